@@ -1,0 +1,89 @@
+project(
+  'sinter',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'],
+)
+
+cpp = meson.get_compiler('cpp')
+fs = import('fs')
+
+# Only Highway's headers are used, so a cross build can share the build machine's copy.
+highway_dep = dependency('libhwy', required: false, method: 'pkg-config', include_type: 'system')
+if highway_dep.found()
+  highway_dep = highway_dep.partial_dependency(compile_args: true, includes: true)
+else
+  cpp.has_header('hwy/highway.h', required: true)
+endif
+openmp_dep = dependency('openmp', required: get_option('openmp'))
+core_deps = [highway_dep, openmp_dep, dependency('threads')]
+linalg_deps = [dependency('openblas', 'cblas', required: get_option('linalg'))]
+
+have_opencl = get_option('opencl')
+if have_opencl
+  sinter_args = ['-DCL_TARGET_OPENCL_VERSION=120']
+  core_deps += [dependency('OpenCL', include_type: 'system'), dependency('boost', include_type: 'system')]
+  linalg_deps += dependency('clblast', required: get_option('linalg'))
+else
+  sinter_args = ['-DSINTER_NO_OPENCL']
+endif
+
+have_linalg = true
+foreach linalg_dep : linalg_deps
+  have_linalg = have_linalg and linalg_dep.found()
+endforeach
+
+# The instruction set is the choice of whoever builds the program, so it is never exported or imposed on a parent.
+march = get_option('march')
+if march == 'auto'
+  builds_for_this_x86 = host_machine.cpu_family() == 'x86_64' and not meson.is_cross_build()
+  march = builds_for_this_x86 and not meson.is_subproject() ? 'native' : ''
+endif
+march_args = march == '' ? [] : ['-march=' + march]
+add_project_arguments(march_args, language: 'cpp')
+
+sinter_dep = declare_dependency(
+  include_directories: include_directories('include', 'codegen'),
+  compile_args: sinter_args,
+  dependencies: core_deps,
+)
+meson.override_dependency('sinter', sinter_dep)
+
+sinter_separate_dep = declare_dependency(
+  compile_args: '-DSINTER_SEPARATE_COMPILATION',
+  dependencies: sinter_dep,
+  link_with: static_library(
+    'sinter',
+    'packaging/implementation.cpp',
+    cpp_args: '-DSINTER_SEPARATE_COMPILATION',
+    dependencies: sinter_dep,
+    build_by_default: false,
+  ),
+)
+meson.override_dependency('sinter-separate', sinter_separate_dep)
+
+sinter_linalg_dep = dependency('', required: false)
+if have_linalg
+  sinter_linalg_dep = declare_dependency(dependencies: [sinter_dep, linalg_deps])
+  meson.override_dependency('sinter-linalg', sinter_linalg_dep)
+endif
+
+catch2_dep = dependency('', required: false)
+if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+  catch2_dep = dependency('catch2', required: get_option('tests'), include_type: 'system')
+endif
+if catch2_dep.found()
+  subdir('tests')
+endif
+foreach folder : ['bench', 'examples']
+  if get_option(folder) and fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
+summary(
+  {'OpenCL': have_opencl, 'OpenMP': openmp_dep.found(), 'matmul': have_linalg, 'tests': catch2_dep.found()},
+  bool_yn: true,
+)

@@ -1,0 +1,22 @@
+# Kernel caches stay in the build folder, so tests neither depend on the user's nor fill them.
+test_env = environment({
+  'SINTER_CACHE_DIR': meson.current_build_dir() / 'sinter-cache',
+  'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
+})
+add_test_setup('default', env: test_env, timeout_multiplier: 20, is_default: true)
+
+# For tests that are about what compiles: append a source file.
+syntax_check = cpp.cmd_array() + get_option('cpp_args') + march_args + [
+  '-std=c++20',
+  '-fsyntax-only',
+  '-DSINTER_NO_OPENCL',
+  '-DSINTER_SEPARATE_COMPILATION',
+  '-I' + meson.project_source_root() / 'include',
+  '-I' + meson.project_source_root() / 'codegen',
+]
+
+foreach suite : ['support'] + get_option('suites')
+  if fs.exists(suite / 'meson.build')
+    subdir(suite)
+  endif
+endforeach
