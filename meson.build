@@ -4,28 +4,25 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'],
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false', 'pkgconfig.relocatable=true'],
 )
 
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 
 # Only Highway's headers are used, so a cross build can share the build machine's copy.
-highway_dep = dependency('libhwy', required: false, method: 'pkg-config', include_type: 'system')
-if highway_dep.found()
-  highway_dep = highway_dep.partial_dependency(compile_args: true, includes: true)
-else
-  cpp.has_header('hwy/highway.h', required: true)
-endif
+libhwy_dep = dependency('libhwy', required: false, method: 'pkg-config', include_type: 'system')
+highway_dep = libhwy_dep.partial_dependency(compile_args: true, includes: true)
+cpp.has_header('hwy/highway.h', dependencies: highway_dep, required: true)
 openmp_dep = dependency('openmp', required: get_option('openmp'))
 core_deps = [highway_dep, openmp_dep, dependency('threads')]
-linalg_deps = [dependency('openblas', 'cblas', required: get_option('linalg'))]
+linalg_deps = [dependency('openblas', 'cblas', required: get_option('linalg'), method: 'pkg-config')]
 
 have_opencl = get_option('opencl')
 if have_opencl
   sinter_args = ['-DCL_TARGET_OPENCL_VERSION=120']
   core_deps += [dependency('OpenCL', include_type: 'system'), dependency('boost', include_type: 'system')]
-  linalg_deps += dependency('clblast', required: get_option('linalg'))
+  linalg_deps += dependency('clblast', required: get_option('linalg'), method: 'pkg-config')
 else
   sinter_args = ['-DSINTER_NO_OPENCL']
 endif
@@ -62,13 +59,14 @@ sinter_separate_dep = declare_dependency(
     build_by_default: false,
   ),
 )
-meson.override_dependency('sinter-separate', sinter_separate_dep)
 
 sinter_linalg_dep = dependency('', required: false)
 if have_linalg
   sinter_linalg_dep = declare_dependency(dependencies: [sinter_dep, linalg_deps])
   meson.override_dependency('sinter-linalg', sinter_linalg_dep)
 endif
+
+subdir('packaging')
 
 catch2_dep = dependency('', required: false)
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()

@@ -1,0 +1,12 @@
+# For FetchContent and add_subdirectory. Sinter's own tests and installation are built with Meson.
+cmake_minimum_required(VERSION 3.18)
+project(sinter LANGUAGES CXX)
+
+option(SINTER_OPENCL "The OpenCL back end; needs Boost and OpenCL" ON)
+option(SINTER_OPENMP "Threads on the CPU, where the compiler has OpenMP" ON)
+
+include(packaging/cmake/sinter-targets.cmake)
+sinter_add_targets("${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/codegen")
+if(sinter_MISSING)
+  message(FATAL_ERROR "Sinter needs ${sinter_MISSING}")
+endif()

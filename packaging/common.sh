@@ -1,0 +1,37 @@
+# Shell functions shared by dev and .ci/. None changes directory, so users' relative paths keep their meaning.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# require GROUP...: see dependencies.txt.
+require() { bash "$root/packaging/require" "$@"; }
+
+# quietly COMMAND...: shows the output only on failure.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
+# configure NAME OPTION...: sets $build to build-NAME, and configures it anew to find what was installed since.
+configure() {
+  build=$root/build-$1
+  shift
+  if [[ -e $build/build.ninja ]]; then set -- --reconfigure "$@"; fi
+  quietly meson setup ${CI:+--werror} "$@" "$build" "$root"
+}
+
+# compile [TARGET...]: builds in $build, leaving standard output to the program that runs next.
+compile() { meson compile -C "$build" "$@" >&2; }
+
+# use_python NAME REQUIREMENTS: puts a virtual environment with these requirements first on the PATH.
+use_python() {
+  local venv=$root/build-python/$1
+  if ! cmp -s "$2" "$venv/requirements.txt"; then
+    require python
+    echo "Installing with pip into $venv: $(grep -v '^#' "$2" | paste -sd ' ')" >&2
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$2" >&2
+    cp "$2" "$venv/requirements.txt"
+  fi
+  PATH=$venv/bin:$PATH
+}

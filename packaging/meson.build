@@ -1,0 +1,43 @@
+foreach root : ['include', 'codegen']
+  install_subdir(meson.project_source_root() / root / 'sinter', install_dir: get_option('includedir'))
+endforeach
+install_data(meson.project_source_root() / 'LICENSE', install_dir: get_option('datadir') / 'doc/sinter')
+
+pkgconfig = import('pkgconfig')
+pkgconfig_dir = get_option('datadir') / 'pkgconfig'
+thread_flags = openmp_dep.found() ? ['-pthread', '-fopenmp'] : ['-pthread']
+pkgconfig.generate(
+  name: 'sinter',
+  description: 'Tensor expressions fused into one OpenCL kernel or SIMD loop',
+  requires: have_opencl ? ['OpenCL'] : [],
+  # A private requirement gives its headers and not its library.
+  requires_private: libhwy_dep.found() ? ['libhwy'] : [],
+  extra_cflags: sinter_args + thread_flags,
+  libraries: thread_flags,
+  install_dir: pkgconfig_dir,
+)
+if have_linalg
+  pkgconfig.generate(
+    name: 'sinter-linalg',
+    description: 'Sinter with matmul',
+    requires: ['sinter'] + linalg_deps,
+    install_dir: pkgconfig_dir,
+  )
+endif
+
+# The package finds the headers from its own place, so the installed tree can be moved.
+cmake_dir = get_option('datadir') / 'cmake/sinter'
+cmake_dir_to_prefix = '.'
+foreach component : cmake_dir.split('/')
+  cmake_dir_to_prefix = cmake_dir_to_prefix / '..'
+endforeach
+cmake_values = {
+  'VERSION': meson.project_version(),
+  'INCLUDE_DIR': (fs.is_absolute(cmake_dir) ? get_option('prefix') : cmake_dir_to_prefix) / get_option('includedir'),
+  'OPENCL': have_opencl ? 'ON' : 'OFF',
+  'OPENMP': openmp_dep.found() ? 'ON' : 'OFF',
+}
+foreach name : ['sinter-config.cmake', 'sinter-config-version.cmake']
+  configure_file(input: 'cmake' / name + '.in', output: name, configuration: cmake_values, install_dir: cmake_dir)
+endforeach
+install_data('cmake/sinter-targets.cmake', install_dir: cmake_dir)
