@@ -2,6 +2,9 @@
 test_env = environment({
   'SINTER_CACHE_DIR': meson.current_build_dir() / 'sinter-cache',
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
+  # These spare PoCL a rebuild per work-group size and its vectorizer, which nearly halves its time per kernel.
+  'POCL_WORK_GROUP_SPECIALIZATION': '0',
+  'POCL_WORK_GROUP_METHOD': 'loops',
 })
 add_test_setup('default', env: test_env, timeout_multiplier: 20, is_default: true)
 
