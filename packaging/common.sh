@@ -20,6 +20,8 @@ configure() {
   quietly meson setup ${CI:+--werror} "$@" "$build" "$root"
 }
 
+configure_tests() { configure test -Dtests=enabled -Dlinalg=enabled -Doptimization=1; }
+
 # compile [TARGET...]: builds in $build, leaving standard output to the program that runs next.
 compile() { meson compile -C "$build" "$@" >&2; }
 
@@ -35,3 +37,22 @@ use_python() {
   fi
   PATH=$venv/bin:$PATH
 }
+
+# check NAME COMMAND...: runs the command in a subshell, prints PASS or FAIL with its output, and carries on.
+failed_checks=0
+check() {
+  local name=$1 start=$SECONDS output status
+  shift
+  # Bash ignores `set -e` in everything under an `if` or `||`, so the status is taken without them.
+  set +e
+  output=$(set -e && "$@" 2>&1)
+  status=$?
+  set -e
+  if ((status == 0)); then
+    echo "PASS $name ($((SECONDS - start)) s)"
+  else
+    printf '%s\nFAIL %s\n' "$output" "$name"
+    failed_checks=$((failed_checks + 1))
+  fi
+}
+finish_checks() { ((failed_checks == 0)); }

@@ -1,0 +1,15 @@
+# A project of its own, which tests/packaging/run copies out of the checkout.
+cmake_minimum_required(VERSION 3.24)
+project(user LANGUAGES CXX)
+
+add_executable(user main.cpp checks.cpp)
+if(SINTER_SOURCE)
+  include(FetchContent)
+  FetchContent_Declare(sinter ${SINTER_SOURCE})
+  FetchContent_MakeAvailable(sinter)
+  target_link_libraries(user PRIVATE sinter::sinter)
+else()
+  find_package(sinter 0.1 REQUIRED COMPONENTS linalg)
+  target_compile_definitions(user PRIVATE WITH_LINALG)
+  target_link_libraries(user PRIVATE sinter::linalg)
+endif()

@@ -1,0 +1,7 @@
+# A project of its own, which tests/packaging/run copies out of the checkout.
+project('user', 'cpp', default_options: ['cpp_std=c++20', 'buildtype=plain', 'warning_level=2', 'werror=true'])
+
+if host_machine.cpu_family() == 'x86_64'
+  add_project_arguments('-march=native', language: 'cpp')
+endif
+test('user', executable('user', 'main.cpp', 'checks.cpp', dependencies: dependency('sinter')), timeout: 300)
