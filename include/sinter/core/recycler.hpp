@@ -1,0 +1,95 @@
+// Small host allocations that are reused, so that a warm evaluation does not reach the heap.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <new>
+#include <sinter/core/config.hpp>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// Per-thread free lists, one for each power of two, each bounded in bytes. Any thread may give a block back.
+class Recycler {
+ public:
+  [[gnu::noinline]] static void* take(std::size_t bytes) {
+    if (bytes > largest) return ::operator new(bytes);
+    const unsigned size_class = class_of(bytes);
+    Shelf& shelf = state().shelves[size_class];
+    if (shelf.first == nullptr) return ::operator new(smallest << size_class);
+    Block* block = shelf.first;
+    shelf.first = block->next;
+    --shelf.count;
+    return block;
+  }
+
+  [[gnu::noinline]] static void give(void* memory, std::size_t bytes) noexcept {
+    if (bytes > largest || state().closed) return ::operator delete(memory);
+    const unsigned size_class = class_of(bytes);
+    Shelf& shelf = state().shelves[size_class];
+    if (shelf.count * (smallest << size_class) >= shelf_bytes) return ::operator delete(memory);
+    thread_local const Sweeper sweeper;
+    shelf.first = new (memory) Block{shelf.first};
+    ++shelf.count;
+  }
+
+ private:
+  static constexpr std::size_t smallest = 64;
+  static constexpr std::size_t classes = 12;
+  static constexpr std::size_t largest = smallest << (classes - 1);
+  static constexpr std::size_t shelf_bytes = 2 * largest;
+
+  struct Block {
+    Block* next;
+  };
+  struct Shelf {
+    Block* first;
+    std::size_t count;
+  };
+  // Has no destructor, so it stays usable while global tensors are destroyed after the thread's own objects.
+  struct State {
+    std::array<Shelf, classes> shelves;
+    bool closed;
+  };
+  struct Sweeper {
+    ~Sweeper() {
+      state().closed = true;
+      for (Shelf& shelf : state().shelves) {
+        while (Block* block = shelf.first) {
+          shelf.first = block->next;
+          ::operator delete(block);
+        }
+      }
+    }
+  };
+
+  static unsigned class_of(std::size_t bytes) {
+    return bytes <= smallest ? 0 : static_cast<unsigned>(std::bit_width((bytes - 1) / smallest));
+  }
+
+  static State& state() {
+    thread_local State state{};
+    return state;
+  }
+};
+
+template <class T>
+struct RecyclingAllocator {
+  using value_type = T;
+
+  RecyclingAllocator() = default;
+  template <class U>
+  RecyclingAllocator(const RecyclingAllocator<U>& /*other*/) {}
+
+  // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
+  T* allocate(std::size_t count) { return static_cast<T*>(Recycler::take(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) { Recycler::give(memory, count * sizeof(T)); }
+  // NOLINTEND(bugprone-sizeof-expression)
+  friend bool operator==(RecyclingAllocator, RecyclingAllocator) = default;
+};
+
+template <class T>
+using List = std::vector<T, RecyclingAllocator<T>>;
+
+}  // namespace sinter::inline SINTER_ABI::detail

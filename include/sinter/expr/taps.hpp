@@ -1,0 +1,28 @@
+// Which source samples each output sample of a resize reads along one axis.
+#pragma once
+
+#include <cstdint>
+#include <sinter/core/ref.hpp>
+#include <sinter/core/shape.hpp>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// Output o is the sum over t < count of `weights[t * outputs + o]` times source sample `indices[t * outputs + o]`.
+/// Indices lie inside the source and never fall as t grows. No weight is 0, since 0 times infinity is NaN: an output
+/// with fewer taps than `count` names one sample several times and shares out its weight.
+struct Taps final : Counted {
+  /// Different for any two tables, so that back ends can cache what they derive from one.
+  std::uint64_t id = 0;
+  Index sources = 0;
+  Index outputs = 0;
+  int count = 1;
+  /// Whether `count` follows from the interpolation alone (1, 2 or 4), and not from the sizes.
+  bool fixed_count = true;
+  std::vector<std::int32_t> indices;
+  /// Both are empty for nearest sampling, which copies.
+  std::vector<double> weights;
+  std::vector<float> float_weights;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail
