@@ -1,0 +1,73 @@
+// What an OpenCL device says about itself.
+#pragma once
+
+#include <algorithm>
+#include <sinter/opencl/driver.hpp>
+#include <string>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail::opencl {
+
+struct DeviceInfo {
+  std::string name;
+  std::string platform_name;
+  /// Changes whenever a saved binary may have become stale.
+  std::string identity;
+
+  bool is_cpu = false;
+  bool is_gpu = false;
+  bool is_nvidia = false;
+  bool unified_memory = false;
+  bool has_double = false;
+  bool correctly_rounded_divide = false;
+  /// For a one-dimensional launch.
+  std::size_t max_work_group = 0;
+  std::size_t local_memory_bytes = 0;
+  std::size_t max_argument_bytes = 0;
+  std::size_t compute_units = 0;
+  std::size_t global_cache_bytes = 0;
+  Index memory_bytes = 0;
+  Index max_buffer_bytes = 0;
+};
+
+inline DeviceInfo describe(const compute::device& device) {
+  constexpr cl_uint nvidia_vendor_id = 0x10de;
+  const compute::platform platform = device.platform();
+  const auto bytes = [&](cl_device_info query) {
+    return static_cast<Index>(std::min<cl_ulong>(device.get_info<cl_ulong>(query), PTRDIFF_MAX));
+  };
+
+  DeviceInfo info;
+  info.name = device.name();
+  info.platform_name = platform.name();
+  // Mali's driver version is a constant, and the real build is in the device version.
+  info.identity =
+      format("{}\n{}\n{}\n{}\n{}\n{} bits", {info.platform_name, platform.version(), info.name, device.version(),
+                                             device.driver_version(), device.address_bits()});
+  // A simulator may claim every type.
+  info.is_gpu = (device.type() & CL_DEVICE_TYPE_GPU) != 0;
+  info.is_cpu = (device.type() & CL_DEVICE_TYPE_CPU) != 0 && !info.is_gpu;
+  info.is_nvidia = device.get_info<cl_uint>(CL_DEVICE_VENDOR_ID) == nvidia_vendor_id;
+  info.unified_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  info.has_double = device.get_info<std::string>(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
+  info.correctly_rounded_divide =
+      (device.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  info.max_work_group = std::min(device.max_work_group_size(),
+                                 device.get_info<std::vector<std::size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES).front());
+  info.local_memory_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_LOCAL_MEM_SIZE));
+  info.max_argument_bytes = device.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE);
+  info.compute_units = device.compute_units();
+  info.global_cache_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE));
+  info.memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE);
+  info.max_buffer_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  return info;
+}
+
+/// Whether the device is available and has OpenCL 1.2.
+inline bool is_usable(const compute::device& device) {
+  const std::string version = device.version();
+  return device.get_info<cl_bool>(CL_DEVICE_AVAILABLE) != 0 && !version.starts_with("OpenCL 1.0") &&
+         !version.starts_with("OpenCL 1.1");
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::opencl

@@ -1,0 +1,62 @@
+// Finding the OpenCL devices.
+#pragma once
+
+#include <algorithm>
+#include <sinter/opencl/backend.hpp>
+#include <string_view>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail::opencl {
+
+inline std::vector<Backend*> discover() {
+  // Boost.Compute's `system` would do, but it brings a default context that is destroyed at exit.
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl_platform_id> platforms(count);
+  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
+
+  std::vector<Backend*> found;
+  for (cl_platform_id platform : platforms) {
+    try {
+      for (const compute::device& device : compute::platform(platform).devices()) {
+        if (is_usable(device)) found.push_back(new Backend(device));
+      }
+    } catch (const compute::opencl_error&) {
+      // A driver that is installed but broken must not hide the others.
+      continue;
+    }
+  }
+  return found;
+}
+
+/// Every usable device of every platform, in the drivers' order. None is opened.
+inline std::vector<Backend*> all_backends() {
+  static const auto* const backends = new std::vector<Backend*>(discover());
+  return *backends;
+}
+
+inline bool contains_ignoring_case(std::string_view text, std::string_view part) {
+  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : +letter; };
+  const auto same = [&](char a, char b) { return lower(a) == lower(b); };
+  return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
+}
+
+/// Among the devices whose own or whose platform's name contains `name`, the first GPU, else the first. May be null.
+inline Backend* find_backend(std::string_view name) {
+  Backend* first = nullptr;
+  for (Backend* backend : all_backends()) {
+    const DeviceInfo& info = backend->info();
+    if (!contains_ignoring_case(info.name, name) && !contains_ignoring_case(info.platform_name, name)) continue;
+    if (info.is_gpu) return backend;
+    if (first == nullptr) first = backend;
+  }
+  return first;
+}
+
+/// Null if there is none.
+inline Backend* first_gpu() {
+  Backend* best = find_backend("");
+  return best != nullptr && best->info().is_gpu ? best : nullptr;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::opencl

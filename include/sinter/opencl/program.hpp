@@ -1,0 +1,109 @@
+// One built kernel and its arguments.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <sinter/opencl/driver.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail::opencl {
+
+/// A scalar or a `cl_mem`, in the first `size` bytes of `bits`.
+struct Argument {
+  std::size_t size;
+  std::uint64_t bits;
+
+  friend bool operator==(const Argument&, const Argument&) = default;
+};
+
+/// A program whose one kernel is named `sinter_kernel`, built for the device of one queue.
+class Program {
+ public:
+  /// Throws a `DeviceError` with the build log.
+  static Program from_source(const compute::command_queue& queue, const std::string& source,
+                             const std::string& options) {
+    return checked("building a kernel", [&] {
+      return Program(compute::program::create_with_source(source, queue.get_context()), queue.get_device(), options);
+    });
+  }
+
+  static Program from_binary(const compute::command_queue& queue, const std::string& binary,
+                             const std::string& options) {
+    return checked("loading a kernel", [&] {
+      // Boost.Compute's own function would load it for the context's first device, which may not be this one.
+      const compute::device device = queue.get_device();
+      cl_device_id id = device.id();
+      const std::size_t size = binary.size();
+      const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+      cl_int status = CL_SUCCESS;
+      const compute::program program(
+          clCreateProgramWithBinary(queue.get_context(), 1, &id, &size, &bytes, nullptr, &status), /*retain=*/false);
+      check(status, "loading a kernel");
+      return Program(program, device, options);
+    });
+  }
+
+  /// The largest work-group for this kernel, which may be less than the device's.
+  [[nodiscard]] std::size_t max_work_group() const { return max_work_group_; }
+
+  /// Empty if the driver gives none.
+  [[nodiscard]] std::string binary() const {
+    try {
+      const auto devices = program_.get_info<std::vector<cl_device_id>>(CL_PROGRAM_DEVICES);
+      const auto sizes = program_.get_info<std::vector<std::size_t>>(CL_PROGRAM_BINARY_SIZES);
+      std::vector<std::string> binaries(sizes.size());
+      std::vector<char*> targets;
+      for (std::size_t i = 0; i < sizes.size(); ++i) targets.push_back(binaries[i].assign(sizes[i], '\0').data());
+      const cl_int status =
+          clGetProgramInfo(program_, CL_PROGRAM_BINARIES, targets.size() * sizeof(char*), targets.data(), nullptr);
+      const auto ours = static_cast<std::size_t>(std::find(devices.begin(), devices.end(), device_) - devices.begin());
+      return status == CL_SUCCESS && ours < binaries.size() ? binaries[ours] : std::string();
+    } catch (const compute::opencl_error&) {
+      return {};
+    }
+  }
+
+  /// Sets the arguments that differ from the last launch's, and enqueues. A `local` of 0 is the driver's choice.
+  /// Arguments live in the kernel object, so calls must take turns. A released buffer's handle may come back as
+  /// another buffer's, so `generation` must change with each release.
+  cl_int enqueue(cl_command_queue queue, std::span<const Argument> arguments, std::uint64_t generation,
+                 std::size_t global, std::size_t local, cl_event* done) {
+    if (arguments.size() != arguments_.size()) return CL_INVALID_KERNEL_ARGS;
+    if (std::exchange(generation_, generation) != generation) std::fill(arguments_.begin(), arguments_.end(), unset);
+    for (cl_uint i = 0; i < arguments.size(); ++i) {
+      if (arguments[i] == arguments_[i]) continue;
+      const cl_int status = clSetKernelArg(kernel_, i, arguments[i].size, &arguments[i].bits);
+      arguments_[i] = status == CL_SUCCESS ? arguments[i] : unset;
+      if (status != CL_SUCCESS) return status;
+    }
+    return clEnqueueNDRangeKernel(queue, kernel_, 1, nullptr, &global, local != 0 ? &local : nullptr, 0, nullptr, done);
+  }
+
+ private:
+  static constexpr Argument unset{0, 0};
+
+  Program(compute::program program, const compute::device& device, const std::string& options)
+      : program_(std::move(program)), device_(device.id()) {
+    const cl_int status = clBuildProgram(program_, 1, &device_, options.c_str(), nullptr, nullptr);
+    if (status != CL_SUCCESS) {
+      fail<DeviceError>("OpenCL", "building a kernel for '{}' failed with error {} ({}). The build log:\n{}",
+                        device.name(), status, compute::opencl_error::to_string(status),
+                        program_.get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, device));
+    }
+    // Mali compiles here, so a binary taken earlier would save little.
+    kernel_ = compute::kernel(program_, "sinter_kernel");
+    max_work_group_ = kernel_.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE);
+    arguments_.assign(kernel_.arity(), unset);
+  }
+
+  compute::program program_;
+  cl_device_id device_;
+  compute::kernel kernel_;
+  std::size_t max_work_group_ = 0;
+  std::vector<Argument> arguments_;
+  std::uint64_t generation_ = 0;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::opencl

@@ -1,0 +1,84 @@
+// Kernels by source: from memory, else from disk, else from the compiler.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <sinter/core/trace.hpp>
+#include <sinter/opencl/disk_cache.hpp>
+#include <sinter/opencl/program.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::opencl {
+
+/// The programs and notes of one device in one context. Any thread may call any member.
+class ProgramCache {
+ public:
+  /// Whatever is saved is found again only under the same `identity`.
+  explicit ProgramCache(std::string identity) : identity_(std::move(identity)) {}
+
+  /// `queue` must be the same at every call.
+  std::shared_ptr<Program> get(const compute::command_queue& queue, const std::string& source,
+                               const std::string& options) {
+    const std::string key = format("{}\nprogram\n{}\n{}", {identity_, options, source});
+    Slot& slot = slot_for(key);
+    const std::lock_guard lock(slot.mutex);
+    if (!slot.program) slot.program = load(queue, key, options);
+    if (!slot.program) slot.program = compile(queue, key, source, options);
+    return slot.program;
+  }
+
+  [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return disk_.load(note_key(key)); }
+  void remember(std::string_view key, std::string_view text) const { disk_.store(note_key(key), text); }
+
+  [[nodiscard]] std::uint64_t compilations() const { return compilations_; }
+  [[nodiscard]] std::uint64_t disk_hits() const { return disk_hits_; }
+
+ private:
+  struct Slot {
+    std::mutex mutex;
+    std::shared_ptr<Program> program;
+  };
+
+  [[nodiscard]] std::string note_key(std::string_view key) const { return format("{}\nnote\n{}", {identity_, key}); }
+
+  Slot& slot_for(const std::string& key) {
+    const std::lock_guard lock(mutex_);
+    return slots_[key];
+  }
+
+  std::shared_ptr<Program> load(const compute::command_queue& queue, const std::string& key,
+                                const std::string& options) {
+    const std::optional<std::string> binary = disk_.load(key);
+    if (!binary) return nullptr;
+    const TraceSpan span("cache", "load a kernel");
+    try {
+      auto program = std::make_shared<Program>(Program::from_binary(queue, *binary, options));
+      ++disk_hits_;
+      return program;
+    } catch (const DeviceError&) {
+      // A driver can change without changing its version. Compiling replaces the entry.
+      return nullptr;
+    }
+  }
+
+  std::shared_ptr<Program> compile(const compute::command_queue& queue, const std::string& key,
+                                   const std::string& source, const std::string& options) {
+    const TraceSpan span("compile", "compile a kernel");
+    auto program = std::make_shared<Program>(Program::from_source(queue, source, options));
+    ++compilations_;
+    if (disk_.enabled()) {
+      if (const std::string binary = program->binary(); !binary.empty()) disk_.store(key, binary);
+    }
+    return program;
+  }
+
+  const std::string identity_;
+  const DiskCache disk_{default_cache_folder()};
+  std::mutex mutex_;
+  std::map<std::string, Slot> slots_;
+  std::atomic<std::uint64_t> compilations_ = 0;
+  std::atomic<std::uint64_t> disk_hits_ = 0;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::opencl

@@ -1,0 +1,118 @@
+// The one in-order queue of a device: how much may be in flight, and that nothing is when the program ends.
+#pragma once
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <sinter/opencl/timeline.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::opencl {
+
+/// Any thread may call any member. Never destroyed.
+class Queue {
+ public:
+  /// A queue of Sinter's own, in a new context.
+  static compute::command_queue create(const compute::device& device) {
+    const cl_command_queue_properties properties = tracing() ? CL_QUEUE_PROFILING_ENABLE : 0;
+    return checked("opening the device",
+                   [&] { return compute::command_queue(compute::context(device), device, properties); });
+  }
+
+  Queue(compute::command_queue queue, std::string_view device_name)
+      : queue_(std::move(queue)), context_(checked("reading the queue", [&] { return queue_.get_context(); })) {
+    if (Trace* trace = Trace::get()) timeline_.emplace(*trace, device_name);
+    while (!newest_.compare_exchange_weak(older_, this)) {
+    }
+    // Handlers run in reverse, so this one runs before those that the driver has registered by now.
+    std::atexit([] {
+      finish_all();
+      exiting_ = true;
+    });
+  }
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  [[nodiscard]] const compute::command_queue& get() const { return queue_; }
+  [[nodiscard]] const compute::context& context() const { return context_; }
+
+  /// True while static objects are destroyed, when the driver may already be gone.
+  static bool exiting() { return exiting_.load(std::memory_order_relaxed); }
+
+  /// Calls `enqueue(cl_event*)`, one thread at a time, and gives its status. The event is often not wanted, and null.
+  template <class Enqueue>
+  cl_int submit(std::string_view label, std::size_t work_items, Enqueue enqueue) {
+    const std::lock_guard lock(mutex_);
+    const bool ends_batch = in_batch_ + 1 == batch_size;
+    if (ends_batch) await(last_batch_);
+
+    compute::event done;
+    const std::int64_t submitted = timeline_ ? Trace::now() : 0;
+    const cl_int status = enqueue(ends_batch || timeline_ ? &done.get() : nullptr);
+    if (status != CL_SUCCESS) return status;
+
+    unflushed_items_ += work_items;
+    if (ends_batch || unflushed_items_ >= items_worth_a_flush) {
+      clFlush(queue_);
+      unflushed_items_ = 0;
+    }
+    if (exiting()) clFinish(queue_);
+    if (timeline_) timeline_->add(label, done, submitted);
+    if (ends_batch) last_batch_ = std::move(done);
+    in_batch_ = ends_batch ? 0 : in_batch_ + 1;
+    return CL_SUCCESS;
+  }
+
+  void finish() {
+    check(clFinish(queue_), "waiting for the device");
+    note_wait();
+  }
+
+  /// To be called after any other wait for the device, so that the trace is up to date.
+  void note_wait() {
+    if (!timeline_) return;
+    const std::lock_guard lock(mutex_);
+    timeline_->record_finished();
+  }
+
+  /// Waits for every queue that this process opened, and not for those inherited through `fork`, which would hang.
+  static void finish_all() noexcept {
+    for (Queue* queue = newest_; queue != nullptr; queue = queue->older_) {
+      if (queue->process_ == ::getpid() && !exiting() && clFinish(queue->queue_) == CL_SUCCESS) queue->note_wait();
+    }
+  }
+
+ private:
+  /// A driver holds memory for each waiting command, so the caller may get at most two batches ahead.
+  static constexpr unsigned batch_size = 256;
+  /// Some drivers start nothing until a flush, but a flush costs more than a small kernel.
+  static constexpr std::size_t items_worth_a_flush = 1 << 16;
+
+  static inline std::atomic<Queue*> newest_ = nullptr;
+  static inline std::atomic<bool> exiting_ = false;
+
+  const compute::command_queue queue_;
+  const compute::context context_;
+  const pid_t process_ = ::getpid();
+  Queue* older_ = nullptr;
+
+  std::mutex mutex_;
+  std::optional<Timeline> timeline_;
+  compute::event last_batch_;
+  unsigned in_batch_ = 0;
+  std::size_t unflushed_items_ = 0;
+};
+
+// PoCL compiles on its own threads, with static objects made too late for an exit handler to get ahead of.
+// The main thread's thread-local objects are destroyed before any static one, so the wait goes there.
+inline const bool queues_finish_before_exit = [] {
+  struct Waiter {
+    ~Waiter() { Queue::finish_all(); }
+  };
+  thread_local const Waiter waiter;
+  return true;
+}();
+
+}  // namespace sinter::inline SINTER_ABI::detail::opencl
