@@ -1,0 +1,192 @@
+// Files that are read with their size known, and written all at once or not at all.
+#pragma once
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <initializer_list>
+#include <sinter/core/error.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// A file name, from any narrow or UTF-8 string or a std::filesystem::path, without the cost of <filesystem>.
+class FileName {
+ public:
+  template <class Text>
+  requires std::is_convertible_v<const Text&, std::string_view> FileName(const Text& text)
+      : text_(std::string_view(text)) {}
+
+  template <class Text>
+  requires std::is_convertible_v<const Text&, std::u8string_view> FileName(const Text& text) {
+    const std::u8string_view utf8 = text;
+    text_.assign(utf8.begin(), utf8.end());
+  }
+
+  template <class Path>
+  requires requires(const Path& path) { std::string(path.native()); }
+  FileName(const Path& path) : text_(path.native()) {}
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+/// A file's name and the public function that uses it; every error starts with both.
+class FileUse {
+ public:
+  FileUse(const char* function, const FileName& name) : function_(function), name_(name.text()) {
+    if (name_.find('\0') != std::string::npos) fail<IoError>(function_, "the file name holds a NUL character");
+  }
+
+  const char* name() const { return name_.c_str(); }
+
+  template <class... Values>
+  [[noreturn]] void refuse(std::string_view pattern, const Values&... values) const {
+    fail<IoError>(function_, "'{}' {}", name_, format(pattern, {values...}));
+  }
+
+  [[noreturn]] void refuse_with_errno(const char* reason) const { refuse("{}: {}", reason, std::strerror(errno)); }
+
+ private:
+  const char* function_;
+  std::string name_;
+};
+
+/// Closes its file. std::unique_ptr would do, but <memory> would slow the compiling of every user's source file.
+class FileHandle {
+ public:
+  FileHandle() = default;
+  FileHandle(const FileHandle&) = delete;
+  FileHandle& operator=(const FileHandle&) = delete;
+  ~FileHandle() {
+    if (file_ != nullptr) std::fclose(file_);
+  }
+
+  /// May be tried until it succeeds.
+  bool open(const char* name, const char* mode) {
+    file_ = std::fopen(name, mode);
+    return file_ != nullptr;
+  }
+
+  [[nodiscard]] std::FILE* get() const { return file_; }
+
+ private:
+  std::FILE* file_ = nullptr;
+};
+
+/// A regular file, read from the start. Pipes are refused, since what they hold cannot be checked before allocating.
+class InputFile : public FileUse {
+ public:
+  InputFile(const char* function, const FileName& file_name) : FileUse(function, file_name) {
+    struct stat status {};
+    if (::stat(name(), &status) != 0) refuse_with_errno("cannot be opened");
+    if (!S_ISREG(status.st_mode)) refuse("is not a regular file");
+    // The name may have come to mean another file since the first look.
+    if (!file_.open(name(), "rbe") || ::fstat(::fileno(file_.get()), &status) != 0)
+      refuse_with_errno("cannot be opened");
+    remaining_ = static_cast<std::uint64_t>(status.st_size);
+  }
+
+  std::uint64_t remaining() const { return remaining_; }
+
+  void require(std::uint64_t bytes, std::string_view purpose) const {
+    if (bytes > remaining_) refuse("is truncated: {} needs {} bytes, but only {} are left", purpose, bytes, remaining_);
+  }
+
+  /// Reads bytes that require() has found to be there.
+  void read(void* destination, std::size_t bytes) {
+    if (bytes > 0 && std::fread(destination, 1, bytes, file_.get()) != bytes) {
+      if (std::ferror(file_.get()) != 0) refuse_with_errno("cannot be read");
+      refuse("shrank while it was being read");
+    }
+    remaining_ -= bytes;
+  }
+
+  std::string read_text(std::size_t bytes, std::string_view purpose) {
+    require(bytes, purpose);
+    std::string text(bytes, '\0');
+    read(text.data(), bytes);
+    return text;
+  }
+
+ private:
+  FileHandle file_;
+  std::uint64_t remaining_ = 0;
+};
+
+inline bool write_parts(std::FILE* file, std::initializer_list<std::string_view> parts) {
+  for (const std::string_view part : parts) {
+    if (!part.empty() && std::fwrite(part.data(), 1, part.size(), file) != part.size()) return false;
+  }
+  return std::fflush(file) == 0;
+}
+
+/// A new file in the folder of `target`, which is removed again unless it takes the target's place.
+class DraftFile {
+ public:
+  DraftFile(const FileUse& use, std::string target) : target_(std::move(target)) {
+    const std::string folder = target_.substr(0, target_.rfind('/') + 1);
+    for (int attempt = 0;; ++attempt) {
+      name_ = format("{}.sinter-{}-{}", {folder, ::getpid(), attempt});
+      if (file_.open(name_.c_str(), "wbxe")) return;
+      if (errno != EEXIST) use.refuse_with_errno("cannot be created");
+    }
+  }
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+  ~DraftFile() {
+    if (!committed_) std::remove(name_.c_str());
+  }
+
+  std::FILE* get() const { return file_.get(); }
+
+  bool commit() {
+    committed_ = ::fsync(::fileno(get())) == 0 && std::rename(name_.c_str(), target_.c_str()) == 0;
+    return committed_;
+  }
+
+ private:
+  std::string target_;
+  std::string name_;
+  FileHandle file_;
+  bool committed_ = false;
+};
+
+/// Makes the file hold `parts`. An old file stays whole until the new one is on disk; its permissions and the
+/// symbolic links to it carry over.
+inline void write_file(const FileUse& use, std::initializer_list<std::string_view> parts) {
+  struct stat old {};
+  const bool exists = ::stat(use.name(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    // Renaming over a pipe or a device would destroy it.
+    FileHandle stream;
+    if (!stream.open(use.name(), "wbe") || !write_parts(stream.get(), parts))
+      use.refuse_with_errno("cannot be written");
+    return;
+  }
+
+  std::string target = use.name();
+  if (exists) {
+    std::array<char, PATH_MAX> resolved{};
+    if (::realpath(use.name(), resolved.data()) == nullptr || ::access(resolved.data(), W_OK) != 0)
+      use.refuse_with_errno("cannot be written");
+    target = resolved.data();
+  }
+  DraftFile draft(use, target);
+  // File systems without permissions refuse this, which is no reason to fail.
+  if (exists) ::fchmod(::fileno(draft.get()), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+  if (!write_parts(draft.get(), parts) || !draft.commit()) use.refuse_with_errno("cannot be written");
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail
