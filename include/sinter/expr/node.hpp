@@ -56,7 +56,7 @@ struct ParameterCell final : Source {
 /// What `kind` computes:
 ///  - map: a function of `inputs`, each broadcast to `shape`, and of `constants`.
 ///  - iota: 0, 1, 2, ... as int64, along its only axis.
-///  - reduce: `reducer` of `inputs[0]` over `axes`. Its shape is [components, the input's with those axes at 1].
+///  - reduce: `reducer` of `inputs[0]` over `axes`, which are 1 in `shape`. A second component follows the first.
 ///  - resample: `inputs[0]` resampled by `taps[0]` along `axis`, and by `taps[1]` along `axis + 1`.
 ///  - concat: `inputs`, none of them empty, end to end along `axis`.
 ///  - take: `inputs[0]` with `axis` replaced by the axes of the int64 `inputs[1]`.

@@ -1,0 +1,179 @@
+// The lazy value that operators return, and the ways between it and a window.
+#pragma once
+
+#include <array>
+#include <sinter/core/tensor.hpp>
+#include <sinter/expr/node.hpp>
+#include <sinter/expr/tree.hpp>
+
+namespace sinter::inline SINTER_ABI {
+namespace detail {
+
+/// The data for the leaves of a tree, from left to right, and the shape that they broadcast to.
+template <int Inputs, int Constants>
+struct Leaves {
+  std::array<Operand, Inputs> inputs;
+  std::array<Scalar, Constants> constants;
+  Shape shape;
+  Backend* backend = nullptr;
+};
+
+}  // namespace detail
+
+/// A computation with elements of `T` that has not run. It owns its operands and reads them anew at each evaluation.
+/// Hold it with `auto`: `Tree` is private, and may differ between releases.
+template <class T, class Tree>
+class Expression : public detail::ArrayBase<Expression<T, Tree>, T> {
+ public:
+  using tree_type = Tree;
+  using leaves_type = detail::Leaves<Tree::inputs, Tree::constants>;
+
+  explicit Expression(leaves_type&& leaves) : leaves_(std::move(leaves)) {}
+  Expression(const Expression&) = default;
+  Expression(Expression&&) noexcept = default;
+  ~Expression() = default;
+
+  template <class X>
+  void operator=(X&& /*x*/) {  // NOLINT(misc-unconventional-assign-operator)
+    static_assert(sizeof(X) == 0, "sinter: an expression cannot be assigned to; declare the variable as a Tensor<T>");
+  }
+
+  [[nodiscard]] const Shape& shape() const { return leaves_.shape; }
+  [[nodiscard]] Device device() const {
+    return leaves_.backend != nullptr ? detail::device_of(*leaves_.backend) : default_device();
+  }
+
+  friend const leaves_type& leaves_of(const Expression& x) { return x.leaves_; }
+  friend leaves_type&& leaves_of(Expression&& x) { return std::move(x.leaves_); }
+
+ private:
+  leaves_type leaves_;
+};
+
+namespace detail {
+
+/// An expression of `T` that reads a window whose elements are `Held`.
+template <class T, class Held = Compute<T>, bool Small = false>
+Expression<T, Input<Held, Small>> leaf(Operand window) {
+  const Window& described = *window;
+  return Expression<T, Input<Held, Small>>({{std::move(window)}, {}, described.shape, described.backend()});
+}
+
+template <class T>
+Expression<T, Constant<Compute<T>>> constant(Compute<T> value) {
+  return Expression<T, Constant<Compute<T>>>({{}, {Scalar(value)}, {}, nullptr});
+}
+
+template <Array X>
+auto as_expression(X&& x) {
+  if constexpr (Stored<X>) {
+    return leaf<ElementOf<X>, ElementOf<X>>(operand_of(x));
+  } else {
+    using Result = Expression<ElementOf<X>, typename std::remove_cvref_t<X>::tree_type>;
+    return Result(typename Result::leaves_type(leaves_of(std::forward<X>(x))));
+  }
+}
+
+template <Array X>
+using TreeOf = typename decltype(as_expression(std::declval<X>()))::tree_type;
+
+[[gnu::noinline]] inline Operand map_node(const char* op, Type type, const Shape& shape,
+                                          std::span<const Operand> inputs, std::span<const Scalar> constants,
+                                          const cpu::Routines& routines, const Formula& (*formula)()) {
+  const auto node = make_ref<Node>(Source::Kind::map, op, type, shape, &routines);
+  node->formula = formula;
+  node->constants.assign(constants.begin(), constants.end());
+  for (const Operand& input : inputs) node->read(input);
+  return whole(node);
+}
+
+/// A window of `Out` on what `Tree` computes from `leaves`.
+template <class Out, class Tree>
+Operand window_on(const char* op, const Leaves<Tree::inputs, Tree::constants>& leaves) {
+  if constexpr (OneOf<Tree, Input<Out, false>, Input<Out, true>>) {
+    return leaves.inputs[0];
+  } else {
+#ifdef SINTER_NO_OPENCL
+    constexpr auto formula = nullptr;
+#else
+    constexpr auto formula = formula_of<Tree>;
+#endif
+    return map_node(op, type_of<Out>, leaves.shape, leaves.inputs, leaves.constants, cpu::map_routines<Out, Tree>(),
+                    formula);
+  }
+}
+
+/// A window on `x` in its compute type. However often it is read, `x` is held once and computed once per element.
+template <Array X>
+Operand defer(const char* op, const X& x) {
+  return window_on<Compute<ElementOf<X>>, TreeOf<X>>(op, leaves_of(as_expression(x)));
+}
+
+template <class Tree>
+struct HeldBy {
+  using type = typename Tree::value_type;
+};
+template <class T, bool Small>
+struct HeldBy<Input<T, Small>> {
+  using type = T;
+};
+
+/// The type of the elements behind `hold(x)`.
+template <Array X>
+using Held = typename HeldBy<TreeOf<X>>::type;
+
+/// As `defer`, but 16-bit floats that are already in memory stay as they are.
+template <Array X>
+Operand hold(const char* op, const X& x) {
+  return window_on<Held<X>, TreeOf<X>>(op, leaves_of(as_expression(x)));
+}
+
+/// An expression like `X` on a window that came from `hold`.
+template <Array X>
+auto leaf_like(Operand window) {
+  return leaf<ElementOf<X>, Held<X>, TreeOf<X>::small>(std::move(window));
+}
+
+/// `value` at every element of `shape`.
+template <class T>
+Operand filled(const char* op, T value, const Shape& shape, Backend* backend) {
+  const auto node = make_ref<Node>(node_of(*defer(op, constant<T>(value))));
+  node->backend = backend;
+  Strides strides;
+  for (int axis = 0; axis < shape.rank(); ++axis) strides.push_back(0);
+  return make_window(node, type_of<T>, 0, shape, strides);
+}
+
+/// 0, 1, ..., count - 1.
+template <std::same_as<Index> T = Index>
+auto iota(const char* op, Index count) {
+  return leaf<T>(whole(make_ref<Node>(Source::Kind::iota, op, type_of<T>, Shape{count}, &cpu::iota_routines<T>())));
+}
+
+}  // namespace detail
+
+/// A scalar operand that can change after an expression or a `Plan` is made. Copies share the value.
+template <Element T>
+class Parameter : public Expression<T, detail::Input<detail::Compute<T>, true>> {
+  using Value = detail::Compute<T>;
+
+ public:
+  explicit Parameter(Value value = {}) : Parameter(detail::make_ref<detail::ParameterCell>(detail::Scalar(value))) {}
+
+  /// Reaches every evaluation that starts afterwards.
+  void set(Value value) const { cell_->value.store(detail::Scalar(value), std::memory_order_relaxed); }
+  [[nodiscard]] Value get() const { return cell_->value.load(std::memory_order_relaxed).template as<Value>(); }
+
+ private:
+  explicit Parameter(const detail::Ref<detail::ParameterCell>& cell)
+      : Expression<T, detail::Input<Value, true>>(
+            detail::leaf<T, Value, true>(detail::whole(cell, detail::type_of<Value>, {}))),
+        cell_(cell.get()) {}
+
+  detail::ParameterCell* cell_;
+};
+
+template <Element T>
+Parameter(T) -> Parameter<T>;
+
+}  // namespace sinter::inline SINTER_ABI

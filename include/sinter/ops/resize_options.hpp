@@ -1,0 +1,59 @@
+// How a resize samples.
+#pragma once
+
+#include <cstdint>
+#include <sinter/expr/taps.hpp>
+
+namespace sinter::inline SINTER_ABI {
+
+enum class Interpolation : std::uint8_t {
+  nearest,  ///< Rounds the position half up, but floors it under `Sampling::top_left`.
+  bilinear,
+  bicubic,  ///< Keys' kernel with a = -0.75, or -0.5 with `antialias`.
+  area,     ///< The mean weighted by coverage; `nearest` when neither axis shrinks.
+};
+
+/// Where output o of m reads among n source samples.
+enum class Sampling : std::uint8_t {
+  center,         ///< (o + 0.5) * n / m - 0.5
+  top_left,       ///< o * n / m
+  align_corners,  ///< o * (n - 1) / (m - 1), or 0 when m is 1
+};
+
+/// What taps outside the image read.
+enum class Border : std::uint8_t { replicate, constant };
+
+struct ResizeOptions {
+  Index height = 0;
+  Index width = 0;
+  Interpolation interpolation = Interpolation::bilinear;
+  Sampling sampling = Sampling::center;
+  Border border = Border::replicate;
+  double border_value = 0;
+  /// Pillow's filters, which widen when shrinking. For `bilinear` or `bicubic`, with `Sampling::center`.
+  bool antialias = false;
+};
+
+/// The longest axis that `resize` reads or makes.
+inline constexpr Index max_resize_extent = Index{1} << 26;
+
+namespace detail {
+
+/// One axis of a resize.
+struct TapsRequest {
+  Index sources = 0;
+  Index outputs = 0;
+  Interpolation interpolation = Interpolation::nearest;
+  Sampling sampling = Sampling::center;
+  bool antialias = false;
+  /// The samples of constant border that the source has been given at each end. Taps past them repeat the last.
+  Index margin = 0;
+
+  friend bool operator==(const TapsRequest&, const TapsRequest&) = default;
+};
+
+/// Defined in ops/resize_taps.hpp. Recent tables are shared.
+SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request);
+
+}  // namespace detail
+}  // namespace sinter::inline SINTER_ABI

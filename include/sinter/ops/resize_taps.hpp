@@ -1,0 +1,152 @@
+// The filters of `resize`, as tables that both back ends read.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <sinter/ops/resize_options.hpp>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+struct Tap {
+  Index source;
+  double weight;
+};
+
+/// Positions are kept as fractions of integers, since in floating point a tie can fall on either side.
+struct Fraction {
+  Index numerator;
+  Index denominator;
+
+  [[nodiscard]] Index floor() const { return numerator / denominator - (numerator % denominator < 0 ? 1 : 0); }
+  [[nodiscard]] Index rounded() const { return Fraction{2 * numerator + denominator, 2 * denominator}.floor(); }
+  [[nodiscard]] double distance_to(Index sample) const {
+    const Index difference = sample * denominator - numerator;
+    return static_cast<double>(std::max(difference, -difference)) / static_cast<double>(denominator);
+  }
+};
+
+inline Fraction source_position(const TapsRequest& axis, Index output) {
+  const Index n = axis.sources;
+  const Index m = axis.outputs;
+  if (axis.sampling == Sampling::center) return {(2 * output + 1) * n - m, 2 * m};
+  if (axis.sampling == Sampling::top_left) return {output * n, m};
+  return {output * (n - 1), std::max<Index>(m - 1, 1)};
+}
+
+inline double filter_weight(const TapsRequest& axis, double distance) {
+  if (axis.interpolation == Interpolation::bilinear) return std::max(1 - distance, 0.0);
+  const double a = axis.antialias ? -0.5 : -0.75;
+  if (distance < 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+  return distance < 2 ? a * (distance - 1) * (distance - 2) * (distance - 2) : 0;
+}
+
+inline int filter_radius(const TapsRequest& axis) { return axis.interpolation == Interpolation::bicubic ? 2 : 1; }
+
+/// The taps of one output, in rising order of source and with no weight of 0.
+inline void find_taps(const TapsRequest& axis, Index output, std::vector<Tap>& taps) {
+  const Index n = axis.sources;
+  const Index m = axis.outputs;
+  const Fraction position = source_position(axis, output);
+  taps.clear();
+  double total = 0;
+  const auto add = [&](Index source, double weight) {
+    if (weight == 0) return;
+    total += weight;
+    source = std::clamp<Index>(source + axis.margin, 0, n + 2 * axis.margin - 1);
+    if (taps.empty() || taps.back().source != source) taps.push_back({source, 0});
+    taps.back().weight += weight;
+  };
+
+  if (axis.interpolation == Interpolation::nearest) {
+    add(axis.sampling == Sampling::top_left ? position.floor() : position.rounded(), 1);
+  } else if (axis.interpolation == Interpolation::area) {
+    for (Index source = output * n / m; source * m < (output + 1) * n; ++source) {
+      add(source, static_cast<double>(std::min((source + 1) * m, (output + 1) * n) - std::max(source * m, output * n)));
+    }
+  } else if (axis.antialias) {
+    const Index reach = ceil_div(filter_radius(axis) * std::max(n, m), m);
+    const Index last = std::min(position.floor() + reach, n - 1);
+    for (Index source = std::max<Index>(position.floor() - reach + 1, 0); source <= last; ++source) {
+      add(source, filter_weight(axis, position.distance_to(source) * static_cast<double>(m) /
+                                          static_cast<double>(std::max(n, m))));
+    }
+  } else {
+    for (int step = 1 - filter_radius(axis); step <= filter_radius(axis); ++step) {
+      add(position.floor() + step, filter_weight(axis, position.distance_to(position.floor() + step)));
+    }
+  }
+  for (Tap& tap : taps) tap.weight /= total;
+}
+
+/// Makes up `count` taps by sharing out the first one.
+inline void share_out(std::vector<Tap>& taps, std::size_t count) {
+  const std::size_t shares = count - taps.size() + 1;
+  const Tap first = taps.front();
+  taps.insert(taps.begin(), shares - 1, first);
+  // Shares of 1/8, 1/8, 1/4 and 1/2 add up without rounding, so a sample that is hit exactly comes through unchanged.
+  const bool halves = shares <= 4;
+  for (std::size_t i = 0; i < shares; ++i) {
+    const std::size_t divisor = halves ? std::size_t{1} << (shares - std::max<std::size_t>(i, 1)) : shares;
+    taps[i].weight = first.weight / static_cast<double>(divisor);
+  }
+}
+
+inline Ref<const Taps> make_taps(const TapsRequest& axis) {
+  static std::atomic<std::uint64_t> tables_made = 0;
+  const auto table = make_ref<Taps>();
+  table->id = ++tables_made;
+  table->sources = axis.sources + 2 * axis.margin;
+  table->outputs = axis.outputs;
+  table->fixed_count = !axis.antialias && axis.interpolation != Interpolation::area;
+  const bool weighted = axis.interpolation != Interpolation::nearest;
+
+  std::vector<Tap> taps;
+  if (table->fixed_count) table->count = weighted ? 2 * filter_radius(axis) : 1;
+  for (Index output = 0; !table->fixed_count && output < axis.outputs; ++output) {
+    find_taps(axis, output, taps);
+    table->count = std::max(table->count, static_cast<int>(taps.size()));
+  }
+
+  const auto count = static_cast<std::size_t>(table->count);
+  const auto outputs = static_cast<std::size_t>(axis.outputs);
+  table->indices.resize(count * outputs);
+  table->weights.resize(weighted ? count * outputs : 0);
+  for (std::size_t output = 0; output < outputs; ++output) {
+    find_taps(axis, static_cast<Index>(output), taps);
+    share_out(taps, count);
+    for (std::size_t tap = 0; tap < count; ++tap) {
+      table->indices[tap * outputs + output] = static_cast<std::int32_t>(taps[tap].source);
+      if (weighted) table->weights[tap * outputs + output] = taps[tap].weight;
+    }
+  }
+  table->float_weights.assign(table->weights.begin(), table->weights.end());
+  return table;
+}
+
+SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request) {  // NOLINT(misc-definitions-in-headers)
+  constexpr std::size_t largest_shared = std::size_t{1} << 17;
+  struct Entry {
+    TapsRequest request;
+    Ref<const Taps> table;
+  };
+  struct Recent {
+    std::mutex mutex;
+    std::array<Entry, 32> entries;
+  };
+  static Recent& recent = *new Recent;
+
+  const std::lock_guard lock(recent.mutex);
+  auto* found = std::find_if(recent.entries.begin(), recent.entries.end() - 1,
+                             [&](const Entry& entry) { return entry.request == request; });
+  if (!(found->request == request)) {
+    Ref<const Taps> table = make_taps(request);
+    if (table->indices.size() > largest_shared) return table;
+    *found = {request, std::move(table)};
+  }
+  std::rotate(recent.entries.begin(), found, found + 1);
+  return recent.entries.front().table;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail
