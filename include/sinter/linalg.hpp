@@ -1,0 +1,91 @@
+// matmul. Link a CBLAS, and CLBlast unless SINTER_NO_OPENCL is defined.
+#pragma once
+
+#include <sinter/linalg/cblas.hpp>
+#include <sinter/sinter.hpp>
+
+#ifndef SINTER_NO_OPENCL
+#include <sinter/linalg/clblast.hpp>
+#endif
+
+namespace sinter::inline SINTER_ABI {
+namespace detail::linalg {
+
+template <class T>
+Ref<Executable> prepare_matmul(std::span<const Operand> inputs, const Operand& output) {
+#ifndef SINTER_NO_OPENCL
+  if (output->backend()->kind() == Backend::Kind::opencl) {
+    return make_ref<ClblastMatmul<T>>(inputs[0], inputs[1], output);
+  }
+#endif
+  return make_ref<CblasMatmul<T>>(inputs[0], inputs[1], output);
+}
+
+inline Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - std::min(shape.rank(), 2)}; }
+
+/// The shape of the product, with a vector counted as one row on the left and one column on the right.
+inline Shape product_shape(const char* op, const Shape& a, const Shape& b) {
+  if (a.empty() || b.empty()) {
+    fail<ShapeError>(op, "shapes {} and {} must each have at least one axis; scale with * instead", a, b);
+  }
+  const Index depth = b[b.rank() == 1 ? -1 : -2];
+  if (a[-1] != depth) {
+    fail<ShapeError>(op, "shapes {} and {} do not multiply: the first has {} columns, but the second has {} rows", a, b,
+                     a[-1], depth);
+  }
+  for (int back = -std::min(a.rank(), b.rank()); back < -2; ++back) {
+    if (a[back] == b[back] || a[back] == 1 || b[back] == 1) continue;
+    fail<ShapeError>(op,
+                     "shapes {} and {} do not broadcast: on axis {} the extents {} and {} must be equal, or one be 1",
+                     a, b, back, a[back], b[back]);
+  }
+  Shape shape = broadcast_shapes(op, batch_of(a), batch_of(b));
+  shape.push_back(a.rank() == 1 ? 1 : a[-2]);
+  shape.push_back(b.rank() == 1 ? 1 : b[-1]);
+  check_shape(op, shape);
+  if (std::max({shape[-2], shape[-1], depth}) > largest_size) {
+    fail<ShapeError>(op, "shapes {} and {} are past the limit of {} rows or columns", a, b, largest_size);
+  }
+  return shape;
+}
+
+/// `x` as matrices that a BLAS can read: in place if its strides allow, else as a dense copy.
+inline Operand as_matrices(const char* op, Operand x, int axis_for_vector) {
+  if (x->shape.rank() == 1) x = unsqueeze_window(op, *x, axis_for_vector);
+  return Matrix::of(*x).suits_blas() ? x : renumbered(op, x);
+}
+
+template <class T>
+Operand multiply(const char* op, const Operand& a, const Operand& b) {
+  const Shape shape = product_shape(op, a->shape, b->shape);
+  const AxisSet vector_axes =
+      (a->shape.rank() == 1 ? axis_bit(shape.rank() - 2) : 0) | (b->shape.rank() == 1 ? axis_bit(shape.rank() - 1) : 0);
+  // CLBlast refuses an extent of 0 and leaves the result as it was.
+  if (a->size == 0 || b->size == 0) {
+    return filled(op, T{0}, without(shape, vector_axes), common_backend(op, a->backend(), b->backend()));
+  }
+  const auto node = make_ref<Node>(Source::Kind::call, op, type_of<T>, shape, nullptr);
+  node->prepare_call = prepare_matmul<T>;
+  node->read(as_matrices(op, a, 0));
+  node->read(as_matrices(op, b, 1));
+  return drop_axes(*whole(node), vector_axes);
+}
+
+}  // namespace detail::linalg
+
+/// The matrix product over the last two axes, as in NumPy: the axes before them broadcast, and a vector is a row on
+/// the left and a column on the right, whose axis the result lacks. 16-bit floats are multiplied and summed in `float`.
+/// Sliced, transposed and broadcast views are read in place if their rows or their columns are contiguous.
+template <detail::Array A, detail::Array B>
+auto matmul(const A& a, const B& b) {
+  using T = detail::Common<A, B>;
+  if constexpr (detail::check_operands<detail::Takes::floats, T, A, B>()) {
+    constexpr const char* op = "matmul";
+    return detail::leaf<T>(
+        detail::linalg::multiply<detail::Compute<T>>(op, detail::defer(op, a), detail::defer(op, b)));
+  } else {
+    return detail::after_error(a, b);
+  }
+}
+
+}  // namespace sinter::inline SINTER_ABI
