@@ -1,0 +1,89 @@
+#include "harness/problem.hpp"
+
+namespace bench {
+namespace {
+
+std::size_t axis_of(const Case& c) { return c.axis < 0 ? c.shape.size() + c.axis : c.axis; }
+
+Extents resized(const Case& c) {
+  if (c.axis == 1) return {c.shape[0], c.shape[1], c.height, c.width};
+  return {c.shape[0], c.height, c.width, c.shape[3]};
+}
+
+std::vector<Array> inputs_of(const Case& c) {
+  using enum Operation;
+  const Array first(c.type, c.shape, c.input_window);
+  const Array same(c.type, c.shape);
+  const Array per_channel(Type::f32, {c.shape[axis_of(c)]});
+  switch (c.operation) {
+    case add_relu:
+    case add:
+    case add_sat:
+    case quantized_add: return {first, same};
+    case gated_gelu: return {first, same, same, same};
+    case batch_norm_relu:
+    case batch_norm_relu6: return {first, per_channel, per_channel, per_channel, per_channel};
+    case residual_layer_norm: return {first, same, per_channel, per_channel};
+    case upsample_add: return {first, Array(c.type, resized(c))};
+    case preprocess: return {first, per_channel, per_channel};
+    case nv12_letterbox:
+      return {Array(Type::u8, {c.shape[1], c.shape[2]}, c.input_window),
+              Array(Type::u8, {c.shape[1] / 2, c.shape[2] / 2, 2})};
+    default: return {first};
+  }
+}
+
+Array output_of(const Case& c) {
+  using enum Operation;
+  const Type sum_type = c.type == Type::f32 || c.type == Type::f16 ? c.type : Type::i64;
+  switch (c.operation) {
+    case sum: {
+      Extents kept = c.shape;
+      kept.erase(kept.begin() + static_cast<Index>(axis_of(c)));
+      return {sum_type, kept};
+    }
+    case total: return {sum_type, {}};
+    case resize:
+    case antialias_bilinear:
+    case antialias_bicubic:
+    case upsample_add: return {c.type, resized(c)};
+    case preprocess:
+    case letterbox:
+    case nv12_letterbox: return {Type::f32, {c.shape[0], c.shape[3], c.height, c.width}};
+    default: return {c.type, c.shape, c.output_window};
+  }
+}
+
+}  // namespace
+
+Problem::Problem(const Case& description)
+    : Case(description), inputs(inputs_of(description)), output(output_of(description)) {}
+
+void Problem::generate() {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    // Per-channel inputs include variances and divisors, so they are positive. The rest have a mean that is not zero.
+    const bool per_channel = inputs[i].shape().size() < shape.size();
+    const auto seed = static_cast<std::uint32_t>(std::hash<std::string>{}(name + std::to_string(i)));
+    inputs[i].allocate();
+    inputs[i].randomize(seed, per_channel ? 0.2F : -2.0F, per_channel ? 1.5F : 3.0F);
+  }
+  output.allocate();
+}
+
+Index Problem::bytes() const {
+  Index total = output.moved_bytes();
+  for (const Array& input : inputs) total += input.moved_bytes();
+  return total;
+}
+
+Rows Problem::rows() const {
+  if (operation == Operation::total) return {1, product(shape), 1};
+  if (operation == Operation::instance_norm || operation == Operation::instance_norm_relu) {
+    if (channels_first()) return {shape[0] * shape[1], shape[2] * shape[3], 1};
+    return {shape[0], shape[1] * shape[2], shape[3]};
+  }
+  const auto at = shape.begin() + static_cast<Index>(axis_of(*this));
+  return {product(Extents(shape.begin(), at)), *at, product(Extents(at + 1, shape.end()))};
+}
+
+}  // namespace bench

@@ -1,0 +1,107 @@
+// What is to be computed, described without any contender's types.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/array.hpp"
+
+namespace bench {
+
+/// Each comment lists the inputs in order. `axis` is Case::axis; images are NCHW when it is 1, else NHWC.
+enum class Operation {
+  identity,             // x
+  add_relu,             // relu(a + b)
+  add,                  // a + b, wrapping
+  add_sat,              // add_sat(a, b)
+  quantized_add,        // quantize(dequantize(a) + dequantize(b))
+  gated_gelu,           // gelu_tanh(a * b + c) * sigmoid(d)
+  batch_norm_relu,      // relu(batch_norm(x, mean, variance, gamma, beta)), with channels on `axis`
+  batch_norm_relu6,     // the same with relu6
+  instance_norm,        // instance_norm(x), with channels on `axis`
+  instance_norm_relu,   // the same with relu
+  l2_normalize,         // l2_normalize(x) along `axis`
+  residual_layer_norm,  // layer_norm(x + residual, gamma, beta)
+  softmax,              // softmax(x * softmax_scale)
+  sum,                  // sum(x) along `axis`
+  total,                // sum(x)
+  resize,               // bilinear resize(x)
+  antialias_bilinear,   // resize(x) with antialiasing
+  antialias_bicubic,    // the same, bicubic
+  upsample_add,         // bilinear resize(x) + y
+  preprocess,           // to_nchw((resize(cast<float>(frames)) / 255 - mean) / deviation)
+  letterbox,            // to_nchw(letterbox(cast<float>(frames)) / 255)
+  nv12_letterbox,       // the same from nv12_to_rgb(luma, chroma)
+};
+
+inline constexpr float norm_epsilon = 1e-5F;
+inline constexpr float l2_epsilon = 1e-12F;
+inline constexpr float softmax_scale = 0.125F;
+inline constexpr float letterbox_fill = 114;
+
+struct Quantized {
+  float scale;
+  int zero_point;
+};
+/// Of quantized_add's two inputs and its output.
+inline constexpr std::array<Quantized, 3> quantizations{{{0.02F, 100}, {0.03F, 90}, {0.047F, 95}}};
+
+struct Case {
+  std::string name;
+  Operation operation = Operation::identity;
+  Extents shape;  // of the first input; for nv12_letterbox, of the RGB frames
+  Type type = Type::f32;
+  int axis = -1;
+  Index height = 0;  // of a resized image
+  Index width = 0;
+  Window input_window{};  // of the first input
+  Window output_window{};
+};
+
+/// A shape seen as [outer, length, inner] around one axis, or around a run of axes.
+struct Rows {
+  Index outer;
+  Index length;
+  Index inner;
+};
+
+struct Problem : Case {
+  /// Works out the inputs and the output, but gives them no storage.
+  explicit Problem(const Case& description);
+
+  /// Allocates every array and fills the inputs with random data.
+  void generate();
+  /// Each input once and the output once.
+  Index bytes() const;
+  /// The rows that are reduced; for batch normalization, `length` counts channels.
+  Rows rows() const;
+  bool channels_first() const { return axis == 1; }
+
+  template <class T = float>
+  const T* in(std::size_t index) const {
+    return inputs[index].data<T>();
+  }
+  template <class T = float>
+  T* out() const {
+    return output.data<T>();
+  }
+
+  std::vector<Array> inputs;
+  Array output;
+};
+
+/// One way to solve a problem, set up and ready to be called many times.
+struct Run {
+  std::function<void()> call;
+  /// Brings the result into Problem::output, if `call` leaves it elsewhere.
+  std::function<void()> fetch{};
+  /// Absolute error allowed beyond the usual, for a peer that rounds on the way by design.
+  double slack = 0;
+};
+
+/// A contender's ways to solve a problem, of which the fastest is reported. Empty if it cannot do the job.
+using Forms = std::vector<Run>;
+
+}  // namespace bench

@@ -1,0 +1,217 @@
+#include "harness/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <sstream>
+#include <stdexcept>
+
+#include "harness/resample.hpp"
+
+namespace bench {
+namespace {
+
+using Row = std::vector<double>;
+
+template <class ValueAt>
+void for_each_element(const Array& result, ValueAt value_at) {
+  const Index size = result.size();
+#pragma omp parallel for
+  for (Index i = 0; i < size; ++i) result.data<double>()[i] = value_at(i);
+}
+
+/// Gathers each row from `value_at`, lets `transform` change it (or shrink it to one value), and stores it.
+template <class ValueAt, class Transform>
+void for_each_row(Rows rows, const Array& result, ValueAt value_at, Transform transform) {
+#pragma omp parallel
+  {
+    Row row;
+#pragma omp for collapse(2)
+    for (Index outer = 0; outer < rows.outer; ++outer) {
+      for (Index inner = 0; inner < rows.inner; ++inner) {
+        row.resize(rows.length);
+        for (Index i = 0; i < rows.length; ++i) row[i] = value_at((outer * rows.length + i) * rows.inner + inner);
+        transform(row);
+        const Index length = std::ssize(row);
+        for (Index i = 0; i < length; ++i) result.data<double>()[(outer * length + i) * rows.inner + inner] = row[i];
+      }
+    }
+  }
+}
+
+double sum_of(const Row& row) { return std::accumulate(row.begin(), row.end(), 0.0); }
+double sum_of_squares(const Row& row) { return std::inner_product(row.begin(), row.end(), row.begin(), 0.0); }
+
+void divide(Row& row, double divisor) {
+  for (double& value : row) value /= divisor;
+}
+
+void standardize(Row& row) {
+  const auto count = static_cast<double>(row.size());
+  const double mean = sum_of(row) / count;
+  for (double& value : row) value -= mean;
+  divide(row, std::sqrt(sum_of_squares(row) / count + norm_epsilon));
+}
+
+double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+double gelu_tanh(double x) {
+  return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+}
+
+double saturate(double value, Type type) {
+  switch (type) {
+    case Type::u8: return std::clamp(value, 0.0, 255.0);
+    case Type::i8: return std::clamp(value, -128.0, 127.0);
+    case Type::i16: return std::clamp(value, -32768.0, 32767.0);
+    default: return value;
+  }
+}
+
+double wrap_to_byte(double value, Type type) {
+  const int whole = static_cast<int>(value);
+  return type == Type::u8 ? static_cast<std::uint8_t>(whole) : static_cast<std::int8_t>(whole);
+}
+
+double quantized_sum(double a, double b) {
+  const auto& [first, second, result] = quantizations;
+  const double real = (a - first.zero_point) * first.scale + (b - second.zero_point) * second.scale;
+  return real / result.scale + result.zero_point;
+}
+
+/// Limited-range BT.601, from its luma weights.
+double nv12_pixel(const Problem& p, Index channel, Index row, Index column) {
+  constexpr double red_weight = 0.299;
+  constexpr double blue_weight = 0.114;
+  const Index width = p.shape[2];
+  const Index pair = row / 2 * width + column / 2 * 2;
+  const double luma = (p.inputs[0][row * width + column] - 16) * 255 / 219;
+  const double blue = luma + (p.inputs[1][pair] - 128) * 255 / 112 * (1 - blue_weight);
+  const double red = luma + (p.inputs[1][pair + 1] - 128) * 255 / 112 * (1 - red_weight);
+  const double green = (luma - red_weight * red - blue_weight * blue) / (1 - red_weight - blue_weight);
+  return saturate(std::array{red, green, blue}[channel], Type::u8);
+}
+
+void solve_image(const Problem& p, const Array& result) {
+  using enum Operation;
+  const bool boxed = p.operation == letterbox || p.operation == nv12_letterbox;
+  const Image source(p.shape, p.channels_first());
+  const Image target(result.shape(), p.channels_first() || boxed || p.operation == preprocess);
+  const Filter filter = p.operation == antialias_bilinear  ? Filter::antialias_bilinear
+                        : p.operation == antialias_bicubic ? Filter::antialias_bicubic
+                                                           : Filter::bilinear;
+  const Resampler resampler = boxed ? Resampler::letterbox(source, target) : Resampler(source, target, filter);
+
+  for_each_element(result, [&](Index i) {
+    const Pixel at = target.pixel(i);
+    if (!resampler.covers(at)) return letterbox_fill / 255.0;
+    const double value = resampler.sample(at, [&](Index row, Index column) {
+      if (p.operation == nv12_letterbox) return nv12_pixel(p, at.channel, row, column);
+      return p.inputs[0][source.position({at.image, at.channel, row, column})];
+    });
+    if (boxed) return value / 255;
+    if (p.operation == preprocess) return (value / 255 - p.inputs[1][at.channel]) / p.inputs[2][at.channel];
+    return p.operation == upsample_add ? value + p.inputs[1][i] : saturate(value, p.type);
+  });
+}
+
+/// Integer results are left unrounded, so that either side of a tie is accepted.
+void solve(const Problem& p, const Array& result) {
+  using enum Operation;
+  const auto& in = p.inputs;
+  const Rows rows = p.rows();
+  const auto first = [&](Index i) { return in[0][i]; };
+  const auto added = [&](Index i) { return in[0][i] + in[1][i]; };
+  const auto batch_norm = [&](Index i) {
+    const Index c = i / rows.inner % rows.length;
+    return (in[0][i] - in[1][c]) / std::sqrt(in[2][c] + norm_epsilon) * in[3][c] + in[4][c];
+  };
+
+  switch (p.operation) {
+    case identity: return for_each_element(result, first);
+    case add_relu: return for_each_element(result, [&](Index i) { return std::max(added(i), 0.0); });
+    case add: return for_each_element(result, [&](Index i) { return wrap_to_byte(added(i), p.type); });
+    case add_sat: return for_each_element(result, [&](Index i) { return saturate(added(i), p.type); });
+    case quantized_add:
+      return for_each_element(result, [&](Index i) { return saturate(quantized_sum(in[0][i], in[1][i]), p.type); });
+    case gated_gelu:
+      return for_each_element(result,
+                              [&](Index i) { return gelu_tanh(in[0][i] * in[1][i] + in[2][i]) * sigmoid(in[3][i]); });
+    case batch_norm_relu: return for_each_element(result, [&](Index i) { return std::max(batch_norm(i), 0.0); });
+    case batch_norm_relu6:
+      return for_each_element(result, [&](Index i) { return std::clamp(batch_norm(i), 0.0, 6.0); });
+    case instance_norm: return for_each_row(rows, result, first, standardize);
+    case instance_norm_relu:
+      return for_each_row(rows, result, first, [](Row& row) {
+        standardize(row);
+        for (double& value : row) value = std::max(value, 0.0);
+      });
+    case l2_normalize:
+      return for_each_row(rows, result, first,
+                          [](Row& row) { divide(row, std::sqrt(std::max<double>(sum_of_squares(row), l2_epsilon))); });
+    case residual_layer_norm:
+      return for_each_row(rows, result, added, [&](Row& row) {
+        standardize(row);
+        for (Index i = 0; i < rows.length; ++i) row[i] = row[i] * in[2][i] + in[3][i];
+      });
+    case softmax:
+      return for_each_row(rows, result, first, [](Row& row) {
+        for (double& value : row) value = std::exp(value * softmax_scale);
+        divide(row, sum_of(row));
+      });
+    case sum:
+    case total: return for_each_row(rows, result, first, [](Row& row) { row.assign(1, sum_of(row)); });
+    default: return solve_image(p, result);
+  }
+}
+
+double root_mean_square(const Array& values) {
+  const Index size = values.size();
+  const double* data = values.data<double>();
+  double squares = 0;
+#pragma omp parallel for reduction(+ : squares)
+  for (Index i = 0; i < size; ++i) squares += data[i] * data[i];
+  return std::sqrt(squares / static_cast<double>(size));
+}
+
+}  // namespace
+
+Reference::Reference(const Problem& problem) : output_(problem.output), expected_(Type::f64, problem.output.shape()) {
+  expected_.allocate();
+  solve(problem, expected_);
+  if (output_.type() == Type::f32 || output_.type() == Type::f16) {
+    relative_tolerance_ = output_.type() == Type::f32 ? 1e-4 : 1e-3;
+    absolute_tolerance_ = relative_tolerance_ * root_mean_square(expected_);
+  } else {
+    // Resized bytes may come from fixed-point weights; all else must round to nearest.
+    absolute_tolerance_ = problem.height > 0 ? 1.0 : 0.501;
+  }
+}
+
+void Reference::check(const Run& run) const {
+  output_.poison();
+  run.call();
+  if (run.fetch) run.fetch();
+
+  const Index size = output_.size();
+  const double* expected = expected_.data<double>();
+  Index first_wrong = size;
+  Index wrong = 0;
+#pragma omp parallel for reduction(min : first_wrong) reduction(+ : wrong)
+  for (Index i = 0; i < size; ++i) {
+    const double allowed = run.slack + absolute_tolerance_ + relative_tolerance_ * std::abs(expected[i]);
+    if (std::abs(output_[i] - expected[i]) <= allowed) continue;
+    first_wrong = std::min(first_wrong, i);
+    ++wrong;
+  }
+  if (wrong == 0) return;
+
+  std::ostringstream message;
+  message.precision(9);
+  message << wrong << " of " << size << " elements are wrong; element " << first_wrong << " is " << output_[first_wrong]
+          << ", but float64 gives " << expected[first_wrong];
+  throw std::runtime_error(message.str());
+}
+
+}  // namespace bench

@@ -1,0 +1,23 @@
+// The float64 answer to a problem, against which every contender is checked before it is timed.
+#pragma once
+
+#include "harness/problem.hpp"
+
+namespace bench {
+
+class Reference {
+ public:
+  explicit Reference(const Problem& problem);
+
+  /// Calls `run` once and throws std::runtime_error, naming the first wrong element, unless its result is right.
+  /// Floats may be off by 1e-4 (float16: 1e-3) of their magnitude plus the output's root mean square.
+  void check(const Run& run) const;
+
+ private:
+  Array output_;
+  Array expected_;
+  double relative_tolerance_ = 0;
+  double absolute_tolerance_ = 0;
+};
+
+}  // namespace bench

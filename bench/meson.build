@@ -1,0 +1,74 @@
+# run.py builds the one program that its options need.
+bench_dep = declare_dependency(include_directories: include_directories('.'), dependencies: dependency('openmp'))
+
+harness = static_library(
+  'harness',
+  files(
+    'harness/array.cpp',
+    'harness/options.cpp',
+    'harness/problem.cpp',
+    'harness/reference.cpp',
+    'harness/report.cpp',
+    'harness/timing.cpp',
+    'sweep/cases.cpp',
+    'sweep/sweep.cpp',
+    'workloads/comparison.cpp',
+    'workloads/contest.cpp',
+    'workloads/first_call.cpp',
+    'workloads/workloads.cpp',
+  ),
+  dependencies: [bench_dep, dependency('nlohmann_json', include_type: 'system')],
+)
+program_deps = [declare_dependency(link_with: harness), bench_dep, sinter_separate_dep]
+
+# Debian's OpenCV modules come without a pkg-config file unless all of them are installed.
+opencv_dep = dependency('opencv4', required: false, method: 'pkg-config', include_type: 'system')
+if not opencv_dep.found()
+  opencv_dep = declare_dependency(
+    compile_args: '-isystem/usr/include/opencv4',
+    dependencies: [cpp.find_library('opencv_core'), cpp.find_library('opencv_imgproc')],
+  )
+endif
+eigen_dep = dependency('eigen3', include_type: 'system')
+
+peers = {
+  'cpu': {
+    'eigen_rows': eigen_dep,
+    'eigen_tensor': eigen_dep,
+    'memcpy': [],
+    'onednn': cpp.find_library('dnnl'),
+    'opencv': opencv_dep,
+    'xnnpack': [cpp.find_library('XNNPACK'), cpp.find_library('pthreadpool')],
+    'xtensor': [dependency('xtensor', include_type: 'system'), dependency('xsimd', include_type: 'system')],
+  },
+}
+if have_opencl
+  # A static CLBlast, where there is one, lets the program be copied to a machine that has only a GPU driver.
+  peers += {'opencl': {'compute_clblast': [dependency('clblast', static: true), sinter_dep], 'device_copy': sinter_dep}}
+endif
+
+# Peers get -O3, which makes xtensor many times faster. g++ 12 warns falsely about its own AVX-512 intrinsics in Eigen.
+peer_args = ['-DNDEBUG'] + cpp.get_supported_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized')
+foreach device, device_peers : peers
+  libraries = []
+  foreach name, peer_deps : device_peers
+    libraries += static_library(
+      name,
+      'peers' / name + '.cpp',
+      cpp_args: peer_args,
+      dependencies: [bench_dep, peer_deps],
+      override_options: ['optimization=3'],
+    )
+  endforeach
+  executable(
+    device == 'cpu' ? 'sinter-bench' : 'sinter-bench-opencl',
+    'workloads' / device + '_main.cpp',
+    dependencies: program_deps,
+    link_with: libraries,
+  )
+endforeach
+
+executable('sinter-sweep', 'sweep/main.cpp', dependencies: program_deps)
+executable('sinter-default-device', 'default_device.cpp', dependencies: sinter_separate_dep)
+# neon_count.py cross-builds this file itself. Here it is compiled so that warnings and the linter reach it.
+executable('sinter-count-rows', 'neon/main.cpp', dependencies: program_deps)

@@ -1,0 +1,86 @@
+// The AArch64 program whose instructions neon_count.py counts.
+//   PROGRAM                 lists each row: name, output elements, Arm Compute Library's figure, Sinter's target
+//   PROGRAM NAME check      checks the row against the float64 reference
+//   PROGRAM NAME CALLS      sets the row up and calls it that many times
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+
+#include "harness/expressions.hpp"
+#include "harness/reference.hpp"
+
+namespace bench {
+namespace {
+
+using std::uint8_t;
+
+struct CountedRow : Case {
+  /// Instructions per output element, or 0 if there is no figure. The first was counted the same way for release 24.11.
+  double arm_compute_library = 0;
+  double target = 0;
+};
+
+std::vector<CountedRow> counted_rows() {
+  using enum Operation;
+  using enum Type;
+  return {
+      {{"add_relu", add_relu, {1, 28, 28, 64}}, 3.83, 1.4},
+      {{"batch_norm_relu", batch_norm_relu, {1, 28, 28, 64}}, 8.28, 2.4},
+      {{"instance_norm", instance_norm, {1, 16, 64, 64}, f32, 1}, 4.77, 2.7},
+      {{"l2_normalize", l2_normalize, {64, 768}}, 3.95, 1.7},
+      {{"resize_u8", resize, {1, 90, 120, 3}, u8, -1, 64, 64}, 30.05, 12},
+      {{"resize_f32", resize, {1, 28, 28, 32}, f32, -1, 40, 40}, 5.27, 3.0},
+      // Scalar code would show in these as several instructions for each element that is read.
+      {{"add_relu_f16", add_relu, {1, 28, 28, 64}, f16}},
+      {{"add_sat_u8", add_sat, {1, 28, 28, 64}, u8}},
+      {{"quantized_add_u8", quantized_add, {1, 28, 28, 64}, u8}},
+      {{"batch_norm_3_channels", batch_norm_relu, {1, 128, 128, 3}}},
+      {{"transpose", identity, {192, 256}, f32, -1, 0, 0, {.order = Order::transposed}}},
+      {{"to_nchw_3_channels", identity, {1, 3, 128, 128}, f32, -1, 0, 0, {.order = Order::to_nchw}}},
+      {{"preprocess", preprocess, {1, 90, 120, 3}, u8, -1, 64, 64}},
+      {{"letterbox_nv12", nv12_letterbox, {1, 90, 120, 3}, u8, -1, 64, 64}},
+      {{"antialias_bilinear", antialias_bilinear, {1, 90, 120, 3}, u8, -1, 64, 64}},
+  };
+}
+
+using CountedRepertoire =
+    Repertoire<Entry<Operation::add_relu>, Entry<Operation::batch_norm_relu>, Entry<Operation::instance_norm>,
+               Entry<Operation::l2_normalize>, Entry<Operation::resize, uint8_t>, Entry<Operation::resize>,
+               Entry<Operation::add_relu, sinter::float16>, Entry<Operation::add_sat, uint8_t>,
+               Entry<Operation::quantized_add, uint8_t>, Entry<Operation::identity>,
+               Entry<Operation::preprocess, uint8_t>, Entry<Operation::nv12_letterbox, uint8_t>,
+               Entry<Operation::antialias_bilinear, uint8_t>>;
+
+void list_rows() {
+  for (const CountedRow& row : counted_rows()) {
+    std::printf("%s %s %g %g\n", row.name.c_str(), std::to_string(Problem(row).output.size()).c_str(),
+                row.arm_compute_library, row.target);
+  }
+}
+
+void run_row(const std::string& name, const std::string& action) {
+  const std::vector<CountedRow> rows = counted_rows();
+  const auto row = std::find_if(rows.begin(), rows.end(), [&](const CountedRow& other) { return other.name == name; });
+  if (row == rows.end()) throw std::invalid_argument("there is no such row; run with no arguments to list them");
+  Problem problem(*row);
+  problem.generate();
+  const Run run = CountedRepertoire::run(problem, sinter::Device::cpu());
+  if (action == "check") return Reference(problem).check(run);
+  for (int calls = std::stoi(action); calls > 0; --calls) run.call();
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  if (argc != 3) {
+    bench::list_rows();
+    return 0;
+  }
+  try {
+    bench::run_row(argv[1], argv[2]);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "FAILED %s: %s\n", argv[1], error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,103 @@
+"""Builds and runs one benchmark. Usage: ./dev bench [MODE] [OPTION...]
+
+With no mode, times the fourteen workloads beside the peers and a plain copy. On a GPU, PyTorch and JAX join if they
+are installed. The modes are below; the last two have their own --help.
+  --sweep         awkward shapes, views and types, each beside the nearest convenient one
+  --neon-count    AArch64 instructions for each output element, under qemu
+  --compile-time  the time to compile a one-line program, beside Eigen Tensor's
+
+Options for the workloads and the sweep:
+  --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
+  --filter NAMES  what to run: whole names or parts of names, with commas between
+  --only NAMES    the contenders to run, such as sinter,copy
+  --size SIZES    gpu, large or l2 (default: those that suit the device)
+  --threads N     CPU threads (default 1)
+  --batches N     timed batches behind each median (default 7)
+  --json FILE     also write the results there; results.py prints it as Markdown, and chart.py draws it
+"""
+
+import argparse
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from results import Results
+
+BENCH = Path(__file__).resolve().parent
+
+
+def built(build: Path, program: str) -> Path:
+    if subprocess.run(["meson", "compile", "-C", build, program], stdout=sys.stderr).returncode != 0:
+        raise SystemExit(f"{program} did not build")
+    return build / "bench" / program
+
+
+def script(name: str, *arguments: str | Path) -> int:
+    return subprocess.run([sys.executable, BENCH / name, *arguments]).returncode
+
+
+def installed(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
+
+
+def default_device(build: Path) -> str:
+    if named := os.environ.get("SINTER_DEVICE"):
+        return named
+    return subprocess.check_output([built(build, "sinter-default-device")], text=True).strip()
+
+
+def add_python_peers(options: argparse.Namespace, path: Path) -> int:
+    """Runs the script, if any, whose peers belong beside the results in `path`."""
+    results = Results.load(path)
+    names = [line.workload for line in results.lines()]
+    if options.sweep and any(name.startswith("antialias") for name in names):
+        if installed("PIL"):
+            return script("pillow_peer.py", "--json", path)
+        print("Install Pillow to see it beside the antialiased resizes.")
+    elif not options.sweep and any(line.size == "gpu" for line in results.lines()):
+        if installed("torch") and "NVIDIA" in results.device:
+            only = [] if installed("jax") else ["--only", "torch"]
+            return script("gpu_peers.py", "--json", path, "--filter", ",".join(dict.fromkeys(names)), *only)
+        print("On an NVIDIA GPU, install PyTorch and JAX to see them in the table.")
+    return 0
+
+
+def time_on_device(build: Path, options: argparse.Namespace, rest: Sequence[str]) -> int:
+    device = options.device or default_device(build)
+    program = "sinter-sweep" if options.sweep else "sinter-bench" if device == "cpu" else "sinter-bench-opencl"
+    only = ["--only", options.only] if options.only else []
+    with tempfile.TemporaryDirectory() as folder:
+        path = options.json or Path(folder) / "results.json"
+        status = subprocess.run([built(build, program), "--device", device, "--json", path, *only, *rest]).returncode
+        # Status 1 means that a contender failed and the others were timed.
+        if status in (0, 1) and not only:
+            status |= add_python_peers(options, path)
+    return status
+
+
+def main() -> int:
+    build, *arguments = sys.argv[1:]
+    if "--neon-count" in arguments:
+        arguments.remove("--neon-count")
+        return script("neon_count.py", "--build", Path(build) / "neon-count", *arguments)
+    if "--compile-time" in arguments:
+        arguments.remove("--compile-time")
+        return script("compile_time.py", *arguments)
+    if "--help" in arguments or "-h" in arguments:
+        print(__doc__, end="")
+        return 0
+
+    parser = argparse.ArgumentParser(prog="./dev bench", add_help=False)
+    parser.add_argument("--sweep", action="store_true")
+    parser.add_argument("--device")
+    parser.add_argument("--only")
+    parser.add_argument("--json", type=Path)
+    return time_on_device(Path(build), *parser.parse_known_args(arguments))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
