@@ -1,0 +1,254 @@
+// Copies between layouts: what lets the loops see only contiguous operands.
+#pragma once
+
+#include <sinter/cpu/step.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// Calls `function` with the start of each block of `size` in `count`, which is no less. The last may overlap.
+template <class F>
+inline void overlapping_blocks(Index count, Index size, F function) {
+  const Index last = count - size;
+  for (Index first = 0;; first = std::min(first + size, last)) {
+    function(first);
+    if (first == last) return;
+  }
+}
+
+inline void copy_rows(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+  const Copy plan = copy;
+  for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) copy_bytes(to, from, columns * plan.size);
+}
+
+/// `T` is an unsigned integer that stands for every type of its size.
+template <class T>
+struct Copies {
+  static constexpr Index size = sizeof(T);
+  /// The compilers' shuffles, which every instruction set has at this width.
+  using Line = Vector<T, 16 / size>;
+  static constexpr Index line_size = lane_count<Line>;
+
+  [[gnu::noinline]] static void elements(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
+                                         Index columns) {
+    const Copy plan = copy;
+    for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) {
+      for (Index i = 0; i < columns; ++i) __builtin_memcpy(to + i * plan.to.column, from + i * plan.from.column, size);
+    }
+  }
+
+  /// Each row repeats one element.
+  static void fill(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    const Copy plan = copy;
+    // A short row's pack may spill into the rows that are still to come.
+    const Index spill = columns >= pack_size ? 0 : plan.to.row == columns * size ? (pack_size - 1) / columns : rows;
+    for (; rows > spill; --rows, to += plan.to.row, from += plan.from.row) {
+      const Pack<T> value = pack_of(load_vector<T>(from));
+      T* const row = reinterpret_cast<T*>(to);
+      overlapping_blocks(std::max(columns, pack_size), pack_size, [&](Index i) { store_pack(row + i, value); });
+    }
+    if (rows > 0) elements(copy, to, from, rows, columns);
+  }
+
+  template <std::size_t... Lane>
+  static Line reversed(Line x, std::index_sequence<Lane...> /*lanes*/) {
+    return __builtin_shufflevector(x, x, (line_size - 1 - Lane)...);
+  }
+
+  static void reverse(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    if (columns < line_size) return elements(copy, to, from, rows, columns);
+    for (; rows > 0; --rows, to += copy.to.row, from += copy.from.row) {
+      overlapping_blocks(columns, line_size, [&](Index i) {
+        const Line line = load_vector<Line>(from - (i + line_size - 1) * size);
+        store_vector(to + i * size, reversed(line, std::make_index_sequence<line_size>{}));
+      });
+    }
+  }
+
+  template <int Half, std::size_t... Lane>
+  static Line zip(Line a, Line b, std::index_sequence<Lane...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (Half * line_size / 2 + Lane / 2 + Lane % 2 * line_size)...);
+  }
+
+  /// The source is contiguous along the rows' slot, and the destination along the columns'.
+  static void transpose(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    if (std::min(rows, columns) < line_size) return elements(copy, to, from, rows, columns);
+    constexpr auto lanes = std::make_index_sequence<line_size>{};
+    const Index from_pitch = copy.from.column;
+    const Index to_pitch = copy.to.row;
+    overlapping_blocks(columns, line_size, [&](Index column) {
+      overlapping_blocks(rows, line_size, [&](Index row) {
+        Line lines[line_size];
+#pragma GCC unroll 16
+        for (Index i = 0; i < line_size; ++i)
+          lines[i] = load_vector<Line>(from + (column + i) * from_pitch + row * size);
+#pragma GCC unroll 2
+        for (Index round = 1; round < line_size; round *= 2) {
+          Line zipped[line_size];
+#pragma GCC unroll 8
+          for (Index i = 0; i < line_size / 2; ++i) {
+            zipped[2 * i] = zip<0>(lines[i], lines[i + line_size / 2], lanes);
+            zipped[2 * i + 1] = zip<1>(lines[i], lines[i + line_size / 2], lanes);
+          }
+#pragma GCC unroll 16
+          for (Index i = 0; i < line_size; ++i) lines[i] = zipped[i];
+        }
+#pragma GCC unroll 16
+        for (Index i = 0; i < line_size; ++i) store_vector(to + (row + i) * to_pitch + column * size, lines[i]);
+      });
+    });
+  }
+
+  using Part = typename Pack<T>::Part;
+  static constexpr Index part_size = Pack<T>::part_size;
+
+  /// Lane n is lane `place(n)` of the registers `x` laid end to end.
+  template <int Count, auto place, std::size_t... Lane>
+  static Part gathered(const Part (&x)[Count], std::index_sequence<Lane...> /*lanes*/) {
+    constexpr std::size_t two = 2 * part_size;
+    const Part low = __builtin_shufflevector(x[0], x[1], (place(Lane) % two)...);
+    if constexpr (Count == 2) {
+      return low;
+    } else if constexpr (Count == 3) {
+      return __builtin_shufflevector(low, x[2], (place(Lane) < two ? Lane : place(Lane) - part_size)...);
+    } else {
+      const Part high = __builtin_shufflevector(x[2], x[3], (place(Lane) % two)...);
+      return __builtin_shufflevector(low, high, (place(Lane) < two ? Lane : Lane + part_size)...);
+    }
+  }
+
+  template <int Count, std::size_t Output>
+  static constexpr std::size_t place_in_pixels(std::size_t lane) {
+    return lane * Count + Output;
+  }
+
+  template <int Count, std::size_t Output>
+  static constexpr std::size_t place_in_planes(std::size_t lane) {
+    return (Output * part_size + lane) % Count * part_size + (Output * part_size + lane) / Count;
+  }
+
+  template <int Count, std::size_t... Channel>
+  static void store_pixels(std::byte* to, const Part (&planes)[Count], std::index_sequence<Channel...> /*channels*/) {
+#if SINTER_NEON
+    const hn::Full128<T> tag;
+    T* const pixels = reinterpret_cast<T*>(to);
+    if constexpr (Count == 2) hn::StoreInterleaved2(to_highway(planes[Channel])..., tag, pixels);
+    if constexpr (Count == 3) hn::StoreInterleaved3(to_highway(planes[Channel])..., tag, pixels);
+    if constexpr (Count == 4) hn::StoreInterleaved4(to_highway(planes[Channel])..., tag, pixels);
+#else
+    constexpr auto lanes = std::make_index_sequence<part_size>{};
+    (store_vector(to + Channel * sizeof(Part), gathered<Count, place_in_planes<Count, Channel>>(planes, lanes)), ...);
+#endif
+  }
+
+  template <int Count, std::size_t... Channel>
+  static std::array<Part, Count> load_planes(const std::byte* from, std::index_sequence<Channel...> /*channels*/) {
+#if SINTER_NEON
+    const hn::Full128<T> tag;
+    const T* const pixels = reinterpret_cast<const T*>(from);
+    hn::Vec<hn::Full128<T>> planes[Count];
+    if constexpr (Count == 2) hn::LoadInterleaved2(tag, pixels, planes[Channel]...);
+    if constexpr (Count == 3) hn::LoadInterleaved3(tag, pixels, planes[Channel]...);
+    if constexpr (Count == 4) hn::LoadInterleaved4(tag, pixels, planes[Channel]...);
+    return {from_highway<Part>(planes[Channel])...};
+#else
+    const Part pixels[] = {load_vector<Part>(from + Channel * sizeof(Part))...};
+    return {gathered<Count, place_in_pixels<Count, Channel>>(pixels, std::make_index_sequence<part_size>{})...};
+#endif
+  }
+
+  /// Dense rows of `Count` columns, from a contiguous run for each column.
+  template <int Count>
+  [[gnu::flatten]] static void interleave(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
+                                          Index columns) {
+    if (rows < part_size || columns != Count) return elements(copy, to, from, rows, columns);
+    const Index pitch = copy.from.column;
+    overlapping_blocks(rows, part_size, [&](Index row) {
+      Part planes[Count];
+#pragma GCC unroll 4
+      for (int i = 0; i < Count; ++i) planes[i] = load_vector<Part>(from + i * pitch + row * size);
+      store_pixels(to + row * Count * size, planes, std::make_index_sequence<Count>{});
+    });
+  }
+
+  /// Contiguous rows, from every `Count`th element: all the channels of some pixels, or one slice in each row.
+  template <int Count>
+  [[gnu::flatten]] static void deinterleave(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
+                                            Index columns) {
+    if (columns <= part_size) return elements(copy, to, from, rows, columns);
+    const bool channels = rows == Count && copy.from.row == size;
+    const Index pitch = copy.to.row;
+    // The elements after a slice's last may not be there to read.
+    if (!channels) elements(copy, to + (columns - 1) * size, from + (columns - 1) * Count * size, rows, 1);
+    for (Index row = 0; row < (channels ? 1 : rows); ++row, to += pitch, from += copy.from.row) {
+      overlapping_blocks(channels ? columns : columns - 1, part_size, [&](Index column) {
+        const auto planes = load_planes<Count>(from + column * Count * size, std::make_index_sequence<Count>{});
+        store_vector(to + column * size, planes[0]);
+        if (!channels) return;
+#pragma GCC unroll 4
+        for (int i = 1; i < Count; ++i) store_vector(to + i * pitch + column * size, planes[i]);
+      });
+    }
+  }
+
+  static Copy::Plane choose(const Copy& copy, Index columns) {
+    if (copy.to.column != size) return elements;
+    if constexpr (size < 8) {
+      if (copy.from.row == size && copy.to.row == columns * size) {
+        if (columns == 2) return interleave<2>;
+        if (columns == 3) return interleave<3>;
+        if (columns == 4) return interleave<4>;
+      }
+      if (copy.from.column == 2 * size) return deinterleave<2>;
+      if (copy.from.column == 3 * size) return deinterleave<3>;
+      if (copy.from.column == 4 * size) return deinterleave<4>;
+    }
+    if (copy.from.column == 0) return fill;
+    if (copy.from.column == -size) return reverse;
+    return copy.from.row == size ? transpose : elements;
+  }
+};
+
+constexpr Index distance(Index stride) { return stride < 0 ? -stride : stride; }
+
+/// Columns follow the destination's shortest stride, and rows the source's where they can.
+inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, const PerSlot& from) {
+  Copy copy;
+  copy.size = size;
+  // The innermost slot of each role, and the outermost so far of the last.
+  std::array<int, 3> leaders = {no_slot, no_slot, no_slot};
+  int last = no_slot;
+  int roles = 0;
+  Index columns = 1;
+  for (unsigned done = 0;; done |= 1U << last) {
+    int slot = no_slot;
+    for (int other = 0; other < slot_count; ++other) {
+      const bool waiting = extents.uses(other) && (done >> other & 1U) == 0;
+      if (waiting && (slot == no_slot || distance(to[other]) < distance(to[slot]))) slot = other;
+    }
+    if (slot == no_slot) break;
+    const Index inner = extents.capacity[last];
+    const bool merges =
+        roles > 0 && extents.whole[last] && to[slot] == to[last] * inner && from[slot] == from[last] * inner;
+    if (!merges) leaders[roles++] = slot;
+    copy.role[slot] = roles - 1;
+    columns *= roles == 1 ? extents.capacity[slot] : 1;
+    last = slot;
+  }
+  if (from[leaders[2]] == size && from[leaders[0]] != 0) {
+    std::swap(leaders[1], leaders[2]);
+    for (int& role : copy.role) role = (3 - role) % 3;
+  }
+  copy.to = {to[leaders[2]], to[leaders[1]], to[leaders[0]]};
+  copy.from = {from[leaders[2]], from[leaders[1]], from[leaders[0]]};
+  if (roles == 0 || (copy.to.column == size && copy.from.column == size)) {
+    copy.plane = copy_rows;
+  } else {
+    copy.plane = size == 1   ? Copies<std::uint8_t>::choose(copy, columns)
+                 : size == 2 ? Copies<std::uint16_t>::choose(copy, columns)
+                 : size == 4 ? Copies<std::uint32_t>::choose(copy, columns)
+                             : Copies<std::uint64_t>::choose(copy, columns);
+  }
+  return copy;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,317 @@
+// The inner loops of resampling: mixing whole rows, and resampling along one.
+#pragma once
+
+#include <sinter/cpu/primitives.hpp>
+#include <sinter/cpu/step.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// Stores `pack_at(i)` at `out + i` over a row of at least a pack. The last pack may overlap, and may read `out`.
+template <class Real, class F>
+inline void store_row(Real* out, Index count, F pack_at) {
+  const Pack<Real> last = pack_at(count - pack_size);
+  for (Index i = 0; i < count - pack_size; i += pack_size) store_pack(out + i, pack_at(i));
+  store_pack(out + count - pack_size, last);
+}
+
+/// The weighted sum of `taps` rows, added to `out` if `adds`.
+template <class In, class Real>
+[[gnu::flatten, gnu::noinline]] void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps,
+                                              Index count, bool adds) {
+  constexpr Do<Primitive::multiply> multiply;
+  constexpr Do<Primitive::multiply_add> multiply_add;
+  const auto mixed = [&](auto load) {
+    Pack<Real> sum = compute(multiply, convert<Real>(load(rows[0])), pack_of(weights[0]));
+    for (int tap = 1; tap < taps; ++tap)
+      sum = compute(multiply_add, convert<Real>(load(rows[tap])), pack_of(weights[tap]), sum);
+    return adds ? compute(Do<Primitive::add>{}, load(static_cast<const Real*>(out)), sum) : sum;
+  };
+  if (count < pack_size) {
+    Real lanes[pack_size];
+    store_pack(lanes, mixed([count](const auto* row) { return load_first(row, count); }));
+    copy_bytes(out, lanes, count * sizeof(Real));
+  } else if (taps == 2 && !adds) {
+    store_row(
+        out, count,
+        [multiply, multiply_add, a = rows[0], b = rows[1], u = pack_of(weights[0]), v = pack_of(weights[1])](Index i) {
+          return compute(multiply_add, convert<Real>(load_pack(b + i)), v,
+                         compute(multiply, convert<Real>(load_pack(a + i)), u));
+        });
+  } else {
+    store_row(out, count, [&](Index i) { return mixed([i](const auto* row) { return load_pack(row + i); }); });
+  }
+}
+
+/// Some evenly spaced outputs of a table of taps.
+struct OutputRange {
+  [[nodiscard]] Index entry(Index output, int tap) const { return tap * taps->outputs + first + output * step; }
+  [[nodiscard]] Index source(Index output, int tap) const { return taps->indices[entry(output, tap)]; }
+
+  const Taps* taps = nullptr;
+  Index first = -1;
+  Index step = 1;
+  Index count = 0;
+};
+
+/// Resamples a row of pixels. It may read two packs past the source's end, and write one past the output's.
+template <class Real>
+class RowFilter {
+  using V = Vector<Real>;
+  static constexpr int lanes = lane_count<V>;
+  using Places = Vector<std::int32_t, lanes>;
+  static constexpr bool permutes = std::same_as<Real, float> && (SINTER_AVX2 || SINTER_NEON64);
+
+ public:
+  RowFilter(Backend& backend, int taps, Index most_outputs, Index channels) : taps_(taps), channels_(channels) {
+    const Index entries = whole_packs(most_outputs) * taps;
+    places_ = place_memory_.reserve<std::int32_t>(backend, entries);
+    weights_ = weight_memory_.reserve<Real>(backend, entries);
+    windows_ = window_memory_.reserve<std::int32_t>(backend, channels == 1 ? entries / lanes : 0);
+  }
+
+  /// Rows will begin at source pixel `origin`.
+  void aim(const OutputRange& range, Index origin) {
+    outputs_ = range.count;
+    // One channel has an output in each lane, so its table is in blocks. The last block repeats the last output.
+    const int block = channels_ == 1 ? lanes : 1;
+    const Index scale = channels_ == 1 ? 1 : channels_ * Index{sizeof(Real)};
+    const Real* weights = nullptr;
+    if constexpr (std::same_as<Real, float>) {
+      weights = range.taps->float_weights.data();
+    } else {
+      weights = range.taps->weights.data();
+    }
+    for (int tap = 0; tap < taps_; ++tap) {
+      for (Index first = 0; first < outputs_; first += block) {
+        for (int lane = 0; lane < block; ++lane) {
+          const Index output = std::min(first + lane, outputs_ - 1);
+          const Index entry = first * taps_ + tap * block + lane;
+          places_[entry] = static_cast<std::int32_t>((range.source(output, tap) - origin) * scale);
+          weights_[entry] = weights[range.entry(output, tap)];
+        }
+      }
+    }
+    const bool two = taps_ == 2;
+    if (channels_ == 1) {
+      run_ = two ? &RowFilter::samples<2, false> : &RowFilter::samples<0, false>;
+      if constexpr (permutes) {
+        if (find_windows()) run_ = two ? &RowFilter::samples<2, true> : &RowFilter::samples<0, true>;
+      }
+    } else if (channels_ <= 4) {
+      run_ = two ? &RowFilter::narrow_pixels<2> : &RowFilter::narrow_pixels<0>;
+    } else {
+      run_ = two ? &RowFilter::wide_pixels<2> : &RowFilter::wide_pixels<0>;
+    }
+  }
+
+  void operator()(Real* out, const Real* row) const { (this->*run_)(out, row); }
+
+ private:
+  /// Tries to serve each block from two registers of neighbouring sources: for two taps together, or for each of more.
+  bool find_windows() {
+    const int shared = taps_ == 2 ? 2 : 1;
+    const Index count = ceil_div(outputs_, lanes) * taps_ / shared;
+    const auto places = [&](Index window, int tap) { return places_ + (window * shared + tap) * lanes; };
+    for (Index window = 0; window < count; ++window) {
+      const auto lowest = load_vector<Places>(places(window, 0));
+      windows_[window] = fold_lanes(lowest, [](auto a, auto b) { return smaller(a, b); });
+      if (any_lane(load_vector<Places>(places(window, shared - 1)) - windows_[window] >= 2 * lanes)) return false;
+    }
+    for (Index window = 0; window < count; ++window) {
+      for (int tap = 0; tap < shared; ++tap) {
+        const Places within = load_vector<Places>(places(window, tap)) - windows_[window];
+        store_vector(places(window, tap), SINTER_NEON64 ? within * 0x04040404 + 0x03020100 : within);
+      }
+    }
+    return true;
+  }
+
+  static V permuted([[maybe_unused]] V low, [[maybe_unused]] V high, [[maybe_unused]] Places places) {
+#if SINTER_AVX512
+    return _mm512_permutex2var_ps(low, reinterpret_cast<__m512i>(places), high);
+#elif SINTER_AVX2
+    const auto order = reinterpret_cast<__m256i>(places);
+    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(low, order), _mm256_permutevar8x32_ps(high, order),
+                            bits_as<float>(places << 28));
+#elif SINTER_NEON64
+    return bits_as<float>(
+        vqtbl2q_u8({{bits_as<std::uint8_t>(low), bits_as<std::uint8_t>(high)}}, bits_as<std::uint8_t>(places)));
+#else
+    return low;
+#endif
+  }
+
+  template <std::size_t... Lane>
+  static V gathered(const Real* row, const std::int32_t* places, std::index_sequence<Lane...> /*lanes*/) {
+    if constexpr (SINTER_AVX2 && std::same_as<Real, float>) {
+      return from_highway<V>(hn::GatherIndex(hn::ScalableTag<Real>{}, row, to_highway(load_vector<Places>(places))));
+    } else {
+      return V{row[places[Lane]]...};
+    }
+  }
+
+  /// The sum over taps. `Count` is their number, or 0 if it is known only at run time.
+  template <int Count, class F>
+  static auto weighted(int taps, F tap_at) {
+    auto [sample, weight] = tap_at(0);
+    auto sum = times(sample, weight);
+#pragma GCC unroll 2
+    for (int tap = 1; tap < (Count != 0 ? Count : taps); ++tap) {
+      const auto next = tap_at(tap);
+      sum = times_plus(next.first, next.second, sum);
+    }
+    return sum;
+  }
+
+  template <int Count, bool Windowed>
+  [[gnu::flatten]] void samples(Real* out, const Real* row) const {
+    const int taps = Count != 0 ? Count : taps_;
+    const std::int32_t* places = places_;
+    const std::int32_t* windows = windows_;
+    const Real* weights = weights_;
+    for (const Real* const end = out + outputs_; out < end; out += lanes) {
+      store_vector(out, weighted<Count>(taps, [&](int tap) {
+                     const V weight = load_vector<V>(weights + tap * lanes);
+                     if constexpr (Windowed) {
+                       const Real* const window = row + windows[Count == 2 ? 0 : tap];
+                       return std::pair{permuted(load_vector<V>(window), load_vector<V>(window + lanes),
+                                                 load_vector<Places>(places + tap * lanes)),
+                                        weight};
+                     } else {
+                       return std::pair{gathered(row, places + tap * lanes, std::make_index_sequence<lanes>{}), weight};
+                     }
+                   }));
+      places += taps * lanes;
+      weights += taps * lanes;
+      windows += Count == 2 ? 1 : taps;
+    }
+  }
+
+  /// One register to a pixel. What it stores past the pixel, the next one overwrites.
+  template <int Count>
+  [[gnu::flatten]] void narrow_pixels(Real* out, const Real* row) const {
+    using Pixel = Vector<Real, std::min(lanes, 4)>;
+    const int taps = Count != 0 ? Count : taps_;
+    const Index channels = channels_;
+    const std::int32_t* places = places_;
+    const Real* weights = weights_;
+    for (const Real* const end = out + outputs_ * channels; out != end;
+         out += channels, places += taps, weights += taps) {
+#pragma GCC unroll 2
+      for (int first = 0; first < 4; first += lane_count<Pixel>) {
+        store_vector(out + first, weighted<Count>(taps, [&](int tap) {
+                       return std::pair{
+                           load_vector<Pixel>(reinterpret_cast<const std::byte*>(row + first) + places[tap]),
+                           filled<Pixel>(weights[tap])};
+                     }));
+      }
+    }
+  }
+
+  template <int Count>
+  [[gnu::flatten]] void wide_pixels(Real* out, const Real* row) const {
+    const int taps = Count != 0 ? Count : taps_;
+    const Index channels = channels_;
+    const std::int32_t* places = places_;
+    const Real* weights = weights_;
+    const auto pixel = [row](std::int32_t place) {
+      return reinterpret_cast<const Real*>(reinterpret_cast<const std::byte*>(row) + place);
+    };
+    for (const Real* const end = out + outputs_ * channels; out != end;
+         out += channels, places += taps, weights += taps) {
+      const Real* const a = pixel(places[0]);
+      const Real* const b = pixel(places[Count == 2 ? 1 : 0]);
+      const Pack<Real> u = pack_of(weights[0]);
+      const Pack<Real> v = pack_of(weights[Count == 2 ? 1 : 0]);
+      for (Index first = 0; first < channels; first += pack_size) {
+        Pack<Real> sum = compute(Do<Primitive::multiply>{}, load_pack(a + first), u);
+        if (Count == 2) sum = compute(Do<Primitive::multiply_add>{}, load_pack(b + first), v, sum);
+        for (int tap = 1; Count == 0 && tap < taps; ++tap) {
+          sum =
+              compute(Do<Primitive::multiply_add>{}, load_pack(pixel(places[tap]) + first), pack_of(weights[tap]), sum);
+        }
+        store_pack(out + first, sum);
+      }
+    }
+  }
+
+  int taps_;
+  Index channels_;
+  Index outputs_ = 0;
+  /// Elements from the row's or the window's start for one channel, and bytes for more.
+  std::int32_t* places_;
+  Real* weights_;
+  std::int32_t* windows_;
+  void (RowFilter::*run_)(Real*, const Real*) const = nullptr;
+  Buffer place_memory_;
+  Buffer weight_memory_;
+  Buffer window_memory_;
+};
+
+/// Picks pixels of any type from a row. It may read and write 16 bytes past the ends.
+template <class Byte = std::uint8_t>
+class RowPicker {
+  using Bytes = Vector<Byte, 16>;
+
+ public:
+  RowPicker(Backend& backend, Index most_outputs, Index pixel_bytes) : pixel_(pixel_bytes) {
+    places_ = place_memory_.reserve<Index>(backend, most_outputs);
+    order_ = order_memory_.reserve<Byte>(backend, may_shuffle() ? most_outputs * pixel_ : 0);
+  }
+
+  void aim(const OutputRange& range, Index origin) {
+    outputs_ = range.count;
+    shuffles_ = may_shuffle() && range.step > 0 && find_windows(range, origin);
+    for (Index output = 0; !shuffles_ && output < outputs_; ++output)
+      places_[output] = (range.source(output, 0) - origin) * pixel_;
+  }
+
+  void operator()(std::byte* out, const std::byte* row) const {
+    const Index* const places = places_;
+    const Index outputs = outputs_;
+    const Index pixel = pixel_;
+    const auto each = [&](auto size) {
+      for (Index i = 0; i < outputs; ++i) __builtin_memcpy(out + i * pixel, row + places[i], sizeof(size));
+    };
+    if constexpr (is_native<Bytes>) {
+      const Byte* const order = order_;
+      for (Index block = 0; shuffles_ && block * 16 < outputs * pixel; ++block) {
+        const auto window = to_highway(load_vector<Bytes>(row + places[block]));
+        store_vector(out + block * 16, from_highway<Bytes>(hn::TableLookupBytes(
+                                           window, to_highway(load_vector<Bytes>(order + block * 16)))));
+      }
+    }
+    if (shuffles_) return;
+    if (pixel <= 4) return each(std::int32_t{});
+    if (pixel <= 16) return each(Bytes{});
+    for (Index i = 0; i < outputs; ++i) copy_bytes(out + i * pixel, row + places[i], pixel);
+  }
+
+ private:
+  [[nodiscard]] bool may_shuffle() const { return is_native<Bytes> && pixel_ <= 4; }
+
+  /// Tries to serve each 16 bytes of output from 16 neighbouring bytes of source.
+  bool find_windows(const OutputRange& range, Index origin) {
+    for (Index output = 0, byte = 0; output < outputs_; ++output) {
+      const Index place = (range.source(output, 0) - origin) * pixel_;
+      for (Index part = 0; part < pixel_; ++part, ++byte) {
+        if (byte % 16 == 0) places_[byte / 16] = place;
+        const Index within = place + part - places_[byte / 16];
+        if (within >= 16) return false;
+        order_[byte] = static_cast<Byte>(within);
+      }
+    }
+    return true;
+  }
+
+  Index pixel_;
+  Index outputs_ = 0;
+  bool shuffles_ = false;
+  /// In bytes: of each pixel, or of each window.
+  Index* places_;
+  Byte* order_;
+  Buffer place_memory_;
+  Buffer order_memory_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

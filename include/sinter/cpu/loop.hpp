@@ -1,0 +1,171 @@
+// The fused loop: the only code that is compiled for each expression.
+#pragma once
+
+#include <array>
+#include <sinter/cpu/primitives.hpp>
+#include <sinter/expr/tree.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// Where a loop finds one operand. Distances are in bytes.
+struct Stream {
+  std::byte* data;
+  /// From one pack to the next: a pack's size, or 0 for a pack that repeats along the row.
+  Index step;
+  Index row_step;
+};
+
+/// Computes `rows` rows of `packs` packs; neither is 0. The first stream is the output.
+using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);
+
+template <int Inputs, int Constants>
+struct LoopLeaves {
+  template <class T, int Number>
+  auto input() {
+    const std::byte* from = next[Number];
+    next[Number] += steps[Number];
+    return load_lanes<T>(from);
+  }
+
+  template <class T, int Number>
+  auto constant() {
+    return pack_of(constants[Number].template as<T>());
+  }
+
+  // Copies, which the compiler can keep in registers since no store may change them.
+  const std::byte* next[Inputs + 1];
+  Index steps[Inputs + 1];
+  Scalar constants[Constants + 1];
+};
+
+template <class Out, class Tree>
+[[gnu::flatten, gnu::noinline]] void fused_loop(const Stream* streams, const Scalar* constants, Index packs,
+                                                Index rows) {
+  constexpr Index out_step = pack_size * sizeof(Out);
+  LoopLeaves<Tree::inputs, Tree::constants> leaves;
+#pragma GCC unroll 128
+  for (int i = 0; i < Tree::constants; ++i) leaves.constants[i] = constants[i];
+#pragma GCC unroll 128
+  for (int i = 0; i < Tree::inputs; ++i) leaves.steps[i] = streams[i + 1].step;
+  Index row = 0;
+  do {
+#pragma GCC unroll 128
+    for (int i = 0; i < Tree::inputs; ++i) leaves.next[i] = streams[i + 1].data + row * streams[i + 1].row_step;
+    std::byte* out = streams[0].data + row * streams[0].row_step;
+    const std::byte* const end = out + packs * out_step;
+    do {
+      store_lanes<Out>(out, Tree::template evaluate<0, 0>(leaves));
+      out += out_step;
+    } while (out != end);
+  } while (++row < rows);
+}
+
+/// Room for the ends of rows: a pack for each stream, and a stream to describe it.
+struct Spare {
+  alignas(16) std::byte pack[pack_size * sizeof(double)];
+};
+
+/// A loop with its operands, for rows of any length. The elements past the last whole pack go through the same
+/// instructions as the others, so they get the same bits.
+struct LoopCall {
+  Loop loop;
+  const Scalar* constants;
+  int count;
+  /// Each has `count` entries. The last two are scratch.
+  Stream* streams;
+  Stream* moved;
+  Spare* spares;
+  /// Whether the output may be one of the inputs.
+  bool in_place;
+
+  void operator()(Index length, Index rows) const {
+    if (length % pack_size == 0) return loop(streams, constants, length / pack_size, rows);
+    if (length < pack_size) return short_rows(length, rows);
+    ragged_rows(length, rows);
+  }
+
+ private:
+  void move(Index row, Index element) const {
+    for (int i = 0; i < count; ++i) {
+      moved[i] = streams[i];
+      moved[i].data += row * streams[i].row_step + element * (streams[i].step / pack_size);
+    }
+  }
+
+  /// Each row's last pack overlaps the one before. In place, it is computed first and stored last.
+  [[gnu::noinline]] void ragged_rows(Index length, Index rows) const {
+    const Index last = length - pack_size;
+    if (!in_place) {
+      loop(streams, constants, length / pack_size, rows);
+      move(0, last);
+      return loop(moved, constants, 1, rows);
+    }
+    constexpr Index batch = 16;
+    Spare ends[batch];
+    for (Index row = 0; row < rows; row += batch) {
+      const Index taken = std::min(batch, rows - row);
+      move(row, last);
+      const Stream out = std::exchange(moved[0], {ends[0].pack, 0, sizeof(Spare)});
+      loop(moved, constants, 1, taken);
+      move(row, 0);
+      loop(moved, constants, length / pack_size, taken);
+      for (Index i = 0; i < taken; ++i) __builtin_memcpy(out.data + i * out.row_step, ends[i].pack, out.step);
+    }
+  }
+
+  [[gnu::noinline]] void short_rows(Index length, Index rows) const {
+    for (Index row = 0; row < rows; ++row) {
+      move(row, 0);
+      std::byte* const out = moved[0].data;
+      for (int i = 0; i < count; ++i) {
+        if (moved[i].step == 0) continue;
+        spares[i] = {};
+        if (i > 0) __builtin_memcpy(spares[i].pack, moved[i].data, length * (moved[i].step / pack_size));
+        moved[i].data = spares[i].pack;
+      }
+      loop(moved, constants, 1, 1);
+      __builtin_memcpy(out, spares[0].pack, length * (moved[0].step / pack_size));
+    }
+  }
+};
+
+/// Writes the element size of each input of a tree.
+template <class T, bool Small>
+constexpr void list_sizes(Input<T, Small> /*tree*/, Index*& sizes) {
+  *sizes++ = sizeof(T);
+}
+
+template <class T>
+constexpr void list_sizes(Constant<T> /*tree*/, Index*& /*sizes*/) {}
+
+template <class Function, class... Arguments>
+constexpr void list_sizes(Apply<Function, Arguments...> /*tree*/, Index*& sizes) {
+  (list_sizes(Arguments{}, sizes), ...);
+}
+
+/// The most elements for which planning, and threads, cannot repay their cost.
+inline constexpr Index dense_limit = Index{1} << 16;
+
+/// Computes `count` elements from contiguous operands, on this thread. `out` may equal an input.
+template <class Out, class Tree>
+void map_dense(void* out, const void* const* inputs, const Scalar* constants, Index count) {
+  constexpr int operands = Tree::inputs + 1;
+  constexpr auto sizes = [] {
+    std::array<Index, operands> list{};
+    Index* next = list.data();
+    list_sizes(Tree{}, next);
+    return list;
+  }();
+  if (count == 0) return;
+  Stream streams[operands];
+  streams[0] = {static_cast<std::byte*>(out), pack_size * Index{sizeof(Out)}, 0};
+#pragma GCC unroll 8
+  for (int i = 0; i < Tree::inputs; ++i) {
+    streams[i + 1] = {static_cast<std::byte*>(const_cast<void*>(inputs[i])), pack_size * sizes[i], 0};
+  }
+  Stream moved[operands];
+  Spare spares[operands];
+  LoopCall{fused_loop<Out, Tree>, constants, operands, streams, moved, spares, true}(count, 1);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,116 @@
+// The step of a map: fits a tile to the rows of its fused loop.
+#pragma once
+
+#include <sinter/cpu/step.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+class MapStep final : public Step {
+ public:
+  MapStep(Frame& owner, const Value& value, const PerSlot* target)
+      : Step(owner, value.axes, size_of(value.type)), count_(static_cast<int>(value.inputs.size()) + 1) {
+    auto* streams = streams_.reserve<Stream>(frame.backend(), 2 * count_);
+    operands_ = operand_memory_.reserve<Step*>(frame.backend(), count_);
+    call_ = {value.node->routines->loop,
+             value.node->constants.data(),
+             count_,
+             streams,
+             streams + count_,
+             spares_.reserve<Spare>(frame.backend(), count_),
+             false};
+    operands_[0] = this;
+    for (int i = 1; i < count_; ++i) operands_[i] = &frame.shared(value.inputs[i - 1]);
+
+    choose_rows(target);
+    if (target != nullptr && is_contiguous(*target, element_size)) {
+      aim(*target);
+      call_.in_place = frame.kernel.in_place;
+    } else {
+      own_dense_tile();
+    }
+    rounds_up_ = row_slot_ == no_slot;
+    for (int i = 0; i < count_; ++i) {
+      const bool repeats =
+          !is_contiguous(operands_[i]->tile.strides, operands_[i]->element_size) && stage(operands_[i]);
+      const Step& operand = *operands_[i];
+      streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[row_slot_]};
+      rounds_up_ = rounds_up_ && operand.padded;
+    }
+  }
+
+  void compute() override {
+    Stream* const streams = call_.streams;
+    streams[0].data = tile.data;
+    for (int i = 1; i < count_; ++i) streams[i].data = operands_[i]->get().data;
+    const PerSlot count = counts();
+    Index length = 1;
+    for (int slot = first_slot_; slot < slot_count; ++slot) length *= count[slot];
+    if (rounds_up_) length = whole_packs(length);
+    for (Index planes = count[plane_slot_];;) {
+      call_(length, count[row_slot_]);
+      if (--planes == 0) return;
+      for (int i = 0; i < count_; ++i) streams[i].data += operands_[i]->tile.strides[plane_slot_];
+    }
+  }
+
+ private:
+  /// A row takes in outer slots where that is free, and where it would otherwise be too short to fill its packs.
+  void choose_rows(const PerSlot* target) {
+    Index length = 1;
+    int last = no_slot;
+    for (int slot = slot_count - 1; slot >= 0; --slot) {
+      if (!extents.uses(slot)) continue;
+      const auto follows = [&](const PerSlot& strides) {
+        return strides[slot] == strides[last] * extents.capacity[last];
+      };
+      bool free = target == nullptr || follows(*target);
+      for (int i = 1; i < count_; ++i) free = free && follows(operands_[i]->tile.strides);
+      const bool narrow = length < 3 * pack_size && length % pack_size != 0;
+      if (row_slot_ != no_slot) {
+        plane_slot_ = slot;
+      } else if (extents.whole[last] && (free || narrow)) {
+        first_slot_ = last = slot;
+        length *= extents.capacity[slot];
+      } else {
+        row_slot_ = slot;
+      }
+    }
+  }
+
+  [[nodiscard]] [[gnu::noinline]] bool is_contiguous(const PerSlot& strides, Index size) const {
+    const PerSlot dense = extents.dense_strides(size);
+    bool same = true;
+    for (int slot = first_slot_; slot < slot_count; ++slot)
+      same = same && (dense[slot] == 0 || dense[slot] == strides[slot]);
+    return same;
+  }
+
+  /// Replaces an operand by a contiguous copy. Says whether that is a single pack for each row.
+  bool stage(Step*& operand) {
+    Extents copied = operand->extents;
+    bool repeats = true;
+    for (int slot = first_slot_; slot < slot_count; ++slot) repeats = repeats && !copied.uses(slot);
+    for (int slot = first_slot_; slot < slot_count && !repeats; ++slot) {
+      if (!copied.uses(slot)) copied.set(slot, extents.capacity[slot]);
+    }
+    if (repeats) copied.set(slot_count - 1, pack_size);
+    operand = &frame.staged(*operand, copied, copied.dense_strides(operand->element_size));
+    return repeats;
+  }
+
+  int count_;
+  /// This step, and then its inputs.
+  Step** operands_;
+  LoopCall call_{};
+  /// A row is made of the slots from here in.
+  int first_slot_ = slot_count;
+  int row_slot_ = no_slot;
+  int plane_slot_ = no_slot;
+  /// Whether every operand has room for the row's last pack to be whole.
+  bool rounds_up_ = false;
+  Buffer streams_;
+  Buffer operand_memory_;
+  Buffer spares_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

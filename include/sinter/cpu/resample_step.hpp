@@ -1,0 +1,354 @@
+// The steps of a resample. They work a row at a time in the source's own layout, and compute only the source rows that
+// some tap reads.
+#pragma once
+
+#include <sinter/cpu/filters.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// A row is `planes_` runs of pixels with `channels_` channels each. At most one of the two exceeds 1.
+class RowResampler : public Step {
+ public:
+  void compute() final {
+    const PerSlot count = counts();
+    PerSlot at{};
+    for (at[outer_[2]] = 0; at[outer_[2]] < count[outer_[2]]; ++at[outer_[2]]) {
+      for (Index j = 0; j < count[outer_[1]]; ++j) {
+        for (Index i = 0; i < count[outer_[0]]; ++i) {
+          PerSlot offsets = at;
+          offsets[outer_[1]] = j;
+          offsets[outer_[0]] = i;
+          compute_image(offsets, count);
+        }
+      }
+    }
+  }
+
+ protected:
+  /// The most source rows that are held at once.
+  static constexpr Index most_rows = 32;
+
+  [[gnu::noinline]] RowResampler(Frame& owner, const Value& value)
+      : Step(owner, value.axes, size_of(value.type)), value_(value), input_(frame.kernel.values[value.inputs[0]]) {
+    choose_slots();
+    const Index size = size_of(input_.type);
+    const Index span = longest_span();
+    if (span * channels_ > std::numeric_limits<std::int32_t>::max() / 8) {
+      channels_ = 1;
+      channel_slot_ = no_slot;
+    }
+    for (int outer = 0, slot = slot_count - 1; slot >= 0; --slot) {
+      if (extents.uses(slot) && slot != slots_[0] && slot != slots_[1] && slot != channel_slot_) outer_[outer++] = slot;
+    }
+
+    Geometry inner;
+    inner.steps = frame.geometry.steps;
+    inner.steps[value.source_axis + 1] = 1;
+    inner_width_ = planes_ > 1 || channels_ == 1 ? 2 : 1;
+    inner.axes[inner_width_] = axis_bit(value.source_axis + 1);
+    inner.extents.set(inner_width_, span, false);
+    inner.axes[3 - inner_width_] = frame.geometry.axes[channel_slot_];
+    inner.extents.set(3 - inner_width_, extents.capacity[channel_slot_], extents.whole[channel_slot_]);
+    source_frame_ = frame.nested(inner);
+
+    const PerSlot dense = inner.extents.dense_strides(size);
+    sink_ = Sink(*source_frame_, value.inputs[0], inner.axes[1] | inner.axes[2], dense);
+    const PerSlot& strides = sink_.source().tile.strides;
+    in_memory_ = input_.kind == Value::Kind::load && strides[2] == dense[2] &&
+                 (planes_ > 1 || strides[1] == dense[1]) && (channels_ == 1 || extents.whole[channel_slot_]);
+    source_plane_ = span * channels_;
+    memory_plane_ = strides[1];
+    source_row_bytes_ = whole_lines(planes_ * source_plane_ * size);
+    output_plane_ = extents.capacity[slots_[1]] * channels_;
+    ring_size_ = std::min<Index>(most_rows, std::bit_ceil(static_cast<unsigned>(taps(0).count)));
+  }
+
+  /// The tile is in the order that rows are written in, so that a row may spill past its end. `target` is taken only
+  /// from a step that never does that.
+  [[gnu::noinline]] void lay_out(const PerSlot* target) {
+    PerSlot strides{};
+    Index bytes = element_size;
+    const bool planar = planes_ > 1;
+    const int inner = planar ? no_slot : channel_slot_;
+    for (const int slot :
+         {inner, slots_[1], planar ? channel_slot_ : no_slot, slots_[0], outer_[0], outer_[1], outer_[2]}) {
+      if (slot != no_slot) strides[slot] = std::exchange(bytes, bytes * extents.capacity[slot]);
+    }
+    const auto agrees = [&](int slot) { return slot == no_slot || (*target)[slot] == strides[slot]; };
+    if (target != nullptr && !frame.kernel.in_place && agrees(inner) && agrees(slots_[1]) && extents.whole[inner]) {
+      aim(*target);
+    } else {
+      own_tile(strides, bytes);
+    }
+  }
+
+  /// The outputs along a row have changed, and their first source pixel is `origin`.
+  virtual void aim_row(const OutputRange& range, Index origin) = 0;
+  virtual void compute_row(std::byte* out, Index output_row) = 0;
+
+  struct Row {
+    const std::byte* data;
+    Index plane_bytes;
+
+    template <class T>
+    [[nodiscard]] const T* plane(Index number) const {
+      return reinterpret_cast<const T*>(data + number * plane_bytes);
+    }
+  };
+
+  /// Source row `index`: in its own memory if it lies there with `slack` bytes to spare, and otherwise put in `room`.
+  [[gnu::noinline]] Row source_row(Index index, std::byte* room, Index slack) {
+    source_frame_->move(value_.source_axis, index);
+    const Index size = sink_.source().element_size;
+    if (in_memory_) {
+      const std::byte* data = sink_.source().get().data;
+      const Index reach = std::max<Index>((plane_count_ - 1) * memory_plane_, 0) + span_ * channels_ * size + slack;
+      if (slack == 0 || reach <= input_.storage->host() + input_.storage->bytes - data) return {data, memory_plane_};
+    }
+    sink_.write(room);
+    return {room, source_plane_ * size};
+  }
+
+  /// The place of a source row among those held.
+  [[nodiscard]] Index ring_place(Index index) const { return index & (ring_size_ - 1); }
+  [[nodiscard]] const Taps& taps(int axis) const { return *value_.node->taps[axis]; }
+  [[nodiscard]] Index most_outputs() const { return extents.capacity[slots_[1]]; }
+  [[nodiscard]] Index tile_plane_bytes() const { return tile.strides[channel_slot_]; }
+  static Index whole_lines(Index bytes) { return (bytes + 2 * Index{sizeof(Spare)} + 63) & -64; }
+
+  Index channels_ = 1;
+  Index planes_ = 1;
+  bool in_memory_ = false;
+  /// Elements from one plane of a row to the next, in buffers.
+  Index source_plane_ = 0;
+  Index output_plane_ = 0;
+  Index source_row_bytes_ = 0;
+  /// Of the present tile.
+  Index plane_count_ = 1;
+  Index span_ = 0;
+  OutputRange columns_;
+  Index ring_size_ = 1;
+  /// The source row in each place of the ring, or -1.
+  std::array<Index, most_rows> held_{};
+  std::array<Row, most_rows> ring_{};
+
+ private:
+  /// Whether memory under `value` has the axes `channel` closer together than its pixels.
+  [[nodiscard]] bool is_interleaved(int slot) const {
+    for (const Value& value : frame.kernel.values) {
+      if (value.kind != Value::Kind::load || &value > &input_ || value.axes >> value_.source_axis == 0) continue;
+      const Index channel = frame.geometry.strides_of(value.at, 1)[slot];
+      bool closest = channel != 0;
+      for (int axis = value_.source_axis; axis < max_kernel_axes; ++axis) {
+        const Index pixel = value.at.strides[axis];
+        closest = closest && (pixel == 0 || std::max(channel, -channel) < std::max(pixel, -pixel));
+      }
+      if (closest) return true;
+    }
+    return false;
+  }
+
+  void choose_slots() {
+    for (int axis = 1; axis >= 0; --axis) {
+      const Position& position = value_.positions[axis];
+      const int slot = frame.geometry.slot_of(position.axis);
+      // A slot that moves along anything else as well is gone through one place at a time.
+      if (!extents.uses(slot) || slot == slots_[1] || (frame.geometry.axes[slot] & input_.axes) != 0) continue;
+      if (axis == 1 && slot == frame.geometry.slot_of(value_.positions[0].axis)) continue;
+      if (axis == 0 && slot == frame.geometry.slot_of(value_.positions[1].axis)) continue;
+      slots_[axis] = slot;
+      steps_[axis] = position.step * frame.geometry.steps[position.axis];
+    }
+    for (int slot = slot_count - 1; slot >= 0 && channels_ == 1; --slot) {
+      if (!extents.uses(slot) || slot == frame.geometry.slot_of(value_.positions[0].axis) ||
+          slot == frame.geometry.slot_of(value_.positions[1].axis)) {
+        continue;
+      }
+      const bool interleaved = is_interleaved(slot);
+      if (!interleaved && (planes_ > 1 || extents.capacity[slot] > 4)) continue;
+      channel_slot_ = slot;
+      channels_ = interleaved ? extents.capacity[slot] : 1;
+      planes_ = interleaved ? 1 : extents.capacity[slot];
+    }
+  }
+
+  /// The most source pixels that lie under a tile's row.
+  [[nodiscard]] Index longest_span() const {
+    const Taps& table = taps(1);
+    const Index reach = (most_outputs() - 1) * std::max(steps_[1], -steps_[1]);
+    if (2 * reach >= table.outputs) return table.sources;
+    // Taps stray only so far from a straight line.
+    const double slope = static_cast<double>(table.sources) / static_cast<double>(table.outputs);
+    const OutputRange all{&table, 0, 1, table.outputs};
+    double below = 0;
+    double above = 0;
+    for (Index output = 0; output < all.count; ++output) {
+      const double line = slope * static_cast<double>(output);
+      below = std::max(below, line - static_cast<double>(all.source(output, 0)));
+      above = std::max(above, static_cast<double>(all.source(output, table.count - 1)) - line);
+    }
+    return std::min(table.sources, static_cast<Index>(slope * static_cast<double>(reach) + below + above) + 2);
+  }
+
+  void compute_image(const PerSlot& offsets, const PerSlot& count) {
+    Frame& source = *source_frame_;
+    source.follow(frame, axes, offsets);
+    source.resize(3 - inner_width_, count[channel_slot_]);
+    plane_count_ = planes_ > 1 ? count[channel_slot_] : 1;
+    bool forget = (source.moved & (input_.axes | axis_bit(run_axis))) != 0;
+    const OutputRange columns{&taps(1), source.locate(value_.positions[1]), steps_[1], count[slots_[1]]};
+    if (columns.first != columns_.first || columns.count != columns_.count) {
+      columns_ = columns;
+      Index low = taps(1).sources;
+      Index high = 0;
+      for (Index output = 0; output < columns.count; ++output) {
+        low = std::min(low, columns.source(output, 0));
+        high = std::max(high, columns.source(output, taps(1).count - 1));
+      }
+      span_ = high - low + 1;
+      source.move(value_.source_axis + 1, low);
+      source.resize(inner_width_, span_);
+      aim_row(columns, low);
+      forget = true;
+    }
+    source.settle();
+    if (forget) std::fill_n(held_.begin(), ring_size_, -1);
+
+    std::byte* out = tile.data;
+    for (const int slot : outer_) out += offsets[slot] * tile.strides[slot];
+    const Index first = source.locate(value_.positions[0]);
+    for (Index row = 0; row < count[slots_[0]]; ++row)
+      compute_row(out + row * tile.strides[slots_[0]], first + row * steps_[0]);
+  }
+
+  const Value& value_;
+  const Value& input_;
+  /// Of the rows and of the columns: the slot, and the outputs from one place in it to the next.
+  std::array<int, 2> slots_ = {no_slot, no_slot};
+  std::array<Index, 2> steps_ = {1, 1};
+  int channel_slot_ = no_slot;
+  std::array<int, slot_count> outer_ = {no_slot, no_slot, no_slot};
+  Ref<Frame> source_frame_;
+  /// The slot of the source frame that pixels lie along.
+  int inner_width_ = 2;
+  Index memory_plane_ = 0;
+  Sink sink_;
+};
+
+/// Filtering along a row costs more than mixing rows, so it is done on whichever side has fewer of them.
+template <class In, class Real>
+class InterpolateStep final : public RowResampler {
+ public:
+  InterpolateStep(Frame& owner, const Value& value, const PerSlot* target)
+      : RowResampler(owner, value),
+        mixes_first_(taps(0).sources > taps(0).outputs),
+        filter_(frame.backend(), taps(1).count, most_outputs(), channels_) {
+    lay_out(mixes_first_ ? nullptr : target);
+    const Index filtered_bytes = whole_lines(planes_ * output_plane_ * Index{sizeof(Real)});
+    ring_bytes_ = !mixes_first_ ? filtered_bytes : in_memory_ ? 0 : source_row_bytes_;
+    ring_data_ = ring_memory_.reserve(frame.backend(), ring_size_ * ring_bytes_);
+    room_ = room_memory_.reserve(frame.backend(), mixes_first_ ? 0 : source_row_bytes_);
+    line_ = line_memory_.reserve<Real>(frame.backend(), planes_ * source_plane_);
+  }
+
+ private:
+  void aim_row(const OutputRange& range, Index origin) override { filter_.aim(range, origin); }
+
+  Row filtered_row(Index index, std::byte* to) {
+    constexpr bool converts = !std::same_as<In, Real>;
+    const Row row = source_row(index, room_, converts ? 0 : 2 * pack_size * sizeof(Real));
+    for (Index plane = 0; plane < plane_count_; ++plane) {
+      const In* const pixels = row.plane<In>(plane);
+      constexpr Real one = 1;
+      if (converts) mix_rows(line_, &pixels, &one, 1, span_ * channels_, false);
+      filter_(reinterpret_cast<Real*>(to) + plane * output_plane_, converts ? line_ : row.plane<Real>(plane));
+    }
+    return {to, output_plane_ * Index{sizeof(Real)}};
+  }
+
+  template <class T>
+  void mix(Real* out, Index out_plane, Index count, const Row* const* rows, const Real* weights, int taken, bool adds) {
+    for (Index plane = 0; plane < plane_count_; ++plane) {
+      const T* planes[most_rows];
+      for (int tap = 0; tap < taken; ++tap) planes[tap] = rows[tap]->template plane<T>(plane);
+      mix_rows(out + plane * out_plane, planes, weights, taken, count, adds);
+    }
+  }
+
+  void compute_row(std::byte* to, Index output_row) override {
+    auto* const out = reinterpret_cast<Real*>(to);
+    const Index out_plane = tile_plane_bytes() / Index{sizeof(Real)};
+    const OutputRange row{&taps(0), output_row, 1, 1};
+    // Taps go in groups that the ring can hold at once.
+    for (int first = 0, taken = 0; first < row.taps->count; first += taken) {
+      const Row* rows[most_rows];
+      Real weights[most_rows];
+      const Index limit = row.source(0, first) + ring_size_;
+      for (taken = 0; taken < most_rows && first + taken < row.taps->count; ++taken) {
+        const Index index = row.source(0, first + taken);
+        if (index >= limit) break;
+        const Index place = ring_place(index);
+        if (std::exchange(held_[place], index) != index) {
+          std::byte* const room = ring_data_ + place * ring_bytes_;
+          ring_[place] = mixes_first_ ? source_row(index, room, 0) : filtered_row(index, room);
+        }
+        rows[taken] = &ring_[place];
+        weights[taken] = static_cast<Real>(row.taps->weights[row.entry(0, first + taken)]);
+      }
+      if (mixes_first_) {
+        mix<In>(line_, source_plane_, span_ * channels_, rows, weights, taken, first > 0);
+      } else {
+        mix<Real>(out, out_plane, columns_.count * channels_, rows, weights, taken, first > 0);
+      }
+    }
+    for (Index plane = 0; mixes_first_ && plane < plane_count_; ++plane)
+      filter_(out + plane * out_plane, line_ + plane * source_plane_);
+  }
+
+  bool mixes_first_;
+  RowFilter<Real> filter_;
+  Index ring_bytes_;
+  std::byte* ring_data_;
+  std::byte* room_;
+  Real* line_;
+  Buffer ring_memory_;
+  Buffer room_memory_;
+  Buffer line_memory_;
+};
+
+/// A template only so that it is compiled where it is used.
+template <class Picker = RowPicker<>>
+class NearestStep final : public RowResampler {
+ public:
+  NearestStep(Frame& owner, const Value& value, const PerSlot* target)
+      : RowResampler(owner, value), picker_(frame.backend(), most_outputs(), channels_ * element_size) {
+    lay_out(target);
+    room_ = room_memory_.reserve(frame.backend(), source_row_bytes_);
+    picked_ = picked_memory_.reserve(frame.backend(), planes_ * output_plane_ * element_size);
+  }
+
+ private:
+  void aim_row(const OutputRange& range, Index origin) override { picker_.aim(range, origin); }
+
+  void compute_row(std::byte* out, Index output_row) override {
+    const Index index = taps(0).indices[output_row];
+    const Index plane_bytes = output_plane_ * element_size;
+    if (std::exchange(held_[0], index) != index) {
+      const Row row = source_row(index, room_, 16);
+      for (Index plane = 0; plane < plane_count_; ++plane)
+        picker_(picked_ + plane * plane_bytes, row.plane<std::byte>(plane));
+    }
+    for (Index plane = 0; plane < plane_count_; ++plane) {
+      copy_bytes(out + plane * tile_plane_bytes(), picked_ + plane * plane_bytes,
+                 columns_.count * channels_ * element_size);
+    }
+  }
+
+  Picker picker_;
+  std::byte* room_;
+  std::byte* picked_;
+  Buffer room_memory_;
+  Buffer picked_memory_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,61 @@
+// The code that each kind of node brings with it. Nothing here is compiled until an expression uses it.
+#pragma once
+
+#include <sinter/cpu/gather_steps.hpp>
+#include <sinter/cpu/loop.hpp>
+#include <sinter/cpu/reduce_step.hpp>
+#include <sinter/cpu/resample_step.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+template <class S>
+const Routines& step_routines() {
+  static constexpr Routines routines{nullptr, [](Frame& frame, const Value& value, const PerSlot* target) -> Step* {
+                                       return new S(frame, value, target);
+                                     }};
+  return routines;
+}
+
+template <class Out, class Tree>
+const Routines& map_routines() {
+  static constexpr Routines routines{fused_loop<Out, Tree>, nullptr};
+  return routines;
+}
+
+template <Reducer R, class T>
+const Routines& reduce_routines() {
+  return step_routines<ReduceStep<ReducerOf<R, T>>>();
+}
+
+template <class In, class Out>
+const Routines& interpolate_routines() {
+  return step_routines<InterpolateStep<In, Out>>();
+}
+
+/// `Type`, named in a way that keeps it from being instantiated before the template that names it.
+template <class Type, class>
+struct Deferred {
+  using type = Type;
+};
+
+template <class T>
+const Routines& nearest_routines() {
+  return step_routines<typename Deferred<NearestStep<>, T>::type>();
+}
+
+template <class T>
+const Routines& concat_routines() {
+  return step_routines<typename Deferred<ConcatStep, T>::type>();
+}
+
+template <class T>
+const Routines& take_routines() {
+  return step_routines<TakeStep<sizeof(T)>>();
+}
+
+template <class T>
+const Routines& iota_routines() {
+  return step_routines<typename Deferred<IotaStep, T>::type>();
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,115 @@
+// Chooses the shape of a kernel's tiles. It depends on the kernel alone, never on the number of threads.
+#pragma once
+
+#include <sinter/cpu/copy.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+namespace tuning {
+/// Elements in a tile whose buffers should stay in the first cache.
+inline constexpr Index buffered_tile = 4096;
+/// Elements in a tile that needs no buffer, which only has to be worth its own overhead.
+inline constexpr Index streamed_tile = 1 << 16;
+/// The longest row that is held in the second cache between passes, and the pieces of a longer one.
+inline constexpr Index cached_row = 1 << 15;
+inline constexpr Index row_piece = 1 << 14;
+/// The least extent along an axis that is transposed, or reduced across rows.
+inline constexpr Index crosswise = 32;
+/// The least elements that repay waking a thread.
+inline constexpr Index per_thread = 1 << 16;
+}  // namespace tuning
+
+class Tiling {
+ public:
+  explicit Tiling(const Kernel& kernel) : kernel_(kernel), last_(kernel.rank - 1) {
+    if (kernel.rank == 0) return;
+    int computed = 0;
+    for (const Value& value : kernel.values) {
+      if (value.kind == Value::Kind::load) {
+        note_memory(value.at, value.type);
+      } else if (contains(value.axes, last_)) {
+        streams_ = streams_ && value.kind == Value::Kind::map && ++computed == 1;
+      }
+    }
+    for (const Store& store : kernel.stores) note_memory(store.at, kernel.values[store.value].type);
+    streams_ = streams_ && kernel.stores.size() == 1 && kernel.extents[last_] >= 3 * pack_size;
+    budget_ = streams_ ? tuning::streamed_tile : tuning::buffered_tile;
+    if (kernel.reduced != 0) note_reduction();
+    for (const Value& value : kernel.values) {
+      if (value.kind == Value::Kind::resample) note_resample(value);
+    }
+    fill_slots();
+  }
+
+  Geometry geometry;
+
+ private:
+  /// Memory that is contiguous along another axis than the last needs whole cache lines along that one too.
+  [[gnu::noinline]] void note_memory(const Affine& at, Type type) {
+    streams_ = streams_ && (at.strides[last_] == 0 || at.strides[last_] == 1);
+    int closest = last_;
+    for (int axis = 0; axis < last_; ++axis) {
+      const Index stride = distance(at.strides[axis]);
+      if (stride != 0 && (at.strides[closest] == 0 || stride < distance(at.strides[closest]))) closest = axis;
+    }
+    const bool crosses = at.strides[last_] != 0 || at.axes() >> max_rank != 0;
+    if (closest != last_ && crosses && distance(at.strides[closest]) * size_of(type) < 64) {
+      least_[closest] = std::max(tuning::crosswise, 64 / size_of(type));
+    }
+  }
+
+  void note_reduction() {
+    const int outermost = std::countr_zero(kernel_.reduced);
+    const Index row = kernel_.count(~first_axes(outermost));
+    budget_ = row <= tuning::cached_row ? std::max(row, tuning::buffered_tile) : tuning::row_piece;
+    const AxisSet across = kernel_.reduced & first_axes(last_);
+    if (across != 0 && (!contains(kernel_.reduced, last_) || kernel_.extents[last_] < 512)) {
+      least_[std::bit_width(across) - 1] = tuning::crosswise;
+    }
+  }
+
+  /// Source rows are reused only from one whole output row to the next.
+  void note_resample(const Value& resample) {
+    int axis = resample.positions[0].axis;
+    for (const Value& value : kernel_.values) {
+      const bool gathers = value.kind == Value::Kind::concat || value.kind == Value::Kind::resample;
+      if (gathers && axis >= max_rank && value.source_axis == axis) axis = value.positions[0].axis;
+    }
+    if (axis < 0 || axis > last_) return;
+    const Index row = kernel_.count(~first_axes(axis + 1));
+    budget_ = std::clamp(row, std::min(budget_, tuning::streamed_tile), tuning::streamed_tile);
+    if (row > budget_) least_[axis] = std::max<Index>(least_[axis], 16);
+  }
+
+  void fill_slots() {
+    AxisSet chosen = axis_bit(last_);
+    for (const bool needed : {true, false}) {
+      for (int axis = last_; axis >= 0 && std::popcount(chosen) < slot_count; --axis) {
+        if (!needed || least_[axis] != 0) chosen |= axis_bit(axis);
+      }
+    }
+    Extents& extents = geometry.extents;
+    for (int axis = last_, slot = slot_count; axis >= 0; --axis) {
+      if (!contains(chosen, axis)) continue;
+      geometry.axes[--slot] = axis_bit(axis);
+      geometry.steps[axis] = 1;
+      extents.capacity[slot] = std::clamp<Index>(least_[axis], 1, kernel_.extents[axis]);
+    }
+    for (int slot = slot_count - 1; slot >= 0 && geometry.axes[slot] != 0; --slot) {
+      const Index extent = kernel_.extents[std::countr_zero(geometry.axes[slot])];
+      Index room = std::max(extents.capacity[slot], budget_ * extents.capacity[slot] / extents.size());
+      if (room > pack_size) room &= -pack_size;
+      // A sliver left over would cost as much as a tile.
+      const bool whole = extent <= room + room / 4;
+      extents.set(slot, whole ? extent : room, whole || extent % room == 0);
+    }
+  }
+
+  const Kernel& kernel_;
+  int last_;
+  bool streams_ = true;
+  Index budget_ = 0;
+  std::array<Index, max_rank> least_{};
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

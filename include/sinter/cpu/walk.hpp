@@ -1,0 +1,95 @@
+// Moving a frame over a kernel's tiles, alone or with other threads.
+#pragma once
+
+#include <sinter/cpu/step.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// The tiles along some of the domain's axes, in row-major order.
+class Walk {
+ public:
+  [[gnu::noinline]] Walk(Frame& frame, AxisSet axes) : frame_(frame) {
+    for (int axis = frame.kernel.rank - 1; axis >= 0; --axis) {
+      const int slot = frame.geometry.slot_of(axis);
+      const Leg leg{axis, slot, frame.kernel.extents[axis], frame.geometry.extents.capacity[slot]};
+      if (!contains(axes, axis) || leg.stride == leg.extent) continue;
+      legs_[count_++] = leg;
+      tiles_ *= ceil_div(leg.extent, leg.stride);
+    }
+  }
+
+  [[nodiscard]] Index tiles() const { return tiles_; }
+
+  [[gnu::noinline]] void seek(Index tile) {
+    for (int i = 0; i < count_; ++i) {
+      const Index along = tile == 0 ? 1 : ceil_div(legs_[i].extent, legs_[i].stride);
+      go(legs_[i], tile % along * legs_[i].stride);
+      tile /= along;
+    }
+  }
+
+  /// From the last tile, back to the first.
+  [[gnu::noinline]] void next() {
+    for (int i = 0; i < count_; ++i) {
+      const Index start = frame_.start[legs_[i].axis] + legs_[i].stride;
+      go(legs_[i], start < legs_[i].extent ? start : 0);
+      if (start < legs_[i].extent) return;
+    }
+  }
+
+ private:
+  struct Leg {
+    int axis;
+    int slot;
+    Index extent;
+    Index stride;
+  };
+
+  void go(const Leg& leg, Index start) {
+    frame_.move(leg.axis, start);
+    frame_.resize(leg.slot, std::min(leg.stride, leg.extent - start));
+  }
+
+  Frame& frame_;
+  std::array<Leg, max_rank> legs_{};
+  int count_ = 0;
+  Index tiles_ = 1;
+};
+
+/// The first of `total` things that falls to part `part` of `parts`.
+constexpr Index share_start(Index total, Index part, Index parts) {
+  return parts == 1 ? total * part : total * part / parts;
+}
+
+/// Threads that work on the same rows. Rows are cut into segments whatever the number of threads, so that it cannot
+/// change the order of any sum.
+struct Team {
+  void wait() const {
+    if (size == 1) return;
+#ifdef _OPENMP
+#pragma omp barrier
+#endif
+  }
+
+  int member = 0;
+  int size = 1;
+  Index segments = 1;
+  /// Shared by the team, with room for the state of each segment.
+  std::byte* states = nullptr;
+};
+
+/// A step that must see every tile along the reduced axes. The executor sweeps it before anything reads it.
+class Reduction : public Step {
+ public:
+  virtual void sweep(Walk& walk, const Team& team) = 0;
+  void compute() final {}
+
+  Index state_bytes = 0;
+  /// From the tile's data to that of the second component.
+  Index second_offset = 0;
+
+ protected:
+  using Step::Step;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu
