@@ -60,9 +60,8 @@ def main() -> None:
     workloads = list(dict.fromkeys(workload for _, lines in panels for workload, _ in speedups(lines)))
     figure = Figure(figsize=(1.6 + 3.3 * len(panels), 1.2 + 0.25 * len(workloads)), layout="constrained")
     figure.suptitle("Sinter's speed over the fastest peer on each workload", weight="bold", size=11)
-    for axes, (title, lines) in zip(
-        figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels, strict=True
-    ):
+    all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, (title, lines) in zip(all_axes, panels, strict=True):
         draw_panel(axes, title, lines, workloads)
     figure.savefig(options.output, dpi=130, metadata={"Date": None} if options.output.suffix == ".svg" else None)
 

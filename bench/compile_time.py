@@ -1,4 +1,4 @@
-"""Times the compiler on a one-line relu(a + b) program, with Sinter in each of its build modes and with Eigen Tensor."""
+"""Times the compiler on a one-line relu(a + b) program, in each of Sinter's build modes and with Eigen Tensor."""
 
 import argparse
 import os

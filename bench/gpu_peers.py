@@ -51,10 +51,9 @@ def compiled_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Ru
 
 def xla_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
     import jax
-    import jax.dlpack
     from jax_workloads import FORMULAS
 
-    arrays = [jax.dlpack.from_dlpack(tensor) for tensor in inputs]
+    arrays = [jax.numpy.from_dlpack(tensor) for tensor in inputs]
     compiled = jax.jit(FORMULAS[workload.formula.__name__])
     return [Run(functools.partial(compiled, *arrays), lambda result: result.block_until_ready(), torch.from_dlpack)]
 

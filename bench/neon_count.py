@@ -65,7 +65,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--filter", help="whole names of rows or parts of names, with commas between")
     parser.add_argument("--json", type=Path, help="also write the counts there")
-    parser.add_argument("--build", type=Path, default=ROOT / "build/neon-count", help="the folder to build in")
+    parser.add_argument("--build", type=Path, default=ROOT / "build-bench/neon-count", help="the folder to build in")
     parser.add_argument("--compiler", default="aarch64-linux-gnu-g++")
     parser.add_argument("--program", type=Path, help="count this build of neon/main.cpp, and build nothing")
     options = parser.parse_args()
@@ -82,9 +82,8 @@ def main() -> int:
         elements, peer, target = rows[name]
         count = (instructions(program, name, 2) - instructions(program, name, 1)) / elements
         verdict = "-" if not target else "met" if count <= target else "missed"
-        body.append(
-            [f"`{name}`", f"{count:.2f}", f"{peer or '-'}", figure(peer / count or None), f"{target or '-'}", verdict]
-        )
+        figures = [f"{count:.2f}", f"{peer or '-'}", figure(peer / count or None), f"{target or '-'}"]
+        body.append([f"`{name}`", *figures, verdict])
         counts.append({"workload": name, "contender": "sinter", "instructions_per_element": count})
 
     print("Instructions executed for each output element. They are counts, not times.\n")
