@@ -91,7 +91,7 @@ struct Binade {
 
 /// log(x) + `correction`.
 template <class V>
-inline V log(V x, V correction = {}) {
+inline V log(V x, V correction = V{}) {
   const Binade<V> split(x);
   const V f = split.fraction - 1;
   const V curve = polynomial(f, -0.499999881F, 0.333333254F, -0.250016034F, 0.200020075F, -0.166086674F, 0.141809359F,

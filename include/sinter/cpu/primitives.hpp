@@ -53,7 +53,7 @@ inline V shifted(V x, V count) {
 
 /// The primitives that keep the type and work register by register.
 template <Primitive P, class V>
-inline V primitive(V a, [[maybe_unused]] V b = {}, [[maybe_unused]] V c = {}) {
+inline V primitive(V a, [[maybe_unused]] V b = V{}, [[maybe_unused]] V c = V{}) {
   using T = LaneOf<V>;
   // clang-format off
   if constexpr (P == Primitive::add) return plus(a, b);
