@@ -40,7 +40,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // As a whole file: only an exact encoding may be accepted.
   if (const auto value = cache.load(input)) require(encode_entry(ScratchCache::key, *value) == input);
 
-  // As a value: a fuzzer cannot guess a checksum, so this is the way to entries that are nearly right.
+  // As a value: this is the quick way to entries that are nearly right.
   std::string entry = encode_entry(ScratchCache::key, input);
   require(cache.load(entry) == input);
   require(!decode_entry(input.substr(0, ScratchCache::key.size() - 1), entry));

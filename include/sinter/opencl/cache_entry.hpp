@@ -22,21 +22,21 @@ inline std::string digest(std::string_view bytes) {
   return text;
 }
 
-/// What an entry starts with. It has the whole key, so two keys with one file name cannot be confused.
+/// It has the whole key, so two keys with one file name cannot be confused.
 inline std::string entry_heading(std::string_view key) { return format("sinter cache 1\n{}\n{}\n", {key.size(), key}); }
 
-/// The heading, the value, and a digest of both.
+/// A digest of the rest, the heading, and the value. With the digest last, a file cut short could end in a valid one.
 inline std::string encode_entry(std::string_view key, std::string_view value) {
   const std::string body = entry_heading(key).append(value);
-  return body + digest(body);
+  return digest(body) + body;
 }
 
 /// The value, if `entry` is whole and was made for `key`.
 inline std::optional<std::string> decode_entry(std::string_view key, std::string_view entry) {
   const std::string heading = entry_heading(key);
-  if (entry.size() < heading.size() + digest_length || !entry.starts_with(heading)) return std::nullopt;
-  const std::string_view body = entry.substr(0, entry.size() - digest_length);
-  if (!entry.ends_with(digest(body))) return std::nullopt;
+  if (entry.size() < digest_length) return std::nullopt;
+  const std::string_view body = entry.substr(digest_length);
+  if (!body.starts_with(heading) || !entry.starts_with(digest(body))) return std::nullopt;
   return std::string(body.substr(heading.size()));
 }
 
