@@ -89,8 +89,8 @@ inline Pack<To> saturate(const Pack<From>& x) {
     return {{}, {vqmovun_high_s16(vqmovun_s16(x.parts[0]), x.parts[1])}};
   }
 #endif
-  constexpr auto low = std::max<std::int64_t>(std::numeric_limits<To>::min(), std::numeric_limits<From>::min());
-  constexpr auto high = std::min<std::int64_t>(std::numeric_limits<To>::max(), std::numeric_limits<From>::max());
+  static constexpr auto low = std::max<std::int64_t>(std::numeric_limits<To>::min(), std::numeric_limits<From>::min());
+  static constexpr auto high = std::min<std::int64_t>(std::numeric_limits<To>::max(), std::numeric_limits<From>::max());
   return convert<To>(each_part<From>([](auto part) { return clamped(part, low, high); }, x));
 }
 
@@ -106,8 +106,8 @@ inline Pack<To> float_to_integer(const Pack<From>& x) {
 #endif
   constexpr bool exact = Limits::digits <= std::numeric_limits<From>::digits;
   // Where `From` cannot hold the largest integer, this is the power of two just past it.
-  constexpr auto top = static_cast<From>(Limits::max());
-  constexpr From highest = exact ? top : top * (1 - std::numeric_limits<From>::epsilon() / 2);
+  static constexpr auto top = static_cast<From>(Limits::max());
+  static constexpr From highest = exact ? top : top * (1 - std::numeric_limits<From>::epsilon() / 2);
   const auto inside = each_part<From>(
       [](auto part) {
         const auto number = Limits::is_signed ? part == part : part > 0;
