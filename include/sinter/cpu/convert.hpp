@@ -74,6 +74,11 @@ inline Mask<sizeof(T)> compare(F function, const Pack<T>& first, const Rest&... 
   return {{}, each_part<Signed<sizeof(T)>>(function, first, rest...)};
 }
 
+template <class T>
+inline Pack<T> clamped_pack(const Pack<T>& x, T low, T high) {
+  return each_part<T>([low, high](auto part) { return clamped(part, low, high); }, x);
+}
+
 /// Clamps an integer to the range of `To`.
 template <class To, class From>
 inline Pack<To> saturate(const Pack<From>& x) {
@@ -89,9 +94,9 @@ inline Pack<To> saturate(const Pack<From>& x) {
     return {{}, {vqmovun_high_s16(vqmovun_s16(x.parts[0]), x.parts[1])}};
   }
 #endif
-  static constexpr auto low = std::max<std::int64_t>(std::numeric_limits<To>::min(), std::numeric_limits<From>::min());
-  static constexpr auto high = std::min<std::int64_t>(std::numeric_limits<To>::max(), std::numeric_limits<From>::max());
-  return convert<To>(each_part<From>([](auto part) { return clamped(part, low, high); }, x));
+  constexpr auto low = std::max<std::int64_t>(std::numeric_limits<To>::min(), std::numeric_limits<From>::min());
+  constexpr auto high = std::min<std::int64_t>(std::numeric_limits<To>::max(), std::numeric_limits<From>::max());
+  return convert<To>(clamped_pack<From>(x, low, high));
 }
 
 /// Rounds or truncates, clamps, and turns NaN into 0.
@@ -106,21 +111,19 @@ inline Pack<To> float_to_integer(const Pack<From>& x) {
 #endif
   constexpr bool exact = Limits::digits <= std::numeric_limits<From>::digits;
   // Where `From` cannot hold the largest integer, this is the power of two just past it.
-  static constexpr auto top = static_cast<From>(Limits::max());
-  static constexpr From highest = exact ? top : top * (1 - std::numeric_limits<From>::epsilon() / 2);
-  const auto inside = each_part<From>(
-      [](auto part) {
-        const auto number = Limits::is_signed ? part == part : part > 0;
-        return clamped(number ? part : 0, static_cast<From>(Limits::min()), highest);
-      },
-      x);
+  constexpr auto top = static_cast<From>(Limits::max());
+  constexpr From highest = exact ? top : top * (1 - std::numeric_limits<From>::epsilon() / 2);
+  const auto numbers =
+      each_part<From>([](auto part) { return (Limits::is_signed ? part == part : part > 0) ? part : 0; }, x);
+  const auto inside = clamped_pack(numbers, static_cast<From>(Limits::min()), highest);
   if constexpr (Round && sizeof(To) < 4 && std::same_as<From, float>) {
     // The sum's low bits are the rounded value.
     return convert<To>(each_part<std::int32_t>([](auto part) { return part + 0x1.8p23F; }, inside));
   } else {
     const auto whole = convert<To>(each_part<From>([](auto part) { return Round ? rounded(part) : part; }, inside));
     if constexpr (exact) return whole;
-    const auto past = mask_bits<sizeof(To)>(compare([](auto part) { return part >= top; }, x));
+    const auto past =
+        mask_bits<sizeof(To)>(compare([](auto part, auto limit) { return part >= limit; }, x, pack_of(top)));
     return each_part<To>([](auto over, auto part) { return over ? Limits::max() : part; }, past, whole);
   }
 }

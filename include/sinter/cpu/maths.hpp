@@ -187,12 +187,12 @@ template <class V>
 inline V pow(V x, V y) {
   const V base = magnitude(x);
   const V at_limit = (base == 0) == (y < 0) ? filled<V>(infinity) : V{};
-  V result = (base == 0) | (base == infinity) ? at_limit : positive_pow(base, y);
+  V result = ((base == 0) | (base == infinity)) ? at_limit : positive_pow(base, y);
   result = base == 1 ? base : result;
   const auto whole = rounded(y) == y;
-  result = whole & (rounded(y * 0.5F) != y * 0.5F) ? flip_sign(result, x) : result;
-  result = ((x < 0) & (base < infinity) & ~whole) | (x != x) | (y != y) ? filled<V>(not_a_number) : result;
-  return (y == 0) | (x == 1) ? filled<V>(1) : result;
+  result = (whole & (rounded(y * 0.5F) != y * 0.5F)) ? flip_sign(result, x) : result;
+  result = (((x < 0) & (base < infinity) & ~whole) | (x != x) | (y != y)) ? filled<V>(not_a_number) : result;
+  return ((y == 0) | (x == 1)) ? filled<V>(1) : result;
 }
 
 template <class V>

@@ -226,7 +226,7 @@ inline V larger(V a, V b) {
     // The instruction gives its second operand if either is NaN.
     return b == b ? from_highway<V>(hn::Max(to_highway(b), to_highway(a))) : b;
   } else {
-    return (b > a) | (b != b) ? b : a;
+    return ((b > a) | (b != b)) ? b : a;
   }
 }
 
@@ -241,7 +241,7 @@ inline V smaller(V a, V b) {
   } else if constexpr (SINTER_X86 && is_native<V>) {
     return b == b ? from_highway<V>(hn::Min(to_highway(b), to_highway(a))) : b;
   } else {
-    return (b < a) | (b != b) ? b : a;
+    return ((b < a) | (b != b)) ? b : a;
   }
 }
 
