@@ -68,8 +68,23 @@ endif
 
 subdir('packaging')
 
+wants_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+
+# For tests, benchmarks and examples. Debian's modules have no pkg-config file unless all of them are installed.
+opencv_dep = dependency('', required: false)
+if wants_tests or get_option('bench') or get_option('examples')
+  opencv_dep = dependency('opencv4', required: false, method: 'pkg-config', include_type: 'system')
+  opencv_imgproc = cpp.find_library('opencv_imgproc', required: false)
+  if not opencv_dep.found() and opencv_imgproc.found()
+    opencv_dep = declare_dependency(
+      compile_args: '-isystem/usr/include/opencv4',
+      dependencies: [cpp.find_library('opencv_core'), opencv_imgproc],
+    )
+  endif
+endif
+
 catch2_dep = dependency('', required: false)
-if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+if wants_tests
   catch2_dep = dependency('catch2', required: get_option('tests'), include_type: 'system')
 endif
 if catch2_dep.found()
