@@ -15,11 +15,11 @@ class Mapping {
     detail::check_has_data("map", *window_->source);
     const detail::Span span = detail::span_of(shape(), strides());
     if (window_->size != 0) {
-      constexpr Index bytes = sizeof(T);
+      const Index bytes = detail::size_of(window_->type);
       mapped_ = window_->backend()->map(window_->storage(), (window_->offset + span.first) * bytes,
                                         (span.last - span.first) * bytes,
                                         std::is_const_v<T> ? Access::read : Access::read_write);
-      data_ = static_cast<T*>(mapped_) - span.first;
+      data_ = reinterpret_cast<T*>(static_cast<std::byte*>(mapped_) - span.first * bytes);
     }
     ++window_->storage().mappings;
   }

@@ -26,6 +26,17 @@ struct Formula {
     return static_cast<int>(steps.size()) - 1;
   }
 
+  /// Roughly how many simple instructions one element takes.
+  [[nodiscard]] int cost() const {
+    int total = 0;
+    for (const Step& step : steps) {
+      const bool transcendental =
+          step.primitive >= Primitive::exp && (step.primitive < Primitive::floor || step.primitive > Primitive::round);
+      if (step.kind >= Step::Kind::primitive) total += transcendental ? 24 : 1;
+    }
+    return total;
+  }
+
   std::vector<Step> steps;
   int result = -1;
 };

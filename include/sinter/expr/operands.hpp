@@ -72,7 +72,7 @@ enum class Takes : std::uint8_t { floats, numbers, integers, bits, booleans, any
 
 /// Whether an operator that takes `takes` may compute in `T` from `Xs`. If not, stops the build with one message.
 template <Takes Taken, class T, class... Xs>
-consteval bool check_operands() {
+constexpr bool check_operands() {
   constexpr bool boolean = std::same_as<T, bool>;
   constexpr bool mixed = std::same_as<T, MixedTypes>;
   constexpr bool needs_floats = !mixed && Taken == Takes::floats && !Floating<T>;

@@ -1,0 +1,14 @@
+// The parts of Sinter that are not templates. With SINTER_SEPARATE_COMPILATION, include this in exactly one source
+// file of the program. Without it, <sinter/sinter.hpp> does so.
+#pragma once
+
+#include <sinter/eval/devices.hpp>
+#include <sinter/eval/prepared.hpp>
+#include <sinter/eval/program.hpp>
+#include <sinter/eval/report.hpp>
+#include <sinter/io/layout.hpp>
+#include <sinter/ops/resize_taps.hpp>
+
+#ifndef SINTER_NO_OPENCL
+#include <sinter/opencl/adoption.hpp>
+#endif

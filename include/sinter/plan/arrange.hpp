@@ -1,0 +1,123 @@
+// Puts a kernel's axes in memory order, and runs together those that no operand tells apart.
+#pragma once
+
+#include <sinter/plan/kernel.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// Calls `visit` with every access of a kernel.
+template <class AnyKernel, class Visit>
+void for_each_affine(AnyKernel& kernel, Visit visit) {
+  for (auto& store : kernel.stores) visit(store.at);
+  for (auto& value : kernel.values) visit(value.at);
+}
+
+/// Decides which of two axes should be the outer one.
+class AxisOrder {
+ public:
+  explicit AxisOrder(const Kernel& kernel) : kernel_(kernel) {
+    for (int axis = 0; axis < max_rank; ++axis) stand_in_[axis] = axis;
+    // A gathered axis has no strides of its own, but walks through memory as the source axis behind it does.
+    for (auto value = kernel.values.rbegin(); value != kernel.values.rend(); ++value) {
+      for (int k = 0; k < 2; ++k) {
+        for (int& axis : stand_in_) axis = axis == value->positions[k].axis ? value->source_axis + k : axis;
+      }
+    }
+  }
+
+  /// Positive if `a` should be outside `b`, negative if inside, and 0 if no operand moves along both. A reduction
+  /// follows its largest operand, and any other kernel its output.
+  [[nodiscard, gnu::noinline]] Index compare(int a, int b) const {
+    Index verdict = compare(kernel_.stores[0].at, a, b);
+    int most_axes = 0;
+    for (const Value& value : kernel_.values) {
+      if (kernel_.reduced == 0 || value.kind != Value::Kind::load) continue;
+      const Index opinion = compare(value.at, stand_in_[a], stand_in_[b]);
+      const int axes = std::popcount(value.at.axes());
+      if (opinion == 0 || axes <= most_axes) continue;
+      verdict = opinion;
+      most_axes = axes;
+    }
+    return verdict;
+  }
+
+ private:
+  static Index compare(const Affine& at, int a, int b) {
+    const Index first = at.strides[a];
+    const Index second = at.strides[b];
+    return first == 0 || second == 0 ? 0 : std::max(first, -first) - std::max(second, -second);
+  }
+
+  const Kernel& kernel_;
+  std::array<int, max_rank> stand_in_{};
+};
+
+inline bool can_merge(const Kernel& kernel, int outer, int inner) {
+  bool even = contains(kernel.reduced, outer) == contains(kernel.reduced, inner);
+  for_each_affine(
+      kernel, [&](const Affine& at) { even = even && at.strides[outer] == at.strides[inner] * kernel.extents[inner]; });
+  for (const Value& value : kernel.values) {
+    for (const Position& position : value.positions) even = even && position.axis != outer && position.axis != inner;
+  }
+  return even;
+}
+
+/// Makes old axis `order[k]` axis k, and drops the axes that are not named.
+[[gnu::noinline]] inline void renumber_axes(Kernel& kernel, const std::array<int, max_rank>& order, int rank) {
+  const auto reorder = [&](Index * entries) __attribute__((noinline)) {
+    std::array<Index, max_rank> reordered{};
+    for (int axis = 0; axis < rank; ++axis) reordered[axis] = entries[order[axis]];
+    std::copy(reordered.begin(), reordered.end(), entries);
+  };
+  reorder(kernel.extents.data());
+  for_each_affine(kernel, [&](Affine& at) { reorder(at.strides.data()); });
+  std::array<int, max_rank> renamed{};
+  AxisSet reduced = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    renamed[order[axis]] = axis;
+    reduced |= contains(kernel.reduced, order[axis]) ? axis_bit(axis) : 0;
+  }
+  for (Value& value : kernel.values) {
+    for (Position& position : value.positions) {
+      if (position.axis >= 0 && position.axis < max_rank) position.axis = renamed[position.axis];
+    }
+  }
+  kernel.rank = rank;
+  kernel.reduced = reduced;
+}
+
+inline void find_varying_axes(Kernel& kernel) {
+  for (Value& value : kernel.values) {
+    value.axes = value.at.axes();
+    for (const int input : value.inputs) value.axes |= kernel.values[input].axes;
+    if (value.kind == Value::Kind::reduce) value.axes = first_axes(kernel.rank) & ~kernel.reduced;
+    if (value.source_axis != 0) value.axes &= first_axes(value.source_axis);
+    for (const Position& position : value.positions) value.axes |= position.axis >= 0 ? axis_bit(position.axis) : 0;
+  }
+}
+
+[[gnu::noinline]] inline void arrange(Kernel& kernel) {
+  const AxisOrder preference(kernel);
+  std::array<int, max_rank> order{};
+  for (int axis = 0; axis < kernel.rank; ++axis) {
+    int place = axis;
+    for (int earlier = axis - 1; earlier >= 0; --earlier) {
+      const Index verdict = preference.compare(axis, order[earlier]);
+      if (verdict < 0) break;
+      if (verdict > 0) place = earlier;
+    }
+    for (int later = axis; later > place; --later) order[later] = order[later - 1];
+    order[place] = axis;
+  }
+
+  int rank = 0;
+  for (int next = 0; next < kernel.rank; ++next) {
+    const int axis = order[next];
+    if (rank > 0 && can_merge(kernel, order[rank - 1], axis)) kernel.extents[axis] *= kernel.extents[order[--rank]];
+    order[rank++] = axis;
+  }
+  renumber_axes(kernel, order, rank);
+  find_varying_axes(kernel);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail

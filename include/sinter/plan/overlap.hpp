@@ -1,0 +1,91 @@
+// Whether windows share memory.
+#pragma once
+
+#include <array>
+#include <sinter/core/window.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// Asks whether a sum of `stride * k`, each k in its own range, can hit a target. The search is bounded: when it runs
+/// out of steps it answers yes, which is the safe answer for overlap.
+class StrideEquation {
+ public:
+  [[gnu::noinline]] void add(Index stride, Index low, Index high) {
+    if (stride < 0) return add(-stride, -high, -low);
+    if (stride == 0 || (low == 0 && high == 0)) return;
+    int position = 0;
+    while (position < count_ && terms_[position].stride > stride) ++position;
+    if (position == count_ || terms_[position].stride != stride) {
+      for (int later = count_++; later > position; --later) terms_[later] = terms_[later - 1];
+      terms_[position] = {stride, 0, 0};
+    }
+    terms_[position].low += low;
+    terms_[position].high += high;
+  }
+
+  bool may_reach(Index target) { return search(0, target); }
+
+ private:
+  struct Term {
+    Index stride, low, high;
+  };
+
+  [[gnu::cold]] bool search(int first, Index target) {
+    if (first == count_) return target == 0;
+    Index rest_low = 0;
+    Index rest_high = 0;
+    for (int later = first + 1; later < count_; ++later) {
+      rest_low += terms_[later].stride * terms_[later].low;
+      rest_high += terms_[later].stride * terms_[later].high;
+    }
+    const Term& term = terms_[first];
+    const Index last = std::min(term.high, (target - rest_low) / term.stride);
+    for (Index k = std::max(term.low, (target - rest_high) / term.stride); k <= last; ++k) {
+      if (--steps_left_ < 0 || search(first + 1, target - k * term.stride)) return true;
+    }
+    return false;
+  }
+
+  std::array<Term, 2 * max_rank + 1> terms_{};
+  int count_ = 0;
+  int steps_left_ = 1 << 14;
+};
+
+/// Where element `offset` of a window's source lies in its address space.
+inline Index byte_address(const Window& x, Index offset) {
+  return static_cast<Index>(x.storage().origin) + offset * size_of(x.type);
+}
+
+/// Whether two windows on storage of one device may have a byte in common.
+[[gnu::noinline]] inline bool may_overlap(const Window& a, const Window& b) {
+  const Storage& first = a.storage();
+  const Storage& second = b.storage();
+  const auto distance = static_cast<Index>(second.origin - first.origin);
+  if (first.space != second.space || distance >= first.bytes || -distance >= second.bytes) return false;
+  if (a.size == 0 || b.size == 0) return false;
+
+  StrideEquation equation;
+  for (int axis = 0; axis < a.shape.rank(); ++axis)
+    equation.add(a.strides[axis] * size_of(a.type), 0, a.shape[axis] - 1);
+  for (int axis = 0; axis < b.shape.rank(); ++axis)
+    equation.add(b.strides[axis] * size_of(b.type), 1 - b.shape[axis], 0);
+  equation.add(1, 1 - size_of(b.type), size_of(a.type) - 1);
+  return equation.may_reach(byte_address(b, b.offset) - byte_address(a, a.offset));
+}
+
+/// Whether two elements of a window may be the same memory.
+[[gnu::cold]] inline bool may_overlap_itself(const Window& x) {
+  // Two different coordinates have a first axis on which they differ.
+  for (int axis = 0; axis < x.shape.rank(); ++axis) {
+    if (x.shape[axis] == 1) continue;
+    StrideEquation equation;
+    equation.add(x.strides[axis], 1, x.shape[axis] - 1);
+    for (int later = axis + 1; later < x.shape.rank(); ++later) {
+      equation.add(x.strides[later], 1 - x.shape[later], x.shape[later] - 1);
+    }
+    if (equation.may_reach(0)) return true;
+  }
+  return false;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail
