@@ -13,7 +13,17 @@ struct Stream {
   /// From one pack to the next: a pack's size, or 0 for a pack that repeats along the row.
   Index step;
   Index row_step;
+  /// From a pack to memory that should be fetched while it is used. If this is 0 for the output, nothing is.
+  Index ahead = 0;
 };
+
+/// Arm cores run ahead of a stream well by themselves, and small ones have no instructions to spare.
+inline constexpr bool prefetches = SINTER_X86;
+
+/// The address need not be one that exists.
+inline void prefetch(const void* base, Index distance) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + distance));
+}
 
 /// Computes `rows` rows of `packs` packs; neither is 0. The first stream is the output.
 using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);
@@ -47,13 +57,19 @@ template <class Out, class Tree>
   for (int i = 0; i < Tree::constants; ++i) leaves.constants[i] = constants[i];
 #pragma GCC unroll 128
   for (int i = 0; i < Tree::inputs; ++i) leaves.steps[i] = streams[i + 1].step;
-  Index row = 0;
+  const bool fetches = prefetches && streams[0].ahead != 0;
+ Index row = 0;
   do {
 #pragma GCC unroll 128
     for (int i = 0; i < Tree::inputs; ++i) leaves.next[i] = streams[i + 1].data + row * streams[i + 1].row_step;
     std::byte* out = streams[0].data + row * streams[0].row_step;
     const std::byte* const end = out + packs * out_step;
     do {
+      if (__builtin_expect(fetches, false)) {
+        prefetch(out, streams[0].ahead);
+#pragma GCC unroll 128
+        for (int i = 0; i < Tree::inputs; ++i) prefetch(leaves.next[i], streams[i + 1].ahead);
+      }
       store_lanes<Out>(out, Tree::template evaluate<0, 0>(leaves));
       out += out_step;
     } while (out != end);

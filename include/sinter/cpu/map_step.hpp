@@ -35,6 +35,7 @@ class MapStep final : public Step {
       const Step& operand = *operands_[i];
       streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[row_slot_]};
       rounds_up_ = rounds_up_ && operand.padded;
+ if (frame.geometry.from_memory && !operand.padded) fetch_ahead(streams[i], operand.element_size);
     }
   }
 
@@ -56,7 +57,6 @@ class MapStep final : public Step {
  private:
   /// A row takes in outer slots where that is free, and where it would otherwise be too short to fill its packs.
   void choose_rows(const PerSlot* target) {
-    Index length = 1;
     int last = no_slot;
     for (int slot = slot_count - 1; slot >= 0; --slot) {
       if (!extents.uses(slot)) continue;
@@ -65,12 +65,12 @@ class MapStep final : public Step {
       };
       bool free = target == nullptr || follows(*target);
       for (int i = 1; i < count_; ++i) free = free && follows(operands_[i]->tile.strides);
-      const bool narrow = length < 3 * pack_size && length % pack_size != 0;
+      const bool narrow = row_length_ < 3 * pack_size && row_length_ % pack_size != 0;
       if (row_slot_ != no_slot) {
         plane_slot_ = slot;
       } else if (extents.whole[last] && (free || narrow)) {
         first_slot_ = last = slot;
-        length *= extents.capacity[slot];
+        row_length_ *= extents.capacity[slot];
       } else {
         row_slot_ = slot;
       }
@@ -83,6 +83,14 @@ class MapStep final : public Step {
     for (int slot = first_slot_; slot < slot_count; ++slot)
       same = same && (dense[slot] == 0 || dense[slot] == strides[slot]);
     return same;
+  }
+
+  /// Along the row, or if rows are short and lie apart, some rows on.
+  void fetch_ahead(Stream& stream, Index size) {
+    const Index row = row_length_ * size;
+    const bool apart = row_slot_ != no_slot && row <= fetch_distance && stream.row_step != row;
+    stream.ahead = apart ? ceil_div(fetch_distance, row) * stream.row_step : fetch_distance;
+    if (call_.streams[0].ahead == 0) call_.streams[0].ahead = 1;
   }
 
   /// Replaces an operand by a contiguous copy. Says whether that is a single pack for each row.
@@ -104,7 +112,8 @@ class MapStep final : public Step {
   LoopCall call_{};
   /// A row is made of the slots from here in.
   int first_slot_ = slot_count;
-  int row_slot_ = no_slot;
+  Index row_length_ = 1;
+ int row_slot_ = no_slot;
   int plane_slot_ = no_slot;
   /// Whether every operand has room for the row's last pack to be whole.
   bool rounds_up_ = false;

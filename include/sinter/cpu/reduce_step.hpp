@@ -59,7 +59,8 @@ class BlockReduction : public Reduction {
         strides[slot] = input_->tile.strides[slot] / input_->element_size * element_size;
     }
     results = whole_packs(results);
-    one_block_ = along_rows_ ? run_ <= row_block : read_.capacity[across_] <= column_block;
+    choose_block();
+ one_block_ = (along_rows_ ? run_ : read_.capacity[across_]) <= block_;
     for (const int slot : outer_) {
       if (is_kept(slot)) strides[slot] = element_size * std::exchange(results, results * read_.capacity[slot]);
       one_block_ = one_block_ && (slot == no_slot || is_kept(slot));
@@ -82,7 +83,10 @@ class BlockReduction : public Reduction {
   std::array<bool, slot_count> in_run_{};
   int across_ = no_slot;
   std::array<int, 2> outer_ = {no_slot, no_slot};
-  std::byte* states_ = nullptr;
+  /// The most reduced elements in a block, and how far ahead of them to fetch.
+ Index block_ = 0;
+ Index ahead_ = 0;
+ std::byte* states_ = nullptr;
 
  private:
   [[nodiscard]] bool is_kept(int slot) const { return extents.uses(slot); }
@@ -100,6 +104,14 @@ class BlockReduction : public Reduction {
       last = std::exchange(slot, slot_count);
     }
     return run_ >= (along_rows_ ? 2 * pack_size : pack_size) || run_ == read_.size();
+  }
+
+  void choose_block() {
+    block_ = along_rows_ ? row_block : column_block;
+    if (!frame.geometry.from_memory || input_->padded) return;
+    // Going down columns, the next block is fetched during this one, so the two must fit the first cache.
+    if (!along_rows_) block_ = std::clamp<Index>(4 * fetch_distance / (run_ * input_->element_size), 16, column_block);
+    ahead_ = along_rows_ ? fetch_distance : block_ * input_->tile.strides[across_];
   }
 
   /// Copies the input so that the reduced slots are innermost, or the kept ones if those are longer.
@@ -142,12 +154,12 @@ class ReduceStep final : public BlockReduction {
 
  private:
   /// Up to sixteen rows, `pitch` bytes apart.
-  [[gnu::flatten, gnu::noinline]] static Partial rows(const T* first, Index count, Index lanes, Index pitch) {
+  [[gnu::flatten, gnu::noinline]] static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
     T results[terms][pack_size];
 #pragma GCC unroll 4
     for (auto& term : results) store_pack(term, pack_of(T{}));
     for (Index lane = 0; lane < lanes; ++lane) {
-      const auto partial = Policy::row(advanced(first, lane * pitch), count);
+      const auto partial = Policy::row({advanced(block.first, lane * pitch), block.count, block.ahead});
 #pragma GCC unroll 4
       for (std::size_t term = 0; term < terms; ++term) results[term][lane] = partial[term];
     }
@@ -157,19 +169,20 @@ class ReduceStep final : public BlockReduction {
     return partial;
   }
 
-  [[gnu::flatten, gnu::noinline]] static Partial columns(const T* first, Index count, Index pitch) {
-    return Policy::columns(first, count, pitch);
+  [[gnu::flatten, gnu::noinline]] static Partial columns(const Block<T>& block, Index pitch) {
+ return Policy::columns(block, pitch);
   }
 
   /// Fewer than sixteen columns. If there are others before them, the pack overlaps those.
-  [[gnu::noinline]] static Partial last_columns(const T* first, Index count, Index lanes, Index pitch, bool overlaps) {
+  [[gnu::noinline]] static Partial last_columns(const Block<T>& block, Index lanes, Index pitch, bool overlaps) {
+ const auto [first, count, ahead] = block;
     T copy[column_block * pack_size];
     if (!overlaps) {
       for (Index row = 0; row < count; ++row)
         store_pack(copy + row * pack_size, load_first(advanced(first, row * pitch), lanes));
-      return columns(copy, count, pack_size * sizeof(T));
+      return columns({copy, count, 0}, pack_size * sizeof(T));
     }
-    Partial partial = columns(first + lanes - pack_size, count, pitch);
+    Partial partial = columns({first + lanes - pack_size, count, ahead}, pitch);
     for (Pack<T>& term : partial) {
       store_pack(copy, term);
       store_pack(copy + pack_size, term);
@@ -198,22 +211,23 @@ class ReduceStep final : public BlockReduction {
     const Index lanes = along_rows_ ? count[across_] : run;
     const Index length = along_rows_ ? run : count[across_];
     const Index pitch = input.strides[across_];
-    const Index block = along_rows_ ? row_block : column_block;
+    
     const Index start = frame.start[std::countr_zero(frame.kernel.reduced | axis_bit(run_axis))];
     for (Index j = 0; j < count[outer_[1]]; ++j) {
       for (Index i = 0; i < count[outer_[0]]; ++i) {
         const auto* plane =
             reinterpret_cast<const T*>(input.data + j * input.strides[outer_[1]] + i * input.strides[outer_[0]]);
         const Index result = (j * tile.strides[outer_[1]] + i * tile.strides[outer_[0]]) / Index{sizeof(Output)};
-        for (Index first = 0; first < length; first += block) {
-          const Index taken = std::min(block, length - first);
+        for (Index first = 0; first < length; first += block_) {
+          const Index taken = std::min(block_, length - first);
           for (Index lane = 0; lane < lanes; lane += pack_size) {
             const Index width = std::min(pack_size, lanes - lane);
             const T* const corner =
                 along_rows_ ? advanced(plane + first, lane * pitch) : advanced(plane + lane, first * pitch);
-            const Partial partial = along_rows_          ? rows(corner, taken, width, pitch)
-                                    : width == pack_size ? columns(corner, taken, pitch)
-                                                         : last_columns(corner, taken, width, pitch, lane > 0);
+            const Block<T> block{corner, taken, ahead_};
+ const Partial partial = along_rows_          ? rows(block, width, pitch)
+                                    : width == pack_size ? columns(block, pitch)
+                                                         : last_columns(block, width, pitch, lane > 0);
             if (states == nullptr) {
               Policy::finish(partial, taken, results() + result + lane, second());
             } else {

@@ -8,15 +8,27 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-/// Folds `count` packs, `stride` bytes apart, with enough accumulators to hide an addition's latency.
+/// `count` elements or packs. `ahead` is from each to memory that should be fetched, or 0.
+template <class T>
+struct Block {
+  const T* first;
+  Index count;
+  Index ahead;
+};
+
+/// Folds packs, `stride` bytes apart, with enough accumulators to hide an addition's latency.
 template <class T, class Accumulator, class Add, class Combine>
-inline Accumulator scan(const T* first, Index count, Index stride, const Accumulator& empty, Add add, Combine combine) {
+inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
   constexpr int ways = std::max(4 / Pack<T>::part_count, 1);
-  const auto* next = reinterpret_cast<const std::byte*>(first);
+  const auto* next = reinterpret_cast<const std::byte*>(packs.first);
+ Index count = packs.count;
+ const Index ahead = packs.ahead;
   Accumulator totals[ways];
 #pragma GCC unroll 4
   for (Accumulator& total : totals) total = empty;
   for (; count >= ways; count -= ways) {
+#pragma GCC unroll 4
+    for (int way = 0; way < ways && prefetches && ahead != 0; ++way) prefetch(next, way * stride + ahead);
 #pragma GCC unroll 4
     for (int way = 0; way < ways; ++way, next += stride) totals[way] = add(totals[way], load_lanes<T>(next));
   }
@@ -28,8 +40,10 @@ inline Accumulator scan(const T* first, Index count, Index stride, const Accumul
 
 /// `scan` of a contiguous row of any length. `neutral` is an element that changes nothing.
 template <class T, class Accumulator, class Add, class Combine>
-inline Accumulator scan_row(const T* row, Index count, T neutral, const Accumulator& empty, Add add, Combine combine) {
-  const Accumulator total = scan(row, count / pack_size, pack_size * sizeof(T), empty, add, combine);
+inline Accumulator scan_row(const Block<T>& block, T neutral, const Accumulator& empty, Add add, Combine combine) {
+ const T* const row = block.first;
+ const Index count = block.count;
+  const Accumulator total = scan(Block<T>{row, count / pack_size, block.ahead}, pack_size * sizeof(T), empty, add, combine);
   if (count % pack_size == 0) return total;
   if (count < pack_size) return add(total, load_first(row, count, neutral));
   static constexpr Signed<sizeof(T)> lanes[pack_size] = {16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1};
@@ -73,13 +87,13 @@ struct Fold {
   };
   static constexpr T identity = R == Reducer::prod ? 1 : 0;
 
-  static RowPartial row(const T* first, Index count) {
-    const T neutral = extreme ? *first : identity;
-    return {fold_pack(scan_row(first, count, neutral, pack_of(neutral), add, combine), combine_parts)};
+  static RowPartial row(const Block<T>& block) {
+ const T neutral = extreme ? *block.first : identity;
+    return {fold_pack(scan_row(block, neutral, pack_of(neutral), add, combine), combine_parts)};
   }
 
-  static Partial columns(const T* first, Index count, Index stride) {
-    return {scan(first, count, stride, extreme ? load_pack(first) : pack_of(identity), add, combine)};
+  static Partial columns(const Block<T>& block, Index stride) {
+ return {scan(block, stride, extreme ? load_pack(block.first) : pack_of(identity), add, combine)};
   }
 
   static State state_of(const Partial& partial, Index count, Index /*start*/) {
@@ -134,13 +148,15 @@ struct Moments {
   /// Whether the shift was so far from the mean that the variance would lose more than two bits.
   static auto cancels(auto first, auto second, T count) { return first * first > second * (T{0.75} * count); }
 
-  static RowPartial row(const T* first, Index count) {
+  static RowPartial row(const Block<T>& block) {
+ const T* const first = block.first;
+ const Index count = block.count;
     const Index gap = std::min(count - 1, pack_size) / 3;
     const auto n = static_cast<T>(count);
     T shift = shift_of(first[0], first[gap], first[2 * gap], first[3 * gap]);
     for (bool again = false;; again = true) {
       const Sums sums =
-          scan_row(first, count, shift, Sums{pack_of(T{}), pack_of(T{})}, add_around(pack_of(shift)), combine);
+          scan_row(block, shift, Sums{pack_of(T{}), pack_of(T{})}, add_around(pack_of(shift)), combine);
       const auto sum = [](auto a, auto b) { return plus(a, b); };
       const RowPartial partial = {shift, fold_pack(sums.first, sum), fold_pack(sums.second, sum)};
       if (again || !cancels(partial[1], partial[2], n) || partial[1] - partial[1] != 0) return partial;
@@ -148,12 +164,14 @@ struct Moments {
     }
   }
 
-  static Partial columns(const T* first, Index count, Index stride) {
+  static Partial columns(const Block<T>& block, Index stride) {
+ const T* const first = block.first;
+ const Index count = block.count;
     const auto sample = [&](Index row) { return load_pack(advanced(first, std::min(row, count - 1) * stride)); };
     const auto n = static_cast<T>(count);
     Pack<T> shift = each_part<T>(shift_of, sample(0), sample(1), sample(2), sample(3));
     for (bool again = false;; again = true) {
-      const Sums sums = scan(first, count, stride, Sums{pack_of(T{}), pack_of(T{})}, add_around(shift), combine);
+      const Sums sums = scan(block, stride, Sums{pack_of(T{}), pack_of(T{})}, add_around(shift), combine);
       const auto lost =
           compare([n](auto a, auto b) { return cancels(a, b, n) & is_finite(a); }, sums.first, sums.second);
       auto any = lost.bits.parts[0];
@@ -228,8 +246,10 @@ struct Search {
     return compare([](auto a, auto b) { return ~(Largest ? a <= b : a >= b) & (b == b); }, x, best);
   }
 
-  static RowPartial row(const T* first, Index count) {
-    const T best = Fold < Largest ? Reducer::max : Reducer::min, T > ::row(first, count)[0];
+  static RowPartial row(const Block<T>& block) {
+ const T* const first = block.first;
+ const Index count = block.count;
+    const T best = Fold < Largest ? Reducer::max : Reducer::min, T > ::row(block)[0];
     const auto matches = [best](auto x) { return (x == best) | (x != x); };
     Index place = 0;
     while (place + Pack<T>::part_size <= count &&
@@ -240,7 +260,9 @@ struct Search {
     return {best, static_cast<T>(place)};
   }
 
-  static Partial columns(const T* first, Index count, Index stride) {
+  static Partial columns(const Block<T>& block, Index stride) {
+ const T* const first = block.first;
+ const Index count = block.count;
     constexpr Do<Primitive::select> select;
     Partial partial = {load_pack(first), pack_of(T{})};
     for (Index row = 1; row < count; ++row) {

@@ -18,6 +18,9 @@ using PerSlot = std::array<Index, slot_count + 1>;
 /// A coordinate that counts runs. Every value varies along it, since its inputs may have been written to.
 inline constexpr int run_axis = max_kernel_axes;
 
+/// How far ahead of a loop its memory is fetched, in bytes.
+inline constexpr Index fetch_distance = 2048;
+
 struct Extents {
   PerSlot capacity = {1, 1, 1, 1};
   /// Whether every tile fills the slot to capacity.
@@ -74,6 +77,8 @@ struct Geometry {
   Extents extents;
   std::array<AxisSet, slot_count + 1> axes{};
   std::array<Index, max_kernel_axes + 1> steps{};
+  /// Whether the kernel moves more than the caches hold, so that its loops should fetch ahead.
+  bool from_memory = false;
 };
 
 /// Scratch memory, aligned to a cache line, with room to read or write two packs past its end.

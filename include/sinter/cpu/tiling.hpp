@@ -15,6 +15,11 @@ inline constexpr Index cached_row = 1 << 15;
 inline constexpr Index row_piece = 1 << 14;
 /// The least extent along an axis that is transposed, or reduced across rows.
 inline constexpr Index crosswise = 32;
+/// The bytes past which a kernel's operands cannot all be in a core's own caches.
+inline constexpr Index cached_bytes = 1 << 20;
+/// The most elements in a band of columns that is held there between passes, and the least columns in it.
+inline constexpr Index cached_band = 1 << 16;
+inline constexpr Index band_width = 128;
 /// The least elements that repay waking a thread.
 inline constexpr Index per_thread = 1 << 16;
 }  // namespace tuning
@@ -38,7 +43,8 @@ class Tiling {
     for (const Value& value : kernel.values) {
       if (value.kind == Value::Kind::resample) note_resample(value);
     }
-    fill_slots();
+    geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
+ fill_slots();
   }
 
   Geometry geometry;
@@ -47,7 +53,8 @@ class Tiling {
   /// Memory that is contiguous along another axis than the last needs whole cache lines along that one too.
   [[gnu::noinline]] void note_memory(const Affine& at, Type type) {
     streams_ = streams_ && (at.strides[last_] == 0 || at.strides[last_] == 1);
-    int closest = last_;
+    bytes_ += kernel_.count(at.axes() >> max_rank != 0 ? ~AxisSet{0} : at.axes()) * size_of(type);
+ int closest = last_;
     for (int axis = 0; axis < last_; ++axis) {
       const Index stride = distance(at.strides[axis]);
       if (stride != 0 && (at.strides[closest] == 0 || stride < distance(at.strides[closest]))) closest = axis;
@@ -65,6 +72,13 @@ class Tiling {
     const AxisSet across = kernel_.reduced & first_axes(last_);
     if (across != 0 && (!contains(kernel_.reduced, last_) || kernel_.extents[last_] < 512)) {
       least_[std::bit_width(across) - 1] = tuning::crosswise;
+    }
+    // Columns that will be read again are taken a band at a time, from top to bottom.
+    const Index height = kernel_.count(kernel_.reduced);
+    const bool rereads = (kernel_.stores[0].at.axes() & kernel_.reduced) != 0;
+    if (rereads && across == kernel_.reduced && row > tuning::cached_row && height * tuning::band_width <= tuning::cached_band) {
+      least_[std::bit_width(across) - 1] = height;
+      budget_ = std::max(tuning::cached_row, height * tuning::band_width);
     }
   }
 
@@ -109,6 +123,7 @@ class Tiling {
   int last_;
   bool streams_ = true;
   Index budget_ = 0;
+ Index bytes_ = 0;
   std::array<Index, max_rank> least_{};
 };
 
