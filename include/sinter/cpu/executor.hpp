@@ -11,19 +11,26 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
+inline int available_threads() {
+#ifdef _OPENMP
+  if (omp_in_parallel() == 0) return omp_get_max_threads();
+#endif
+  return 1;
+}
+
 /// All that one thread needs to compute any part of a kernel.
 class Worker final : public Counted {
  public:
   Worker(const Kernel& kernel, const Geometry& geometry)
       : program_(kernel, geometry), rows(program_, ~kernel.reduced), along_row(program_, kernel.reduced) {
-    reductions_ = reduction_memory_.reserve<Reduction*>(*kernel.backend, static_cast<Index>(kernel.values.size()));
+    reductions_ = reduction_memory_.reserve<Reduction*>(scratch(), static_cast<Index>(kernel.values.size()));
     for (int value = 0; value < static_cast<int>(kernel.values.size()); ++value) {
       if (kernel.values[value].kind != Value::Kind::reduce) continue;
       auto* reduction = static_cast<Reduction*>(&program_.shared(value));
       reductions_[reduction_count_++] = reduction;
       state_bytes = std::max(state_bytes, reduction->state_bytes);
     }
-    outputs_ = output_memory_.reserve<Output>(*kernel.backend, static_cast<Index>(kernel.stores.size()));
+    outputs_ = output_memory_.reserve<Output>(scratch(), static_cast<Index>(kernel.stores.size()));
     for (const Store& store : kernel.stores) {
       const Index size = size_of(kernel.values[store.value].type);
       const AxisSet axes = store.at.axes();
@@ -105,15 +112,11 @@ class Executor final : public Executable {
     if (rows < most_segments && pieces > rows && pieces * geometry.extents.size() >= 2 * tuning::per_thread) {
       const Index fitting = most_state_bytes / std::max<Index>(workers_->state_bytes, 1);
       team_.segments = std::clamp<Index>(fitting, 1, std::min(pieces, most_segments));
-      team_.states = states_.reserve(*kernel.backend, team_.segments * workers_->state_bytes);
+      team_.states = states_.reserve(scratch(), team_.segments * workers_->state_bytes);
     }
-#ifdef _OPENMP
     const Index tasks = team_.segments > 1 ? team_.segments : rows;
     const Index repaid = kernel.count(~AxisSet{0}) / tuning::per_thread;
-    if (std::min(tasks, repaid) > 1 && omp_in_parallel() == 0) {
-      threads_ = static_cast<int>(std::min({tasks, repaid, Index{omp_get_max_threads()}}));
-    }
-#endif
+    threads_ = static_cast<int>(std::clamp<Index>(std::min(tasks, repaid), 1, available_threads()));
     Worker* last = workers_.get();
     for (int thread = 1; thread < threads_; ++thread, last = last->next.get()) {
       last->next = make_ref<Worker>(kernel, geometry);

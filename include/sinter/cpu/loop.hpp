@@ -58,7 +58,7 @@ template <class Out, class Tree>
 #pragma GCC unroll 128
   for (int i = 0; i < Tree::inputs; ++i) leaves.steps[i] = streams[i + 1].step;
   const bool fetches = prefetches && streams[0].ahead != 0;
- Index row = 0;
+  Index row = 0;
   do {
 #pragma GCC unroll 128
     for (int i = 0; i < Tree::inputs; ++i) leaves.next[i] = streams[i + 1].data + row * streams[i + 1].row_step;

@@ -35,7 +35,7 @@ class MapStep final : public Step {
       const Step& operand = *operands_[i];
       streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[row_slot_]};
       rounds_up_ = rounds_up_ && operand.padded;
- if (frame.geometry.from_memory && !operand.padded) fetch_ahead(streams[i], operand.element_size);
+      if (frame.geometry.from_memory && !operand.padded) fetch_ahead(streams[i], operand.element_size);
     }
   }
 
@@ -113,7 +113,7 @@ class MapStep final : public Step {
   /// A row is made of the slots from here in.
   int first_slot_ = slot_count;
   Index row_length_ = 1;
- int row_slot_ = no_slot;
+  int row_slot_ = no_slot;
   int plane_slot_ = no_slot;
   /// Whether every operand has room for the row's last pack to be whole.
   bool rounds_up_ = false;

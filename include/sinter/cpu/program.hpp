@@ -3,6 +3,7 @@
 
 #include <sinter/cpu/copy.hpp>
 #include <sinter/cpu/map_step.hpp>
+#include <sinter/cpu/memory.hpp>
 #include <sinter/cpu/walk.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -68,7 +69,7 @@ class StagedStep final : public Step {
 class Program final : public Frame {
  public:
   Program(const Kernel& whole, const Geometry& shape) : Frame(whole, shape) {
-    shared_ = shared_memory_.reserve<Step*>(backend(), static_cast<Index>(kernel.values.size()));
+    shared_ = shared_memory_.reserve<Step*>(scratch(), static_cast<Index>(kernel.values.size()));
     for (std::size_t value = 0; value < kernel.values.size(); ++value) shared_[value] = nullptr;
   }
 
@@ -86,6 +87,7 @@ class Program final : public Frame {
     return keep(new StagedStep(source, extents, strides));
   }
 
+  [[nodiscard]] Backend& backend() const override { return scratch(); }
   [[nodiscard]] Ref<Frame> nested(const Geometry& inner) const override { return make_ref<Program>(kernel, inner); }
 
   [[nodiscard]] Copy plan_copy(Index size, const Extents& extents, const PerSlot& to,

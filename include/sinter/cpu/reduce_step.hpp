@@ -60,7 +60,7 @@ class BlockReduction : public Reduction {
     }
     results = whole_packs(results);
     choose_block();
- one_block_ = (along_rows_ ? run_ : read_.capacity[across_]) <= block_;
+    one_block_ = (along_rows_ ? run_ : read_.capacity[across_]) <= block_;
     for (const int slot : outer_) {
       if (is_kept(slot)) strides[slot] = element_size * std::exchange(results, results * read_.capacity[slot]);
       one_block_ = one_block_ && (slot == no_slot || is_kept(slot));
@@ -84,9 +84,9 @@ class BlockReduction : public Reduction {
   int across_ = no_slot;
   std::array<int, 2> outer_ = {no_slot, no_slot};
   /// The most reduced elements in a block, and how far ahead of them to fetch.
- Index block_ = 0;
- Index ahead_ = 0;
- std::byte* states_ = nullptr;
+  Index block_ = 0;
+  Index ahead_ = 0;
+  std::byte* states_ = nullptr;
 
  private:
   [[nodiscard]] bool is_kept(int slot) const { return extents.uses(slot); }
@@ -170,12 +170,12 @@ class ReduceStep final : public BlockReduction {
   }
 
   [[gnu::flatten, gnu::noinline]] static Partial columns(const Block<T>& block, Index pitch) {
- return Policy::columns(block, pitch);
+    return Policy::columns(block, pitch);
   }
 
   /// Fewer than sixteen columns. If there are others before them, the pack overlaps those.
   [[gnu::noinline]] static Partial last_columns(const Block<T>& block, Index lanes, Index pitch, bool overlaps) {
- const auto [first, count, ahead] = block;
+    const auto [first, count, ahead] = block;
     T copy[column_block * pack_size];
     if (!overlaps) {
       for (Index row = 0; row < count; ++row)
@@ -211,7 +211,7 @@ class ReduceStep final : public BlockReduction {
     const Index lanes = along_rows_ ? count[across_] : run;
     const Index length = along_rows_ ? run : count[across_];
     const Index pitch = input.strides[across_];
-    
+
     const Index start = frame.start[std::countr_zero(frame.kernel.reduced | axis_bit(run_axis))];
     for (Index j = 0; j < count[outer_[1]]; ++j) {
       for (Index i = 0; i < count[outer_[0]]; ++i) {
@@ -225,7 +225,7 @@ class ReduceStep final : public BlockReduction {
             const T* const corner =
                 along_rows_ ? advanced(plane + first, lane * pitch) : advanced(plane + lane, first * pitch);
             const Block<T> block{corner, taken, ahead_};
- const Partial partial = along_rows_          ? rows(block, width, pitch)
+            const Partial partial = along_rows_          ? rows(block, width, pitch)
                                     : width == pack_size ? columns(block, pitch)
                                                          : last_columns(block, width, pitch, lane > 0);
             if (states == nullptr) {

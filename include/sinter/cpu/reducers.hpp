@@ -21,8 +21,8 @@ template <class T, class Accumulator, class Add, class Combine>
 inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
   constexpr int ways = std::max(4 / Pack<T>::part_count, 1);
   const auto* next = reinterpret_cast<const std::byte*>(packs.first);
- Index count = packs.count;
- const Index ahead = packs.ahead;
+  Index count = packs.count;
+  const Index ahead = packs.ahead;
   Accumulator totals[ways];
 #pragma GCC unroll 4
   for (Accumulator& total : totals) total = empty;
@@ -41,9 +41,10 @@ inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& 
 /// `scan` of a contiguous row of any length. `neutral` is an element that changes nothing.
 template <class T, class Accumulator, class Add, class Combine>
 inline Accumulator scan_row(const Block<T>& block, T neutral, const Accumulator& empty, Add add, Combine combine) {
- const T* const row = block.first;
- const Index count = block.count;
-  const Accumulator total = scan(Block<T>{row, count / pack_size, block.ahead}, pack_size * sizeof(T), empty, add, combine);
+  const T* const row = block.first;
+  const Index count = block.count;
+  const Accumulator total =
+      scan(Block<T>{row, count / pack_size, block.ahead}, pack_size * sizeof(T), empty, add, combine);
   if (count % pack_size == 0) return total;
   if (count < pack_size) return add(total, load_first(row, count, neutral));
   static constexpr Signed<sizeof(T)> lanes[pack_size] = {16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1};
@@ -88,12 +89,12 @@ struct Fold {
   static constexpr T identity = R == Reducer::prod ? 1 : 0;
 
   static RowPartial row(const Block<T>& block) {
- const T neutral = extreme ? *block.first : identity;
+    const T neutral = extreme ? *block.first : identity;
     return {fold_pack(scan_row(block, neutral, pack_of(neutral), add, combine), combine_parts)};
   }
 
   static Partial columns(const Block<T>& block, Index stride) {
- return {scan(block, stride, extreme ? load_pack(block.first) : pack_of(identity), add, combine)};
+    return {scan(block, stride, extreme ? load_pack(block.first) : pack_of(identity), add, combine)};
   }
 
   static State state_of(const Partial& partial, Index count, Index /*start*/) {
@@ -149,14 +150,13 @@ struct Moments {
   static auto cancels(auto first, auto second, T count) { return first * first > second * (T{0.75} * count); }
 
   static RowPartial row(const Block<T>& block) {
- const T* const first = block.first;
- const Index count = block.count;
+    const T* const first = block.first;
+    const Index count = block.count;
     const Index gap = std::min(count - 1, pack_size) / 3;
     const auto n = static_cast<T>(count);
     T shift = shift_of(first[0], first[gap], first[2 * gap], first[3 * gap]);
     for (bool again = false;; again = true) {
-      const Sums sums =
-          scan_row(block, shift, Sums{pack_of(T{}), pack_of(T{})}, add_around(pack_of(shift)), combine);
+      const Sums sums = scan_row(block, shift, Sums{pack_of(T{}), pack_of(T{})}, add_around(pack_of(shift)), combine);
       const auto sum = [](auto a, auto b) { return plus(a, b); };
       const RowPartial partial = {shift, fold_pack(sums.first, sum), fold_pack(sums.second, sum)};
       if (again || !cancels(partial[1], partial[2], n) || partial[1] - partial[1] != 0) return partial;
@@ -165,8 +165,8 @@ struct Moments {
   }
 
   static Partial columns(const Block<T>& block, Index stride) {
- const T* const first = block.first;
- const Index count = block.count;
+    const T* const first = block.first;
+    const Index count = block.count;
     const auto sample = [&](Index row) { return load_pack(advanced(first, std::min(row, count - 1) * stride)); };
     const auto n = static_cast<T>(count);
     Pack<T> shift = each_part<T>(shift_of, sample(0), sample(1), sample(2), sample(3));
@@ -247,8 +247,8 @@ struct Search {
   }
 
   static RowPartial row(const Block<T>& block) {
- const T* const first = block.first;
- const Index count = block.count;
+    const T* const first = block.first;
+    const Index count = block.count;
     const T best = Fold < Largest ? Reducer::max : Reducer::min, T > ::row(block)[0];
     const auto matches = [best](auto x) { return (x == best) | (x != x); };
     Index place = 0;
@@ -261,8 +261,8 @@ struct Search {
   }
 
   static Partial columns(const Block<T>& block, Index stride) {
- const T* const first = block.first;
- const Index count = block.count;
+    const T* const first = block.first;
+    const Index count = block.count;
     constexpr Do<Primitive::select> select;
     Partial partial = {load_pack(first), pack_of(T{})};
     for (Index row = 1; row < count; ++row) {

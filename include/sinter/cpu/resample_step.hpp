@@ -43,7 +43,7 @@ class RowResampler : public Step {
 
     Geometry inner;
     inner.steps = frame.geometry.steps;
- inner.from_memory = frame.geometry.from_memory;
+    inner.from_memory = frame.geometry.from_memory;
     inner.steps[value.source_axis + 1] = 1;
     inner_width_ = planes_ > 1 || channels_ == 1 ? 2 : 1;
     inner.axes[inner_width_] = axis_bit(value.source_axis + 1);

@@ -8,9 +8,14 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
+struct UnloadNotice {
+  ~UnloadNotice() { ++unloads; }
+};
+
 template <class S>
 const Routines& step_routines() {
   static constexpr Routines routines{nullptr, [](Frame& frame, const Value& value, const PerSlot* target) -> Step* {
+                                       static const UnloadNotice notice;
                                        return new S(frame, value, target);
                                      }};
   return routines;

@@ -193,7 +193,7 @@ class Frame : public Counted {
   [[nodiscard]] virtual Copy plan_copy(Index size, const Extents& extents, const PerSlot& to,
                                        const PerSlot& from) const = 0;
 
-  [[nodiscard]] Backend& backend() const { return *kernel.backend; }
+  [[nodiscard]] virtual Backend& backend() const = 0;
 
   void move(int axis, Index coordinate) {
     moved |= start[axis] != coordinate ? axis_bit(axis) : 0;
@@ -298,6 +298,9 @@ class Sink {
   PerSlot capacity_{};
   Copy copy_;
 };
+
+/// How often code that makes steps has been unloaded, as with a plug-in.
+inline std::atomic<unsigned> unloads = 0;
 
 /// The code that a node brings with it: the loop of a map, or a way to make the step of any other kind.
 struct Routines {

@@ -44,7 +44,7 @@ class Tiling {
       if (value.kind == Value::Kind::resample) note_resample(value);
     }
     geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
- fill_slots();
+    fill_slots();
   }
 
   Geometry geometry;
@@ -54,7 +54,7 @@ class Tiling {
   [[gnu::noinline]] void note_memory(const Affine& at, Type type) {
     streams_ = streams_ && (at.strides[last_] == 0 || at.strides[last_] == 1);
     bytes_ += kernel_.count(at.axes() >> max_rank != 0 ? ~AxisSet{0} : at.axes()) * size_of(type);
- int closest = last_;
+    int closest = last_;
     for (int axis = 0; axis < last_; ++axis) {
       const Index stride = distance(at.strides[axis]);
       if (stride != 0 && (at.strides[closest] == 0 || stride < distance(at.strides[closest]))) closest = axis;
@@ -76,7 +76,8 @@ class Tiling {
     // Columns that will be read again are taken a band at a time, from top to bottom.
     const Index height = kernel_.count(kernel_.reduced);
     const bool rereads = (kernel_.stores[0].at.axes() & kernel_.reduced) != 0;
-    if (rereads && across == kernel_.reduced && row > tuning::cached_row && height * tuning::band_width <= tuning::cached_band) {
+    if (rereads && across == kernel_.reduced && row > tuning::cached_row &&
+        height * tuning::band_width <= tuning::cached_band) {
       least_[std::bit_width(across) - 1] = height;
       budget_ = std::max(tuning::cached_row, height * tuning::band_width);
     }
@@ -123,7 +124,7 @@ class Tiling {
   int last_;
   bool streams_ = true;
   Index budget_ = 0;
- Index bytes_ = 0;
+  Index bytes_ = 0;
   std::array<Index, max_rank> least_{};
 };
 
