@@ -21,14 +21,7 @@ harness = static_library(
 )
 program_deps = [declare_dependency(link_with: harness), bench_dep, sinter_separate_dep]
 
-# Debian's OpenCV modules come without a pkg-config file unless all of them are installed.
-opencv_dep = dependency('opencv4', required: false, method: 'pkg-config', include_type: 'system')
-if not opencv_dep.found()
-  opencv_dep = declare_dependency(
-    compile_args: '-isystem/usr/include/opencv4',
-    dependencies: [cpp.find_library('opencv_core'), cpp.find_library('opencv_imgproc')],
-  )
-endif
+assert(opencv_dep.found(), 'the benchmarks need the core and imgproc modules of OpenCV')
 eigen_dep = dependency('eigen3', include_type: 'system')
 
 peers = {
