@@ -8,7 +8,6 @@
 #include <cblas.h>
 #pragma pop_macro("bfloat16")
 
-#include <sinter/core/trace.hpp>
 #include <sinter/linalg/products.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::linalg {
@@ -19,7 +18,6 @@ class CblasMatmul final : public Executable {
   CblasMatmul(const Operand& a, const Operand& b, const Operand& c) : a_(a), b_(b), c_(c), products_(*a, *b, *c) {}
 
   void run() override {
-    const TraceSpan span("kernel", "matmul");
     const Matrix& a = products_.a;
     const Matrix& b = products_.b;
     for (Index product = 0, count = products_.count(); product < count; ++product) {
@@ -37,7 +35,6 @@ class CblasMatmul final : public Executable {
                                           a.columns, 1, left, a.pitch(), right, b.pitch(), 0, result, b.columns);
       }
     }
-    c_->backend()->count_launch();
   }
 
  private:
