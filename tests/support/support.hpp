@@ -38,8 +38,3 @@ template <>
 struct Catch::StringMaker<sinter::test::Verdict> {
   static std::string convert(const sinter::test::Verdict& verdict) { return verdict ? "as expected" : verdict.fault; }
 };
-
-template <>
-struct Catch::StringMaker<sinter::Device> {
-  static std::string convert(const sinter::Device& device) { return std::string(device.name()); }
-};

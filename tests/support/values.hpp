@@ -8,7 +8,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 namespace sinter::test {
@@ -26,20 +25,12 @@ Values random_integers(Index count, std::uint32_t seed, std::int64_t low, std::i
 
 template <class T>
 T from_double(double value) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    return static_cast<T>(value);
-  } else {
-    return T(static_cast<float>(value));
-  }
+  return static_cast<T>(value);
 }
 
 template <class T>
 double to_double(T value) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    return static_cast<double>(value);
-  } else {
-    return static_cast<float>(value);
-  }
+  return static_cast<double>(value);
 }
 
 template <class T>

@@ -1,0 +1,82 @@
+// One line of a cases.jsonl file, with its tensors loaded.
+#pragma once
+
+#include <sinter/sinter.hpp>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+namespace sinter::conformance {
+
+using AnyTensor = std::variant<Tensor<float>, Tensor<float16>, Tensor<std::uint8_t>, Tensor<std::int8_t>,
+                               Tensor<std::int16_t>, Tensor<std::int32_t>, Tensor<std::int64_t>>;
+
+/// The plain values of a JSON object. Asking for one that is absent throws.
+struct Attributes {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, double> numbers;  ///< Booleans are 0 and 1.
+  std::optional<Axes> axis_list;
+
+  const std::string& text(const std::string& key) const;
+  double number(const std::string& key) const;
+  Index integer(const std::string& key) const { return static_cast<Index>(number(key)); }
+  bool flag(const std::string& key) const { return numbers.contains(key) && number(key) != 0; }
+  const Axes& axes() const;
+  Layout layout() const;
+};
+
+struct Case {
+  std::string op;
+  Attributes attributes;
+  std::optional<Attributes> activation;
+  std::vector<AnyTensor> inputs;
+  std::vector<Quantization> input_quantizations;
+  std::optional<Quantization> output_quantization;
+};
+
+/// Throws the error for a `what` called `name` that the format does not define.
+[[noreturn]] void unknown(const std::string& what, const std::string& name);
+
+template <class T>
+inline constexpr bool is_real = !std::is_integral_v<T>;
+
+/// Calls `body` with the tensor that `any` holds. int64 is only ever a result, so it costs no instantiations here.
+template <class Body>
+AnyTensor with_type(const AnyTensor& any, const Body& body) {
+  const auto call = [&]<class T>(const Tensor<T>& tensor) -> AnyTensor {
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      unknown("input type", "int64");
+    } else {
+      return body(tensor);
+    }
+  };
+  return std::visit(call, any);
+}
+
+/// The same, for operators that take only float and float16.
+template <class Body>
+AnyTensor with_real_type(const AnyTensor& any, const Body& body) {
+  if (const auto* tensor = std::get_if<Tensor<float16>>(&any)) return body(*tensor);
+  if (const auto* tensor = std::get_if<Tensor<float>>(&any)) return body(*tensor);
+  throw std::runtime_error("this operator needs a floating or quantized input");
+}
+
+/// Widens float16, which is exact; passes the other types through.
+AnyTensor widen(const AnyTensor& any);
+
+AnyTensor run_elementwise(const Case& test);
+AnyTensor run_reduction(const Case& test);
+AnyTensor run_normalization(const Case& test);
+AnyTensor run_resize(const Case& test);
+AnyTensor run_matmul(const Case& test);
+
+/// Runs `test`. A quantized result gets the element type of `like`.
+AnyTensor run(Case test, const AnyTensor& like);
+
+}  // namespace sinter::conformance
