@@ -9,6 +9,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from results import figure, markdown, matching
@@ -22,7 +23,7 @@ SOURCES = [
     BENCH / "harness/reference.cpp",
     ROOT / "packaging/implementation.cpp",
 ]
-FLAGS = ["-std=c++20", "-O2", "-fopenmp-simd", "-DSINTER_NO_OPENCL", "-DSINTER_SEPARATE_COMPILATION"]
+FLAGS = ["-std=c++20", "-O2", "-fopenmp-simd", "-Wno-psabi", "-DSINTER_NO_OPENCL", "-DSINTER_SEPARATE_COMPILATION"]
 QEMU = ["qemu-aarch64", "-cpu", "neoverse-n1"]
 
 NINJA_RULES = """\
@@ -53,12 +54,11 @@ def cross_build(folder: Path, compiler: str) -> Path:
 def instructions(program: Path, row: str, calls: int) -> int:
     # qemu 9 removed -singlestep, and its replacement came in 8.1. Each version ignores the other's variable.
     environment = os.environ | {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"}
-    command = [*QEMU, "-d", "exec,nochain", "-D", "/dev/stdout", str(program), row, str(calls)]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as qemu:
-        count = subprocess.run(["grep", "-c", "^Trace"], stdin=qemu.stdout, capture_output=True, check=True).stdout
-    if qemu.returncode != 0:
-        raise SystemExit(f"{row}: qemu exited with status {qemu.returncode}")
-    return int(count)
+    # qemu writes each line by itself, and a pipe would wake its reader for every one.
+    with tempfile.NamedTemporaryFile() as log:
+        command = [*QEMU, "-d", "exec,nochain", "-D", log.name, str(program), row, str(calls)]
+        subprocess.run(command, env=environment, check=True)
+        return int(subprocess.check_output(["grep", "-c", "^Trace", log.name]))
 
 
 def main() -> int:
