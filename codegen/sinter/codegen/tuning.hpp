@@ -1,0 +1,68 @@
+// Every choice that depends on the device, and changes speed but not meaning.
+#pragma once
+
+#include <algorithm>
+#include <sinter/codegen/graph.hpp>
+#include <vector>
+
+namespace sinter::codegen {
+
+struct DeviceLimits {
+  bool is_cpu = false;
+  Number max_group = 256;
+  Number local_bytes = 32768;
+  Number compute_units = 8;
+};
+
+struct Tuning {
+  /// What a work-item moves with one load.
+  int vector_bytes = 16;
+  /// Work-items in a group, unless a row needs more to stay in registers.
+  int group = 256;
+  int largest_group = 1024;
+  /// Vectors that a work-item keeps in registers, as a rule and at most.
+  int resident_vectors = 4;
+  int most_resident_vectors = 8;
+  /// Vectors that a work-item loads at a time when it loops over a row.
+  int loop_vectors = 4;
+  /// Bytes that neighbouring work-items read side by side when an outer axis is reduced, in registers and in a loop.
+  int resident_column_bytes = 128;
+  int loop_column_bytes = 256;
+  /// Work-items for each compute unit that a split row is spread over.
+  int items_per_unit = 8192;
+  /// Rows with fewer elements than this are never split.
+  Number shortest_split = Number{1} << 18;
+  /// Steps that a work-item takes along a second axis, to reuse tables or fill cache lines.
+  int repeats = 4;
+  /// The least width of a tile, in work-items.
+  int tile_width = 8;
+};
+
+inline Tuning default_tuning(const DeviceLimits& device) {
+  if (!device.is_cpu) return {};
+  return {.vector_bytes = 64, .group = 32, .largest_group = 32, .loop_vectors = 2, .items_per_unit = 256, .repeats = 1};
+}
+
+/// What the tuner tries. The first is the default.
+inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
+  const Tuning base = default_tuning(device);
+  std::vector<Tuning> candidates{base};
+  const auto vary = [&](auto change) { change(candidates.emplace_back(base)); };
+  vary([](Tuning& t) { t.group /= 2; });
+  vary([](Tuning& t) { t.group /= 4; });
+  vary([](Tuning& t) { t.largest_group = std::max(t.largest_group, t.group *= 2); });
+  vary([](Tuning& t) { t.largest_group = t.group; });
+  vary([](Tuning& t) { t.vector_bytes /= 2; });
+  vary([](Tuning& t) { t.resident_vectors /= 2, t.loop_vectors /= 2; });
+  vary([](Tuning& t) { t.resident_vectors *= 2, t.loop_vectors *= 2; });
+  vary([](Tuning& t) { t.most_resident_vectors *= 2, t.largest_group /= 2; });
+  vary([](Tuning& t) { t.resident_column_bytes /= 2, t.loop_column_bytes /= 2; });
+  vary([](Tuning& t) { t.resident_column_bytes *= 2, t.loop_column_bytes *= 2; });
+  vary([](Tuning& t) { t.items_per_unit /= 4; });
+  vary([](Tuning& t) { t.items_per_unit *= 4; });
+  vary([](Tuning& t) { t.repeats = std::max(t.repeats / 2, 1), t.tile_width *= 2; });
+  vary([](Tuning& t) { t.repeats *= 2; });
+  return candidates;
+}
+
+}  // namespace sinter::codegen
