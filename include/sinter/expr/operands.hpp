@@ -104,14 +104,23 @@ const auto& first_lanes(const First& first, const Rest&... rest) {
   }
 }
 
+template <class... Ts>
+struct FirstType {
+  using type = NoType;
+};
+template <class First, class... Rest>
+struct FirstType<First, Rest...> {
+  using type = Either<First, typename FirstType<Rest...>::type>;
+};
+
 /// Stands for the result of a call that failed a check, so that the first error is the only one.
-template <class... Xs>
+template <bool NeedsFloats = false, class... Xs>
 auto after_error(const Xs&... operands) {
   if constexpr ((Lane<Xs> || ...)) {
     return first_lanes(operands...);
   } else {
-    using T = std::conditional_t<(Floating<ValueOf<Xs>> || ...), float, std::int32_t>;
-    return constant<T>(0);
+    using First = typename FirstType<std::conditional_t<Number<Xs>, NoType, ValueOf<Xs>>...>::type;
+    return constant<std::conditional_t<NeedsFloats && !Floating<First>, float, First>>(0);
   }
 }
 
@@ -157,7 +166,7 @@ auto map(const char* op, Xs&&... operands) {
   if constexpr (check_operands<Taken, T, Xs...>()) {
     return call_as<T, Function>(op, std::forward<Xs>(operands)...);
   } else {
-    return after_error(operands...);
+    return after_error<Taken == Takes::floats>(operands...);
   }
 }
 

@@ -6,15 +6,6 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
-template <class... Ts>
-struct FirstType {
-  using type = NoType;
-};
-template <class First, class... Rest>
-struct FirstType<First, Rest...> {
-  using type = Either<First, typename FirstType<Rest...>::type>;
-};
-
 /// The operands of a user's function may differ in type. Its scalars take that of the floating ones, else the first
 /// integer one's.
 template <class... Xs>
