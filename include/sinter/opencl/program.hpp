@@ -89,13 +89,20 @@ class Program {
     const cl_int status = clBuildProgram(program_, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {
       fail<DeviceError>("OpenCL", "building a kernel for '{}' failed with error {} ({}). The build log:\n{}",
-                        device.name(), status, compute::opencl_error::to_string(status),
-                        program_.get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, device));
+                        device.name(), status, compute::opencl_error::to_string(status), build_log(device));
     }
     // Mali compiles here, so a binary taken earlier would save little.
     kernel_ = compute::kernel(program_, "sinter_kernel");
     max_work_group_ = kernel_.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE);
     arguments_.assign(kernel_.arity(), unset);
+  }
+
+  [[nodiscard]] std::string build_log(const compute::device& device) const {
+    try {
+      return program_.get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, device);
+    } catch (const compute::opencl_error&) {
+      return "(the driver has none)";
+    }
   }
 
   compute::program program_;

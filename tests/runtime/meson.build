@@ -1,0 +1,49 @@
+dl_dep = cpp.find_library('dl', required: false)
+
+test(
+  'threads',
+  executable('test-threads', 'threads.cpp', dependencies: test_support_dep),
+  suite: ['runtime', 'threads'],
+)
+
+runtime_sources = files('allocation_count.cpp', 'plans.cpp', 'pool.cpp')
+runtime_programs = []
+fake_driver = []
+if have_opencl
+  fake_driver = static_library('fake-driver', 'fake_driver.cpp', dependencies: sinter_dep)
+  runtime_sources += files('disk_cache.cpp', 'faults.cpp', 'interop.cpp')
+endif
+
+# These start other programs, which an emulator would have to be put in front of.
+if not meson.is_cross_build()
+  runtime_programs = [
+    executable('scenario', 'scenario.cpp', dependencies: [sinter_separate_dep, dl_dep], link_whole: fake_driver),
+    executable('plugin-host', 'plugin_host.cpp', dependencies: dl_dep),
+    shared_module(
+      'plugin',
+      'plugin.cpp',
+      dependencies: sinter_separate_dep,
+      name_prefix: '',
+      gnu_symbol_visibility: 'hidden',
+    ),
+  ]
+  runtime_sources += files('processes.cpp')
+  test(
+    'switches',
+    find_program('bash'),
+    args: [files('switches'), meson.project_source_root(), cpp.cmd_array()],
+    suite: 'runtime',
+  )
+endif
+
+test(
+  'runtime',
+  executable(
+    'test-runtime',
+    runtime_sources,
+    dependencies: [test_support_dep, dl_dep, dependency('nlohmann_json', include_type: 'system')],
+    link_whole: fake_driver,
+  ),
+  depends: runtime_programs,
+  suite: 'runtime',
+)

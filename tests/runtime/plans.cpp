@@ -1,0 +1,111 @@
+#include <malloc.h>
+
+#include <chrono>
+#include <optional>
+
+#include "allocation_count.hpp"
+#include "support/support.hpp"
+
+using namespace sinter;
+using namespace sinter::test;
+
+namespace {
+
+/// What the whole process, the driver included, holds from `malloc`.
+std::int64_t heap_bytes() {
+  const auto heap = mallinfo2();
+  return static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
+}
+
+template <class Exception>
+void check_quick_refusal(const std::function<void()>& action, std::initializer_list<const char*> fragments) {
+  const auto start = std::chrono::steady_clock::now();
+  CHECK(throws<Exception>(action, fragments));
+  CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(2));
+}
+
+}  // namespace
+
+TEST_CASE("a million runs of a plan with no wait compile nothing, allocate nothing and keep memory flat", "[plan]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Tensor<float> total = make_tensor<float>(Values(16, 0), device);
+  const Parameter<float> step(0.f);
+  Plan plan = prepare(total, total + step);
+  const Stats prepared = device.stats();
+  // A driver may finish compiling, and grow its own pools, at first.
+  for (int run = 0; run < 2000; ++run) plan.run();
+
+  const std::int64_t heap_before = heap_bytes();
+  const std::uint64_t calls_before = calls_to_new();
+  for (int run = 0; run < 1'000'000; ++run) {
+    step.set(run % 2 == 0 ? 3.f : -1.f);
+    plan.run();
+  }
+  const std::uint64_t calls_after = calls_to_new();
+
+  CHECK(heap_bytes() - heap_before < 4'000'000);
+  CHECK(calls_after == calls_before);
+  CHECK(device.stats().compilations == prepared.compilations);
+  CHECK(device.stats().disk_cache_hits == prepared.disk_cache_hits);
+  CHECK(device.stats().allocations == prepared.allocations);
+  CHECK(device.stats().launches == prepared.launches + 1'002'000);
+  CHECK(close(to_values(total), Values(16, 1e6)));
+}
+
+TEST_CASE("the first run of a plan with several kernels allocates nothing", "[plan]") {
+  const Device device = each_device();
+  const Tensor<float> x = from_host({1.f, 2.f, 3.f, 4.f}, {2, 2}, device);
+  Plan plan = prepare(x, transpose(x) + sum(x, 0));
+
+  const Stats before = device.stats();
+  plan.run();
+  CHECK(device.stats().compilations + device.stats().disk_cache_hits == before.compilations + before.disk_cache_hits);
+  CHECK(device.stats().allocations == before.allocations);
+  CHECK(close(to_values(x), {5, 9, 6, 10}));
+}
+
+TEST_CASE("a thousand sizes of one expression need at most a dozen kernels", "[plan]") {
+  const Device device = each_device();
+  const auto kernels = [&] { return device.stats().compilations + device.stats().disk_cache_hits; };
+
+  SECTION("elementwise") {
+    const std::uint64_t before = kernels();
+    for (Index size = 1; size <= 1000; ++size) {
+      const Tensor<float> x = make_tensor<float>(Values(size * 7, 3), device);
+      REQUIRE(close(to_values(relu(x * x - 2.f)), Values(size * 7, 7)));
+    }
+    CHECK(kernels() - before <= 12);
+  }
+
+  SECTION("along rows") {
+    const std::uint64_t before = kernels();
+    for (Index size = 1; size <= 1000; ++size) {
+      const Tensor<float> x = make_tensor<float>(Values(3 * size, 2), {3, size}, device);
+      REQUIRE(close(to_values(x - sum(x, -1, keep_dims)), Values(3 * size, 2.0 - 2.0 * static_cast<double>(size))));
+    }
+    CHECK(kernels() - before <= 12);
+  }
+}
+
+TEST_CASE("the limits on rank, elements and depth are refused quickly", "[limits]") {
+  const Device device = each_device();
+  const Tensor<float> x = from_host({1.f}, device);
+  const Shape deepest(std::vector<Index>(max_rank, 1));
+
+  CHECK(close(to_values(reshape(x, deepest) + 1.f), {2}));
+  check_quick_refusal<ShapeError>([&] { unsqueeze(reshape(x, deepest), 0); }, {"12 axes", "limit"});
+  check_quick_refusal<ShapeError>([&] { uninitialized<float>(std::vector<Index>(max_rank + 1, 1), device); },
+                                  {"12 axes"});
+
+  CHECK(broadcast_to(x, {max_elements}).size() == max_elements);
+  check_quick_refusal<ShapeError>([&] { uninitialized<float>({max_elements + 1}, device); },
+                                  {"limit", "1099511627776"});
+  check_quick_refusal<ShapeError>([&] { uninitialized<float>({Index{1} << 32, Index{1} << 32}, device); }, {"limit"});
+  check_quick_refusal<ShapeError>([&] { broadcast_to(x, {1 << 30, 1}) + broadcast_to(x, {1 << 30}); }, {"limit"});
+
+  std::optional nested(concat(0, x, x));
+  const auto nest = [&] { nested.emplace(concat(0, *nested, x)); };
+  for (int depth = 1; depth < max_expression_depth; ++depth) nest();
+  check_quick_refusal<ArgumentError>(nest, {"concat", "256 levels", "eval()"});
+}

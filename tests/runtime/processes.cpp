@@ -1,0 +1,160 @@
+// What only a new process can show: start-up, the disk cache, the trace and exit.
+#include <sys/wait.h>
+
+#include <cstdio>
+#include <future>
+#include <nlohmann/json.hpp>
+
+#include "scratch_folder.hpp"
+#include "support/support.hpp"
+
+using namespace sinter;
+using namespace sinter::test;
+
+namespace {
+
+struct Outcome {
+  int status;
+  /// Both streams, so that a complaint on either is seen.
+  std::string output;
+};
+
+std::string beside_this_program(const std::string& name) {
+  return "'" + (fs::canonical("/proc/self/exe").parent_path() / name).string() + "'";
+}
+
+/// `environment` is in the words of env(1).
+Outcome run_program(const std::string& environment, const std::string& command) {
+  std::FILE* pipe = popen(("exec env " + environment + " " + command + " 2>&1").c_str(), "r");
+  std::string output;
+  for (int byte = std::fgetc(pipe); byte != EOF; byte = std::fgetc(pipe)) output.push_back(static_cast<char>(byte));
+  return {pclose(pipe), output};
+}
+
+Outcome run_scenario(const std::string& environment, const std::string& mode = "compute") {
+  return run_program(environment, beside_this_program("scenario") + " " + mode);
+}
+
+std::string selecting(Device device) { return device.is_cpu() ? "SINTER_DEVICE=cpu " : "SINTER_DEVICE=opencl "; }
+
+}  // namespace
+
+TEST_CASE("exit is clean with global tensors and plans, whether or not work is running", "[exit]") {
+  const Device device = each_device();
+  const ScratchFolder scratch;
+  // With an empty cache of its own, PoCL is still compiling on its threads when the program ends.
+  const std::string cold = "SINTER_CACHE_DIR=" + scratch / "sinter" + " POCL_CACHE_DIR=" + scratch / "pocl" +
+                           " POCL_WORK_GROUP_SPECIALIZATION=1";
+  for (const Outcome& outcome : {run_scenario(selecting(device)), run_scenario(selecting(device) + cold, "abandon")}) {
+    CAPTURE(device, outcome.output);
+    CHECK(outcome.status == 0);
+  }
+}
+
+TEST_CASE("exit is clean after use from a plug-in", "[exit]") {
+  const Device device = each_device();
+  const Outcome outcome =
+      run_program(selecting(device), beside_this_program("plugin-host") + " " + beside_this_program("plugin.so"));
+  CAPTURE(device, outcome.output);
+  CHECK(outcome.status == 0);
+}
+
+TEST_CASE("the trace is whole JSON in any locale, even after a kill", "[trace]") {
+  const Device device = each_device();
+  const std::string mode = GENERATE("comma", "kill");
+  CAPTURE(device, mode);
+  const ScratchFolder scratch;
+  std::ofstream(scratch / "trace.json") << std::string(100000, 'x');
+  run_scenario(selecting(device) + "SINTER_CACHE_DIR=" + scratch / "cache" + " SINTER_TRACE=" + scratch / "trace.json",
+               mode);
+
+  const auto trace = nlohmann::json::parse(contents_of(scratch / "trace.json"));
+  std::map<std::string, std::vector<std::string>> names;
+  for (const auto& event : trace.at("traceEvents")) {
+    if (event.at("ph") != "X") continue;
+    CHECK(event.at("ts").get<double>() >= 0);
+    CHECK(event.at("dur").get<double>() >= 0);
+    names[event.at("cat")].push_back(event.at("name"));
+  }
+  CHECK(names["kernel"].size() == 1);
+  CHECK(names["compile"].size() == (device.is_cpu() ? 0 : 1));
+  CHECK(names["test"] == std::vector<std::string>{"a \"quote\", a \\, a\nline, {} and \u00ff"});
+}
+
+TEST_CASE("a trace that cannot be written is an error that names the file", "[trace]") {
+  const ScratchFolder scratch;
+  const Outcome outcome = run_scenario(selecting(each_device()) + "SINTER_TRACE=" + scratch / "missing/trace.json");
+  CHECK(WEXITSTATUS(outcome.status) == 3);
+  CHECK_THAT(outcome.output, contains("SINTER_TRACE") && contains("missing/trace.json"));
+}
+
+TEST_CASE("with no OpenCL platform the CPU is the default, and asking for OpenCL is an error", "[devices]") {
+  const ScratchFolder scratch;
+  const std::string no_platform = "-u SINTER_DEVICE -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=" + scratch / "";
+  CHECK(run_scenario(no_platform).output == "right on cpu, compiled 0, loaded 0\n");
+  const Outcome asked = run_scenario(no_platform + " SINTER_DEVICE=opencl");
+  CHECK(WEXITSTATUS(asked.status) == 3);
+  CHECK_THAT(asked.output, contains("Device::opencl") && contains(Device::cpu().name()));
+}
+
+#ifndef SINTER_NO_OPENCL
+
+namespace {
+
+const std::string compiled = "right on opencl, compiled 1, loaded 0\n";
+const std::string loaded = "right on opencl, compiled 0, loaded 1\n";
+
+std::string with_cache(const std::string& folder, const std::string& environment = "") {
+  return run_scenario("SINTER_DEVICE=opencl SINTER_CACHE_DIR=" + folder + " " + environment).output;
+}
+
+}  // namespace
+
+TEST_CASE("a second process compiles nothing, unless the cache is stale or torn", "[cache]") {
+  const ScratchFolder scratch;
+  const std::string cache = scratch / "cache";
+  CHECK(with_cache(cache) == compiled);
+  CHECK(with_cache(cache) == loaded);
+
+  const fs::path entry = files_in(cache).at(0);
+  fs::resize_file(entry, fs::file_size(entry) / 2);
+  CHECK(with_cache(cache) == compiled);
+
+  CHECK(with_cache(cache, "FAKE_DRIVER_VERSION=99") == compiled);
+  CHECK(with_cache(cache, "FAKE_DEVICE_VERSION='OpenCL 1.2 r99'") == compiled);
+  CHECK(with_cache(cache) == loaded);
+}
+
+TEST_CASE("a cache can be filled by many processes at once, moved, and used read-only", "[cache]") {
+  const ScratchFolder scratch;
+  std::vector<std::future<std::string>> processes(3);
+  for (auto& process : processes)
+    process = std::async(std::launch::async, [&] { return with_cache(scratch / "made"); });
+  for (auto& process : processes) CHECK_THAT(process.get(), contains("right on opencl"));
+  REQUIRE(files_in(scratch / "made").size() == 1);
+
+  const std::string shipped = scratch / "shipped";
+  fs::copy(scratch / "made", shipped);
+  fs::permissions(files_in(shipped).at(0), fs::perms::owner_read);
+  fs::permissions(shipped, fs::perms::owner_read | fs::perms::owner_exec);
+  CHECK(with_cache(shipped) == loaded);
+  CHECK(with_cache(shipped, "FAKE_DRIVER_VERSION=99") == compiled);
+  fs::permissions(shipped, fs::perms::owner_all);
+}
+
+TEST_CASE("the cache follows XDG, and having no place for it only costs a rebuild", "[cache]") {
+  const ScratchFolder scratch;
+  const auto with = [](const std::string& environment) {
+    return run_scenario("-u SINTER_CACHE_DIR -u XDG_CACHE_HOME -u HOME SINTER_DEVICE=opencl " + environment).output;
+  };
+  CHECK(with("HOME=" + scratch / "home") == compiled);
+  CHECK(files_in(scratch / "home/.cache/sinter").size() == 1);
+  CHECK(with("XDG_CACHE_HOME=" + scratch / "home/.cache") == loaded);
+  CHECK(with("") == compiled);
+
+  // Root may write anywhere, but not below a file.
+  std::ofstream(scratch / "file") << "not a folder";
+  CHECK(with_cache(scratch / "file/cache") == compiled);
+}
+
+#endif
