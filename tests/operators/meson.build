@@ -1,0 +1,26 @@
+operator_tests = files(
+  'assignment.cpp',
+  'control.cpp',
+  'conversions.cpp',
+  'elementwise.cpp',
+  'hard_inputs.cpp',
+  'images.cpp',
+  'integers.cpp',
+  'normalization.cpp',
+  'reductions.cpp',
+  'reference.cpp',
+  'shapes.cpp',
+  'tensors.cpp',
+)
+
+# Compiling several files as one parses the headers, and builds the loops that they share, fewer times.
+test(
+  'operators',
+  executable(
+    'test-operators',
+    operator_tests,
+    dependencies: test_support_dep,
+    override_options: ['unity=on', 'unity_size=6'],
+  ),
+  suite: 'operators',
+)
