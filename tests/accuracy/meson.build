@@ -1,0 +1,1 @@
+test('accuracy', executable('test-accuracy', 'accuracy.cpp', dependencies: test_support_dep), suite: 'accuracy')
