@@ -8,12 +8,31 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 template <class T, std::size_t Bytes>
 using Resized = std::conditional_t<std::is_signed_v<T>, Signed<Bytes>, Unsigned<Bytes>>;
 
+/// The same number of lanes, or one half of them, as a register of a wider type.
+template <class Wide, int Piece, class V>
+inline Wide promoted(V x) {
+  using From = LaneOf<V>;
+  using To = LaneOf<Wide>;
+  if constexpr (sizeof(To) > sizeof(From) && (std::integral<From> || std::floating_point<To>)&&is_native<V> &&
+                is_native<Wide>) {
+    // Highway keeps an integer's signedness.
+    const hn::CappedTag<std::conditional_t<std::integral<To>, Resized<From, sizeof(To)>, To>, lane_count<Wide>> tag;
+    const hn::CappedTag<From, lane_count<Wide>> half;
+    if constexpr (lane_count<V> == lane_count<Wide>) {
+      return from_highway<Wide>(hn::PromoteTo(tag, to_highway(x)));
+    } else {
+      return from_highway<Wide>(
+          hn::PromoteTo(tag, Piece == 0 ? hn::LowerHalf(half, to_highway(x)) : hn::UpperHalf(half, to_highway(x))));
+    }
+  } else {
+    return __builtin_convertvector(piece<Piece * lane_count<Wide>, lane_count<Wide>>(x), Wide);
+  }
+}
+
 template <class To, class From, std::size_t... Part>
 inline Pack<To> widen(const Pack<From>& x, std::index_sequence<Part...> /*parts*/) {
-  constexpr int size = Pack<To>::part_size;
-  constexpr int pieces = Pack<From>::part_size / size;
-  return {{},
-          {__builtin_convertvector(piece<Part % pieces * size, size>(x.parts[Part / pieces]), Vector<To, size>)...}};
+  constexpr int pieces = Pack<To>::part_count / Pack<From>::part_count;
+  return {{}, {promoted<typename Pack<To>::Part, Part % pieces>(x.parts[Part / pieces])...}};
 }
 
 /// To a type of half the width.
@@ -43,18 +62,13 @@ inline Pack<To> convert(const Pack<From>& x) {
   if constexpr (std::same_as<To, From>) {
     return x;
 #if SINTER_AVX512
-  } else if constexpr (integers && sizeof(From) == 1 && sizeof(To) == 4) {
-    const auto bytes = reinterpret_cast<__m128i>(x.parts[0]);
-    const __m512i words =
-        std::is_signed_v<From> ? _mm512_maskz_cvtepi8_epi32(0xFFFF, bytes) : _mm512_maskz_cvtepu8_epi32(0xFFFF, bytes);
-    return {{}, {bits_as<To>(words)}};
   } else if constexpr (integers && sizeof(From) == 4 && sizeof(To) == 1) {
     return {{}, {bits_as<To>(_mm512_maskz_cvtepi32_epi8(0xFFFF, reinterpret_cast<__m512i>(x.parts[0])))}};
 #endif
   } else if constexpr (!integers && (sizeof(From) < 4 || sizeof(To) < 4)) {
     return convert<To>(convert<std::int32_t>(x));
-  } else if constexpr (sizeof(To) > 2 * sizeof(From)) {
-    return convert<To>(convert<Resized<From, 2 * sizeof(From)>>(x));
+  } else if constexpr (sizeof(To) > 2 * sizeof(From) && !(SINTER_AVX2 && sizeof(To) == 4)) {
+    return convert<To>(convert<Resized<From, sizeof(To) / 2>>(x));
   } else if constexpr (sizeof(From) > 2 * sizeof(To)) {
     return convert<To>(convert<Signed<sizeof(From) / 2>>(x));
   } else if constexpr (sizeof(To) >= sizeof(From)) {
@@ -115,7 +129,9 @@ inline Pack<To> float_to_integer(const Pack<From>& x) {
   constexpr From highest = exact ? top : top * (1 - std::numeric_limits<From>::epsilon() / 2);
   const auto numbers =
       each_part<From>([](auto part) { return (Limits::is_signed ? part == part : part > 0) ? part : 0; }, x);
-  const auto inside = clamped_pack(numbers, static_cast<From>(Limits::min()), highest);
+  const auto capped =
+      each_part<From>([](auto part, auto limit) { return smaller(part, limit); }, numbers, pack_of(highest));
+  const auto inside = Limits::is_signed ? clamped_pack(numbers, static_cast<From>(Limits::min()), highest) : capped;
   if constexpr (Round && sizeof(To) < 4 && std::same_as<From, float>) {
     // The sum's low bits are the rounded value.
     return convert<To>(each_part<std::int32_t>([](auto part) { return part + 0x1.8p23F; }, inside));

@@ -17,7 +17,46 @@ inline void overlapping_blocks(Index count, Index size, F function) {
 
 inline void copy_rows(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
   const Copy plan = copy;
-  for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) copy_bytes(to, from, columns * plan.size);
+  const Index bytes = columns * plan.size;
+  const bool dense = plan.to.row == bytes;
+  if (dense && plan.from.row == 0) {
+    copy_bytes(to, from, bytes);
+    for (Index done = bytes; done < rows * bytes; done *= 2)
+      __builtin_memcpy(to + done, to, std::min(done, rows * bytes - done));
+    return;
+  }
+  // A short row's move may spill into the rows that are still to come.
+  for (; dense && bytes < 16 && plan.from.row >= bytes && rows > 16; --rows, to += bytes, from += plan.from.row) {
+    if (plan.fetches) prefetch(from, fetch_distance);
+    __builtin_memcpy(to, from, 16);
+  }
+  for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) copy_bytes(to, from, bytes);
+}
+
+/// Interleaves one half of `a` with that of `b`, in units of `Unit` lanes, within each group of `Group` lanes.
+template <int Half, int Unit, int Group, class V, std::size_t... Lane>
+inline V zip(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b,
+                                 (Lane / Group * Group + Half * Group / 2 + Lane % Group / (2 * Unit) * Unit +
+                                  Lane % Unit + Lane / Unit % 2 * sizeof...(Lane))...);
+}
+
+/// Transposes the units of each group, among `Group / Unit` registers that are `Unit` apart.
+template <int Unit, int Group, class V>
+inline void transpose_units(V* lines) {
+  constexpr int count = Group / Unit;
+  constexpr auto lanes = std::make_index_sequence<lane_count<V>>{};
+#pragma GCC unroll 2
+  for (int round = 1; round < count; round *= 2) {
+    V zipped[count];
+#pragma GCC unroll 8
+    for (int i = 0; i < count / 2; ++i) {
+      zipped[2 * i] = zip<0, Unit, Group>(lines[i * Unit], lines[(i + count / 2) * Unit], lanes);
+      zipped[2 * i + 1] = zip<1, Unit, Group>(lines[i * Unit], lines[(i + count / 2) * Unit], lanes);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < count; ++i) lines[i * Unit] = zipped[i];
+  }
 }
 
 /// `T` is an unsigned integer that stands for every type of its size.
@@ -33,6 +72,15 @@ struct Copies {
     const Copy plan = copy;
     for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) {
       for (Index i = 0; i < columns; ++i) __builtin_memcpy(to + i * plan.to.column, from + i * plan.from.column, size);
+    }
+  }
+
+  /// Each row is whole packs that repeat one element.
+  static void splat(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    const Copy plan = copy;
+    for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) {
+      const Pack<T> value = pack_of(load_vector<T>(from));
+      for (Index i = 0; i < columns; i += pack_size) store_pack(reinterpret_cast<T*>(to) + i, value);
     }
   }
 
@@ -64,36 +112,33 @@ struct Copies {
     }
   }
 
-  template <int Half, std::size_t... Lane>
-  static Line zip(Line a, Line b, std::index_sequence<Lane...> /*lanes*/) {
-    return __builtin_shufflevector(a, b, (Half * line_size / 2 + Lane / 2 + Lane % 2 * line_size)...);
-  }
-
-  /// The source is contiguous along the rows' slot, and the destination along the columns'.
-  static void transpose(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
-    if (std::min(rows, columns) < line_size) return elements(copy, to, from, rows, columns);
-    constexpr auto lanes = std::make_index_sequence<line_size>{};
+  /// The source is contiguous along the rows' slot, and the destination along the columns'. Squares have `V` as a side.
+  template <class V>
+  [[gnu::flatten, gnu::noinline]] static void transpose(const Copy& copy, std::byte* to, const std::byte* from,
+                                                        Index rows, Index columns) {
+    constexpr int side = lane_count<V>;
+    if (std::min(rows, columns) < side)
+      return (side == line_size ? elements : transpose<Line>)(copy, to, from, rows, columns);
     const Index from_pitch = copy.from.column;
     const Index to_pitch = copy.to.row;
-    overlapping_blocks(columns, line_size, [&](Index column) {
-      overlapping_blocks(rows, line_size, [&](Index row) {
-        Line lines[line_size];
+    const bool fetches = prefetches && copy.fetches;
+    overlapping_blocks(columns, side, [&](Index column) {
+      overlapping_blocks(rows, side, [&](Index row) {
+        const std::byte* const source = from + column * from_pitch + row * size;
+        std::byte* const destination = to + row * to_pitch + column * size;
+        for (int i = 0; fetches && row * size % 64 == 0 && i < side; ++i) prefetch(source, (i + side) * from_pitch);
+        for (int i = 0; fetches && column * size % 64 == 0 && i < side; ++i) prefetch(destination, i * to_pitch + 64);
+        V lines[side];
 #pragma GCC unroll 16
-        for (Index i = 0; i < line_size; ++i)
-          lines[i] = load_vector<Line>(from + (column + i) * from_pitch + row * size);
-#pragma GCC unroll 2
-        for (Index round = 1; round < line_size; round *= 2) {
-          Line zipped[line_size];
-#pragma GCC unroll 8
-          for (Index i = 0; i < line_size / 2; ++i) {
-            zipped[2 * i] = zip<0>(lines[i], lines[i + line_size / 2], lanes);
-            zipped[2 * i + 1] = zip<1>(lines[i], lines[i + line_size / 2], lanes);
-          }
-#pragma GCC unroll 16
-          for (Index i = 0; i < line_size; ++i) lines[i] = zipped[i];
+        for (int i = 0; i < side; ++i) lines[i] = load_vector<V>(source + i * from_pitch);
+#pragma GCC unroll 4
+        for (int i = 0; i < side; i += line_size) transpose_units<1, line_size>(lines + i);
+        if constexpr (side > line_size) {
+#pragma GCC unroll 4
+          for (int i = 0; i < line_size; ++i) transpose_units<line_size, side>(lines + i);
         }
 #pragma GCC unroll 16
-        for (Index i = 0; i < line_size; ++i) store_vector(to + (row + i) * to_pitch + column * size, lines[i]);
+        for (int i = 0; i < side; ++i) store_vector(destination + i * to_pitch, lines[i]);
       });
     });
   }
@@ -177,10 +222,12 @@ struct Copies {
     if (columns <= part_size) return elements(copy, to, from, rows, columns);
     const bool channels = rows == Count && copy.from.row == size;
     const Index pitch = copy.to.row;
+    const bool fetches = prefetches && copy.fetches;
     // The elements after a slice's last may not be there to read.
     if (!channels) elements(copy, to + (columns - 1) * size, from + (columns - 1) * Count * size, rows, 1);
     for (Index row = 0; row < (channels ? 1 : rows); ++row, to += pitch, from += copy.from.row) {
       overlapping_blocks(channels ? columns : columns - 1, part_size, [&](Index column) {
+        if (fetches) prefetch(from + column * Count * size, fetch_distance);
         const auto planes = load_planes<Count>(from + column * Count * size, std::make_index_sequence<Count>{});
         store_vector(to + column * size, planes[0]);
         if (!channels) return;
@@ -190,7 +237,7 @@ struct Copies {
     }
   }
 
-  static Copy::Plane choose(const Copy& copy, Index columns) {
+  static Copy::Plane choose(const Copy& copy, Index columns, bool whole) {
     if (copy.to.column != size) return elements;
     if constexpr (size < 8) {
       if (copy.from.row == size && copy.to.row == columns * size) {
@@ -202,23 +249,25 @@ struct Copies {
       if (copy.from.column == 3 * size) return deinterleave<3>;
       if (copy.from.column == 4 * size) return deinterleave<4>;
     }
-    if (copy.from.column == 0) return fill;
+    if (copy.from.column == 0) return whole && columns % pack_size == 0 ? splat : fill;
     if (copy.from.column == -size) return reverse;
-    return copy.from.row == size ? transpose : elements;
+    return copy.from.row == size ? transpose<std::conditional_t<size == 4, Part, Line>> : elements;
   }
 };
 
 constexpr Index distance(Index stride) { return stride < 0 ? -stride : stride; }
 
 /// Columns follow the destination's shortest stride, and rows the source's where they can.
-inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, const PerSlot& from) {
+inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, const PerSlot& from, bool fetches) {
   Copy copy;
   copy.size = size;
+  copy.fetches = fetches;
   // The innermost slot of each role, and the outermost so far of the last.
   std::array<int, 3> leaders = {no_slot, no_slot, no_slot};
   int last = no_slot;
   int roles = 0;
   Index columns = 1;
+  bool whole = true;
   for (unsigned done = 0;; done |= 1U << last) {
     int slot = no_slot;
     for (int other = 0; other < slot_count; ++other) {
@@ -232,6 +281,7 @@ inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, con
     if (!merges) leaders[roles++] = slot;
     copy.role[slot] = roles - 1;
     columns *= roles == 1 ? extents.capacity[slot] : 1;
+    whole = whole && (roles > 1 || extents.whole[slot]);
     last = slot;
   }
   if (from[leaders[2]] == size && from[leaders[0]] != 0) {
@@ -243,10 +293,10 @@ inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, con
   if (roles == 0 || (copy.to.column == size && copy.from.column == size)) {
     copy.plane = copy_rows;
   } else {
-    copy.plane = size == 1   ? Copies<std::uint8_t>::choose(copy, columns)
-                 : size == 2 ? Copies<std::uint16_t>::choose(copy, columns)
-                 : size == 4 ? Copies<std::uint32_t>::choose(copy, columns)
-                             : Copies<std::uint64_t>::choose(copy, columns);
+    copy.plane = size == 1   ? Copies<std::uint8_t>::choose(copy, columns, whole)
+                 : size == 2 ? Copies<std::uint16_t>::choose(copy, columns, whole)
+                 : size == 4 ? Copies<std::uint32_t>::choose(copy, columns, whole)
+                             : Copies<std::uint64_t>::choose(copy, columns, whole);
   }
   return copy;
 }

@@ -23,6 +23,9 @@ class Worker final : public Counted {
  public:
   Worker(const Kernel& kernel, const Geometry& geometry)
       : program_(kernel, geometry), rows(program_, ~kernel.reduced), along_row(program_, kernel.reduced) {
+    if (kernel.reduced != 0 && kernel.stores.size() == 1 && along_row.tiles() == 1 && !kernel.in_place) {
+      lend_destination(kernel.stores[0].value);
+    }
     reductions_ = reduction_memory_.reserve<Reduction*>(scratch(), static_cast<Index>(kernel.values.size()));
     for (int value = 0; value < static_cast<int>(kernel.values.size()); ++value) {
       if (kernel.values[value].kind != Value::Kind::reduce) continue;
@@ -31,12 +34,12 @@ class Worker final : public Counted {
       state_bytes = std::max(state_bytes, reduction->state_bytes);
     }
     outputs_ = output_memory_.reserve<Output>(scratch(), static_cast<Index>(kernel.stores.size()));
-    for (const Store& store : kernel.stores) {
+    outputs_end_ = along_outputs_ = outputs_ + kernel.stores.size();
+    for (Output* free = outputs_; const Store& store : kernel.stores) {
       const Index size = size_of(kernel.values[store.value].type);
       const AxisSet axes = store.at.axes();
       const Sink sink(program_, store.value, axes, geometry.strides_of(store.at, size), readers(store.value) == 1);
-      new (outputs_ + output_count_++) Output{sink, &store, axes, size};
-      stores_along_row_ = stores_along_row_ || (axes & kernel.reduced) != 0;
+      new ((axes & kernel.reduced) != 0 ? --along_outputs_ : free++) Output{sink, &store, axes, size};
     }
   }
 
@@ -48,15 +51,18 @@ class Worker final : public Counted {
     const Index end = share_start(along_row.tiles(), team.member + 1, team.size);
     rows.seek(first);
     for (; first < last; ++first, rows.next()) {
+      for (int i = 0; i < borrower_count_; ++i) borrowers_[i]->tile.data = place_of(*outputs_);
       for (int i = 0; i < reduction_count_; ++i) {
-        if (program_.moved != 0) program_.settle();
         if (reductions_[i]->stale) reductions_[i]->sweep(along_row, team);
         reductions_[i]->stale = false;
       }
-      if (team.member == 0) store(false);
-      if (!stores_along_row_) continue;
-      along_row.seek(begin);
-      for (Index tile = begin; tile < end; ++tile, along_row.next()) store(true);
+      if (team.member == 0) store(outputs_, along_outputs_);
+      if (along_outputs_ == outputs_end_) continue;
+      if (along_row.tiles() > 1) along_row.seek(begin);
+      for (Index tile = begin; tile < end;) {
+        store(along_outputs_, outputs_end_);
+        if (++tile < end) along_row.next();
+      }
     }
   }
 
@@ -68,6 +74,31 @@ class Worker final : public Counted {
     Index size;
   };
 
+  [[nodiscard]] std::byte* place_of(const Output& output) const {
+    return output.store->storage->host() + program_.locate(output.store->at, output.axes) * output.size;
+  }
+
+  /// A map that is needed only until `reader` is computed can wait in the destination, which spares the cache a buffer.
+  [[gnu::cold]] void lend_destination(int reader) {
+    const Kernel& kernel = program_.kernel;
+    const Value& result = kernel.values[reader];
+    if (result.kind != Value::Kind::map || result.axes != kernel.stores[0].at.axes()) return;
+    for (const int input : result.inputs) {
+      const Value& value = kernel.values[input];
+      bool fits = value.kind == Value::Kind::map && value.axes == result.axes && value.type == result.type;
+      for (int other = input + 1; other < static_cast<int>(kernel.values.size()); ++other) {
+        const bool done_before = other < reader && kernel.values[other].kind == Value::Kind::reduce;
+        for (const int read : kernel.values[other].inputs)
+          fits = fits && (read != input || other == reader || done_before);
+      }
+      if (!fits || ++lent_ > most_borrowers) continue;
+      lend_destination(input);
+      Step& step = program_.shared_at(input, program_.geometry.strides_of(kernel.stores[0].at, size_of(value.type)));
+      if (step.aimed) borrowers_[borrower_count_++] = &step;
+      return;
+    }
+  }
+
   [[nodiscard]] int readers(int value) const {
     int count = 0;
     for (const Store& store : program_.kernel.stores) count += store.value == value ? 1 : 0;
@@ -77,20 +108,24 @@ class Worker final : public Counted {
     return count;
   }
 
-  [[gnu::noinline]] void store(bool along) {
-    for (const Output* output = outputs_; output != outputs_ + output_count_; ++output) {
-      if (((output->axes & program_.kernel.reduced) != 0) != along) continue;
-      const Index first = program_.locate(output->store->at, output->axes);
-      output->sink.write(output->store->storage->host() + first * output->size);
+  void store(const Output* output, const Output* end) {
+    for (; output != end; ++output) {
+      output->sink.write(place_of(*output));
     }
   }
 
+  static constexpr int most_borrowers = 4;
+
   Program program_;
+  Step* borrowers_[most_borrowers];
+  int borrower_count_ = 0;
+  int lent_ = 0;
   Reduction** reductions_;
   int reduction_count_ = 0;
+  /// Those with one element for each row, and then those that vary along it.
   Output* outputs_;
-  int output_count_ = 0;
-  bool stores_along_row_ = false;
+  Output* along_outputs_;
+  Output* outputs_end_;
   Buffer reduction_memory_;
   Buffer output_memory_;
 

@@ -17,29 +17,49 @@ inline void store_row(Real* out, Index count, F pack_at) {
 /// The weighted sum of `taps` rows, added to `out` if `adds`.
 template <class In, class Real>
 [[gnu::flatten, gnu::noinline]] void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps,
-                                              Index count, bool adds) {
-  constexpr Do<Primitive::multiply> multiply;
-  constexpr Do<Primitive::multiply_add> multiply_add;
+                                              Index count, bool adds, Index ahead) {
   const auto mixed = [&](auto load) {
-    Pack<Real> sum = compute(multiply, convert<Real>(load(rows[0])), pack_of(weights[0]));
+    Pack<Real> sum = compute(Do<Primitive::multiply>{}, convert<Real>(load(rows[0])), pack_of(weights[0]));
     for (int tap = 1; tap < taps; ++tap)
-      sum = compute(multiply_add, convert<Real>(load(rows[tap])), pack_of(weights[tap]), sum);
+      sum = compute(Do<Primitive::multiply_add>{}, convert<Real>(load(rows[tap])), pack_of(weights[tap]), sum);
     return adds ? compute(Do<Primitive::add>{}, load(static_cast<const Real*>(out)), sum) : sum;
   };
   if (count < pack_size) {
     Real lanes[pack_size];
     store_pack(lanes, mixed([count](const auto* row) { return load_first(row, count); }));
-    copy_bytes(out, lanes, count * sizeof(Real));
-  } else if (taps == 2 && !adds) {
-    store_row(
-        out, count,
-        [multiply, multiply_add, a = rows[0], b = rows[1], u = pack_of(weights[0]), v = pack_of(weights[1])](Index i) {
-          return compute(multiply_add, convert<Real>(load_pack(b + i)), v,
-                         compute(multiply, convert<Real>(load_pack(a + i)), u));
-        });
-  } else {
-    store_row(out, count, [&](Index i) { return mixed([i](const auto* row) { return load_pack(row + i); }); });
+    return copy_bytes(out, lanes, count * sizeof(Real));
   }
+  store_row(out, count, [&](Index i) {
+    for (int tap = 0; prefetches && ahead != 0 && i * sizeof(In) % 64 == 0 && tap < taps; ++tap)
+      prefetch(rows[tap] + i, ahead);
+    return mixed([i](const auto* row) { return load_pack(row + i); });
+  });
+}
+
+/// `mix_rows` of two.
+template <class In, class Real>
+[[gnu::flatten, gnu::noinline]] void mix_two(Real* out, const In* a, const In* b, const Real* weights, Index count,
+                                             Index ahead) {
+  if (count < pack_size) return mix_rows(out, std::array{a, b}.data(), weights, 2, count, false, 0);
+  const Pack<Real> u = pack_of(weights[0]);
+  const Pack<Real> v = pack_of(weights[1]);
+  const auto mix = [&] {
+    const Pack<Real> first = compute(Do<Primitive::multiply>{}, convert<Real>(load_pack(a)), u);
+    store_pack(out, compute(Do<Primitive::multiply_add>{}, convert<Real>(load_pack(b)), v, first));
+  };
+  const Index left = count & (pack_size - 1);
+  for (const Real* const end = out + (count - left); out != end; out += pack_size, a += pack_size, b += pack_size) {
+    if (prefetches && ahead != 0) {
+      prefetch(a, ahead);
+      prefetch(b, ahead);
+    }
+    mix();
+  }
+  if (left == 0) return;
+  out -= pack_size - left;
+  a -= pack_size - left;
+  b -= pack_size - left;
+  mix();
 }
 
 /// Some evenly spaced outputs of a table of taps.
@@ -47,11 +67,26 @@ struct OutputRange {
   [[nodiscard]] Index entry(Index output, int tap) const { return tap * taps->outputs + first + output * step; }
   [[nodiscard]] Index source(Index output, int tap) const { return taps->indices[entry(output, tap)]; }
 
+  template <class Real>
+  [[nodiscard]] Real weight(Index output, int tap) const {
+    if constexpr (std::same_as<Real, float>) return taps->float_weights[entry(output, tap)];
+    return static_cast<Real>(taps->weights[entry(output, tap)]);
+  }
+
   const Taps* taps = nullptr;
   Index first = -1;
   Index step = 1;
   Index count = 0;
 };
+
+template <class V>
+struct Weighted {
+  V sample;
+  V weight;
+};
+
+template <class V>
+Weighted(V, V) -> Weighted<V>;
 
 /// Resamples a row of pixels. It may read two packs past the source's end, and write one past the output's.
 template <class Real>
@@ -75,19 +110,13 @@ class RowFilter {
     // One channel has an output in each lane, so its table is in blocks. The last block repeats the last output.
     const int block = channels_ == 1 ? lanes : 1;
     const Index scale = channels_ == 1 ? 1 : channels_ * Index{sizeof(Real)};
-    const Real* weights = nullptr;
-    if constexpr (std::same_as<Real, float>) {
-      weights = range.taps->float_weights.data();
-    } else {
-      weights = range.taps->weights.data();
-    }
     for (int tap = 0; tap < taps_; ++tap) {
       for (Index first = 0; first < outputs_; first += block) {
         for (int lane = 0; lane < block; ++lane) {
           const Index output = std::min(first + lane, outputs_ - 1);
           const Index entry = first * taps_ + tap * block + lane;
           places_[entry] = static_cast<std::int32_t>((range.source(output, tap) - origin) * scale);
-          weights_[entry] = weights[range.entry(output, tap)];
+          weights_[entry] = range.weight<Real>(output, tap);
         }
       }
     }
@@ -150,19 +179,18 @@ class RowFilter {
     }
   }
 
-  /// The sum over taps. `Count` is their number, or 0 if it is known only at run time.
-  template <int Count, class F>
+  template <class F>
   static auto weighted(int taps, F tap_at) {
     auto [sample, weight] = tap_at(0);
     auto sum = times(sample, weight);
-#pragma GCC unroll 2
-    for (int tap = 1; tap < (Count != 0 ? Count : taps); ++tap) {
+    for (int tap = 1; tap < taps; ++tap) {
       const auto next = tap_at(tap);
-      sum = times_plus(next.first, next.second, sum);
+      sum = times_plus(next.sample, next.weight, sum);
     }
     return sum;
   }
 
+  /// `Count` is the number of taps, or 0 if that is known only at run time.
   template <int Count, bool Windowed>
   [[gnu::flatten]] void samples(Real* out, const Real* row) const {
     const int taps = Count != 0 ? Count : taps_;
@@ -170,15 +198,15 @@ class RowFilter {
     const std::int32_t* windows = windows_;
     const Real* weights = weights_;
     for (const Real* const end = out + outputs_; out < end; out += lanes) {
-      store_vector(out, weighted<Count>(taps, [&](int tap) {
+      store_vector(out, weighted(taps, [&](int tap) {
                      const V weight = load_vector<V>(weights + tap * lanes);
                      if constexpr (Windowed) {
                        const Real* const window = row + windows[Count == 2 ? 0 : tap];
-                       return std::pair{permuted(load_vector<V>(window), load_vector<V>(window + lanes),
-                                                 load_vector<Places>(places + tap * lanes)),
-                                        weight};
+                       return Weighted{permuted(load_vector<V>(window), load_vector<V>(window + lanes),
+                                                load_vector<Places>(places + tap * lanes)),
+                                       weight};
                      } else {
-                       return std::pair{gathered(row, places + tap * lanes, std::make_index_sequence<lanes>{}), weight};
+                       return Weighted{gathered(row, places + tap * lanes, std::make_index_sequence<lanes>{}), weight};
                      }
                    }));
       places += taps * lanes;
@@ -199,8 +227,8 @@ class RowFilter {
          out += channels, places += taps, weights += taps) {
 #pragma GCC unroll 2
       for (int first = 0; first < 4; first += lane_count<Pixel>) {
-        store_vector(out + first, weighted<Count>(taps, [&](int tap) {
-                       return std::pair{
+        store_vector(out + first, weighted(taps, [&](int tap) {
+                       return Weighted{
                            load_vector<Pixel>(reinterpret_cast<const std::byte*>(row + first) + places[tap]),
                            filled<Pixel>(weights[tap])};
                      }));

@@ -133,6 +133,7 @@ class ConcatStep final : public Step {
       inner.follow(frame, axes, offsets);
       inner.move(value_.source_axis, place - part->start);
       for (int slot = 0; slot < slot_count; ++slot) inner.resize(slot, slot == slot_ ? taken : frame.count[slot]);
+      inner.settle();
       part->sink.write(tile.data + done * tile.strides[slot_]);
       done += taken;
     }

@@ -7,15 +7,22 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
+/// How many packs a loop computes before it moves its pointers.
+inline constexpr Index stride_packs = SINTER_AVX512 ? 4 : 2;
+
 /// Where a loop finds one operand. Distances are in bytes.
 struct Stream {
   std::byte* data;
-  /// From one pack to the next: a pack's size, or 0 for a pack that repeats along the row.
+  /// From one pack to the next: a pack's size, or 0 for a stride of packs that repeats along the row.
   Index step;
   Index row_step;
-  /// From a pack to memory that should be fetched while it is used. If this is 0 for the output, nothing is.
+  /// From a pack to memory that should be fetched while it is used. If this is 0 for the output, none is for any
+  /// stream.
   Index ahead = 0;
 };
+
+/// As `Stream::ahead` of the output: only inputs are fetched.
+inline constexpr Index no_fetch = 1;
 
 /// Arm cores run ahead of a stream well by themselves, and small ones have no instructions to spare.
 inline constexpr bool prefetches = SINTER_X86;
@@ -28,13 +35,34 @@ inline void prefetch(const void* base, Index distance) {
 /// Computes `rows` rows of `packs` packs; neither is 0. The first stream is the output.
 using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);
 
+/// Writes the element size of each input of a tree.
+template <class T, bool Small>
+constexpr void list_sizes(Input<T, Small> /*tree*/, Index*& sizes) {
+  *sizes++ = sizeof(T);
+}
+
+template <class T>
+constexpr void list_sizes(Constant<T> /*tree*/, Index*& /*sizes*/) {}
+
+template <class Function, class... Arguments>
+constexpr void list_sizes(Apply<Function, Arguments...> /*tree*/, Index*& sizes) {
+  (list_sizes(Arguments{}, sizes), ...);
+}
+
+/// The element size of each stream.
+template <class Out, class Tree>
+inline constexpr auto stream_sizes = [] {
+  std::array<Index, Tree::inputs + 1> sizes{sizeof(Out)};
+  Index* next = sizes.data() + 1;
+  list_sizes(Tree{}, next);
+  return sizes;
+}();
+
 template <int Inputs, int Constants>
 struct LoopLeaves {
   template <class T, int Number>
   auto input() {
-    const std::byte* from = next[Number];
-    next[Number] += steps[Number];
-    return load_lanes<T>(from);
+    return load_lanes<T>(next[Number + 1] + pack * pack_size * Index{sizeof(T)});
   }
 
   template <class T, int Number>
@@ -43,37 +71,55 @@ struct LoopLeaves {
   }
 
   // Copies, which the compiler can keep in registers since no store may change them.
-  const std::byte* next[Inputs + 1];
-  Index steps[Inputs + 1];
+  std::byte* next[Inputs + 1];
   Scalar constants[Constants + 1];
+  /// Within the stride.
+  Index pack;
 };
 
 template <class Out, class Tree>
 [[gnu::flatten, gnu::noinline]] void fused_loop(const Stream* streams, const Scalar* constants, Index packs,
                                                 Index rows) {
-  constexpr Index out_step = pack_size * sizeof(Out);
+  constexpr int count = Tree::inputs + 1;
+  constexpr auto sizes = stream_sizes<Out, Tree>;
   LoopLeaves<Tree::inputs, Tree::constants> leaves;
-#pragma GCC unroll 128
+#pragma GCC unroll 32
   for (int i = 0; i < Tree::constants; ++i) leaves.constants[i] = constants[i];
-#pragma GCC unroll 128
-  for (int i = 0; i < Tree::inputs; ++i) leaves.steps[i] = streams[i + 1].step;
+  Index steps[count];
+#pragma GCC unroll 32
+  for (int i = 0; i < count; ++i) {
+    leaves.next[i] = streams[i].data;
+    steps[i] = (i == 0 ? pack_size * sizes[0] : streams[i].step) * stride_packs;
+  }
   const bool fetches = prefetches && streams[0].ahead != 0;
-  Index row = 0;
-  do {
-#pragma GCC unroll 128
-    for (int i = 0; i < Tree::inputs; ++i) leaves.next[i] = streams[i + 1].data + row * streams[i + 1].row_step;
-    std::byte* out = streams[0].data + row * streams[0].row_step;
-    const std::byte* const end = out + packs * out_step;
-    do {
-      if (__builtin_expect(fetches, false)) {
-        prefetch(out, streams[0].ahead);
-#pragma GCC unroll 128
-        for (int i = 0; i < Tree::inputs; ++i) prefetch(leaves.next[i], streams[i + 1].ahead);
+  const Index strides = packs / stride_packs;
+  for (Index left = packs;;) {
+    if (fetches) {
+#pragma GCC unroll 32
+      for (int i = 0; i < count; ++i) {
+        const Index ahead = streams[i].ahead;
+        if (ahead == 0 || ahead == no_fetch) continue;
+        const Index bytes = stride_packs * pack_size * sizes[i];
+#pragma GCC unroll 8
+        for (Index line = 0; line < bytes; line += 64) prefetch(leaves.next[i], ahead + line);
       }
-      store_lanes<Out>(out, Tree::template evaluate<0, 0>(leaves));
-      out += out_step;
-    } while (out != end);
-  } while (++row < rows);
+    }
+#pragma GCC unroll 4
+    for (Index pack = 0; pack < stride_packs; ++pack) {
+      if (pack > 0 && __builtin_expect(left == pack, false)) break;
+      leaves.pack = pack;
+      store_lanes<Out>(leaves.next[0] + pack * pack_size * sizes[0], Tree::template evaluate<0, 0>(leaves));
+      if (pack < stride_packs - 1) continue;
+#pragma GCC unroll 32
+      for (int i = 0; i < count; ++i) leaves.next[i] += steps[i];
+    }
+    left -= stride_packs;
+    if (__builtin_expect(left > 0, true)) continue;
+    if (--rows == 0) return;
+    left = packs;
+#pragma GCC unroll 32
+    for (int i = 0; i < count; ++i) leaves.next[i] += streams[i].row_step - strides * steps[i];
+  }
 }
 
 /// Room for the ends of rows: a pack for each stream, and a stream to describe it.
@@ -95,7 +141,7 @@ struct LoopCall {
   bool in_place;
 
   void operator()(Index length, Index rows) const {
-    if (length % pack_size == 0) return loop(streams, constants, length / pack_size, rows);
+    if (whole_packs(length) == length) return loop(streams, constants, length / pack_size, rows);
     if (length < pack_size) return short_rows(length, rows);
     ragged_rows(length, rows);
   }
@@ -145,20 +191,6 @@ struct LoopCall {
   }
 };
 
-/// Writes the element size of each input of a tree.
-template <class T, bool Small>
-constexpr void list_sizes(Input<T, Small> /*tree*/, Index*& sizes) {
-  *sizes++ = sizeof(T);
-}
-
-template <class T>
-constexpr void list_sizes(Constant<T> /*tree*/, Index*& /*sizes*/) {}
-
-template <class Function, class... Arguments>
-constexpr void list_sizes(Apply<Function, Arguments...> /*tree*/, Index*& sizes) {
-  (list_sizes(Arguments{}, sizes), ...);
-}
-
 /// The most elements for which planning, and threads, cannot repay their cost.
 inline constexpr Index dense_limit = Index{1} << 16;
 
@@ -166,18 +198,13 @@ inline constexpr Index dense_limit = Index{1} << 16;
 template <class Out, class Tree>
 void map_dense(void* out, const void* const* inputs, const Scalar* constants, Index count) {
   constexpr int operands = Tree::inputs + 1;
-  constexpr auto sizes = [] {
-    std::array<Index, operands> list{};
-    Index* next = list.data();
-    list_sizes(Tree{}, next);
-    return list;
-  }();
+  constexpr auto sizes = stream_sizes<Out, Tree>;
   if (count == 0) return;
   Stream streams[operands];
   streams[0] = {static_cast<std::byte*>(out), pack_size * Index{sizeof(Out)}, 0};
 #pragma GCC unroll 8
   for (int i = 0; i < Tree::inputs; ++i) {
-    streams[i + 1] = {static_cast<std::byte*>(const_cast<void*>(inputs[i])), pack_size * sizes[i], 0};
+    streams[i + 1] = {static_cast<std::byte*>(const_cast<void*>(inputs[i])), pack_size * sizes[i + 1], 0};
   }
   Stream moved[operands];
   Spare spares[operands];

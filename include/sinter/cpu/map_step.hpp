@@ -24,7 +24,8 @@ class MapStep final : public Step {
     choose_rows(target);
     if (target != nullptr && is_contiguous(*target, element_size)) {
       aim(*target);
-      call_.in_place = frame.kernel.in_place;
+      for (int i = 1; i < count_; ++i) rewrites_ = rewrites_ || operands_[i]->aimed;
+      call_.in_place = frame.kernel.in_place || rewrites_;
     } else {
       own_dense_tile();
     }
@@ -35,7 +36,7 @@ class MapStep final : public Step {
       const Step& operand = *operands_[i];
       streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[row_slot_]};
       rounds_up_ = rounds_up_ && operand.padded;
-      if (frame.geometry.from_memory && !operand.padded) fetch_ahead(streams[i], operand.element_size);
+      if (frame.geometry.from_memory && !operand.padded && (i == 0 || !operand.aimed)) fetch_ahead(streams[i], operand);
     }
   }
 
@@ -43,18 +44,24 @@ class MapStep final : public Step {
     Stream* const streams = call_.streams;
     streams[0].data = tile.data;
     for (int i = 1; i < count_; ++i) streams[i].data = operands_[i]->get().data;
-    const PerSlot count = counts();
-    Index length = 1;
-    for (int slot = first_slot_; slot < slot_count; ++slot) length *= count[slot];
-    if (rounds_up_) length = whole_packs(length);
-    for (Index planes = count[plane_slot_];;) {
-      call_(length, count[row_slot_]);
+    if (resized()) measure();
+    for (Index planes = planes_;;) {
+      call_(length_, rows_);
       if (--planes == 0) return;
       for (int i = 0; i < count_; ++i) streams[i].data += operands_[i]->tile.strides[plane_slot_];
     }
   }
 
  private:
+  [[gnu::noinline]] void measure() {
+    const PerSlot count = counts();
+    length_ = 1;
+    for (int slot = first_slot_; slot < slot_count; ++slot) length_ *= count[slot];
+    if (rounds_up_) length_ = whole_packs(length_);
+    rows_ = count[row_slot_];
+    planes_ = count[plane_slot_];
+  }
+
   /// A row takes in outer slots where that is free, and where it would otherwise be too short to fill its packs.
   void choose_rows(const PerSlot* target) {
     int last = no_slot;
@@ -86,14 +93,18 @@ class MapStep final : public Step {
   }
 
   /// Along the row, or if rows are short and lie apart, some rows on.
-  void fetch_ahead(Stream& stream, Index size) {
-    const Index row = row_length_ * size;
+  void fetch_ahead(Stream& stream, const Step& operand) {
+    // What is the same for every row is in the cache after the first.
+    if (&operand != this && operand.axes != axes) return;
+    const Index row = row_length_ * operand.element_size;
     const bool apart = row_slot_ != no_slot && row <= fetch_distance && stream.row_step != row;
     stream.ahead = apart ? ceil_div(fetch_distance, row) * stream.row_step : fetch_distance;
-    if (call_.streams[0].ahead == 0) call_.streams[0].ahead = 1;
+    // This tile of the output is in the cache already, so the time goes to fetching the next.
+    if (&operand == this && rewrites_) stream.ahead = std::max(stream.ahead, extents.size() * element_size);
+    if (call_.streams[0].ahead == 0) call_.streams[0].ahead = no_fetch;
   }
 
-  /// Replaces an operand by a contiguous copy. Says whether that is a single pack for each row.
+  /// Replaces an operand by a contiguous copy. Says whether that only repeats one element for each row.
   bool stage(Step*& operand) {
     Extents copied = operand->extents;
     bool repeats = true;
@@ -101,7 +112,7 @@ class MapStep final : public Step {
     for (int slot = first_slot_; slot < slot_count && !repeats; ++slot) {
       if (!copied.uses(slot)) copied.set(slot, extents.capacity[slot]);
     }
-    if (repeats) copied.set(slot_count - 1, pack_size);
+    if (repeats) copied.set(slot_count - 1, std::min(stride_packs * pack_size, whole_packs(row_length_)));
     operand = &frame.staged(*operand, copied, copied.dense_strides(operand->element_size));
     return repeats;
   }
@@ -117,6 +128,12 @@ class MapStep final : public Step {
   int plane_slot_ = no_slot;
   /// Whether every operand has room for the row's last pack to be whole.
   bool rounds_up_ = false;
+  /// Whether an input has been left where the output goes.
+  bool rewrites_ = false;
+  /// Of the present tile.
+  Index length_ = 0;
+  Index rows_ = 0;
+  Index planes_ = 0;
   Buffer streams_;
   Buffer operand_memory_;
   Buffer spares_;

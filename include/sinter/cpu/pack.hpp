@@ -13,7 +13,15 @@ template <class U>
 auto pack_of(U value);
 
 template <class T>
-struct Pack : Lanes<T> {
+struct PackBase : Lanes<T> {
+#if SINTER_NEON
+  /// Without this g++ notes, for each function that takes a pack, that older releases passed it differently.
+  char unused = 0;
+#endif
+};
+
+template <class T>
+struct Pack : PackBase<T> {
   static constexpr int part_size = std::min<int>(pack_size, vector_bytes / sizeof(T));
   static constexpr int part_count = pack_size / part_size;
   using Part = Vector<T, part_size>;

@@ -48,22 +48,33 @@ class StagedStep final : public Step {
   StagedStep(Step& source, const Extents& copied, const PerSlot& strides)
       : Step(source.frame, source.axes, source.element_size),
         source_(source),
-        copy_(make_copy(element_size, copied, strides, source.tile.strides)) {
+        copy_(make_copy(element_size, copied, strides, source.tile.strides,
+                        frame.geometry.from_memory && !source.padded)) {
     extents = copied;
     own_tile(strides, extents.size() * element_size);
   }
 
   void compute() override {
-    PerSlot count = extents.capacity;
-    for (int slot = 0; slot < slot_count; ++slot) {
-      if (source_.extents.uses(slot)) count[slot] = frame.count[slot];
+    if (resized()) {
+      PerSlot count = extents.capacity;
+      for (int slot = 0; slot < slot_count; ++slot) {
+        if (source_.extents.uses(slot)) count[slot] = frame.count[slot];
+      }
+      counts_ = copy_.merged(count);
     }
-    copy_(tile.data, source_.get().data, count);
+    copy_(tile.data, source_.get().data, counts_);
   }
+
+  [[nodiscard]] bool serves(const Step& source, const Extents& copied, const PerSlot& strides) const {
+    return &source == &source_ && copied.capacity == extents.capacity && strides == tile.strides;
+  }
+
+  StagedStep* earlier = nullptr;
 
  private:
   Step& source_;
   Copy copy_;
+  Copy::Counts counts_{};
 };
 
 class Program final : public Frame {
@@ -78,13 +89,21 @@ class Program final : public Frame {
     return *shared_[value];
   }
 
+  /// As `shared`, for a value that has no step yet, which may be aimed at `target`.
+  Step& shared_at(int value, const PerSlot& target) { return *(shared_[value] = &exclusive(value, &target)); }
+
   Step& exclusive(int value, const PerSlot* target) override {
     const bool reduces = kernel.values[value].kind == Value::Kind::reduce;
     return reduces ? shared(value) : keep(make(kernel.values[value], target));
   }
 
   [[gnu::noinline]] Step& staged(Step& source, const Extents& extents, const PerSlot& strides) override {
-    return keep(new StagedStep(source, extents, strides));
+    for (StagedStep* step = last_staged_; step != nullptr; step = step->earlier) {
+      if (step->serves(source, extents, strides)) return *step;
+    }
+    auto* const step = new StagedStep(source, extents, strides);
+    step->earlier = std::exchange(last_staged_, step);
+    return keep(step);
   }
 
   [[nodiscard]] Backend& backend() const override { return scratch(); }
@@ -92,7 +111,7 @@ class Program final : public Frame {
 
   [[nodiscard]] Copy plan_copy(Index size, const Extents& extents, const PerSlot& to,
                                const PerSlot& from) const override {
-    return make_copy(size, extents, to, from);
+    return make_copy(size, extents, to, from, geometry.from_memory);
   }
 
  private:
@@ -113,6 +132,7 @@ class Program final : public Frame {
 
   /// For each value, its step once something has asked for it.
   Step** shared_;
+  StagedStep* last_staged_ = nullptr;
   Buffer shared_memory_;
 };
 

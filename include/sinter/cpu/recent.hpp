@@ -110,11 +110,12 @@ class KeptKernel final : public Counted {
       replace(value.parameter);
       replace(value.node);
     }
+    executable_ = prepare(kernel_);
   }
 
   [[gnu::cold]] ~KeptKernel() override {
     // Its steps' destructors may have gone with an unloaded library.
-    if (executable_ && unloads_seen_ != unloads) executable_->retain();
+    if (unloads_seen_ != unloads) executable_->retain();
   }
 
   [[nodiscard]] bool matches(const Description& description) const {
@@ -134,7 +135,7 @@ class KeptKernel final : public Counted {
         static_cast<ParameterCell*>(own)->value = static_cast<const ParameterCell*>(source)->value.load();
       }
     }
-    if (!executable_) executable_ = prepare(kernel_);
+
     kernel_.backend->count_launch();
     executable_->run();
   }
@@ -162,9 +163,11 @@ class KeptKernel final : public Counted {
 
 class RecentKernels {
  public:
+  /// The other functions need this to be true.
+  static bool can_keep(const Description& description) { return description.complete() && !closed(); }
+
   /// Runs the kernel that was kept for `description`, if there is one.
   static bool run(const Description& description) {
-    if (!description.complete() || closed()) return false;
     for (Ref<KeptKernel>& kept : mine().kept_) {
       if (!kept) return false;
       if (!kept->matches(description)) continue;
@@ -176,9 +179,9 @@ class RecentKernels {
 
   /// `kernel` must be the whole plan of what was described.
   [[gnu::cold]] static void keep(const Description& description, const Kernel& kernel) {
-    if (!description.complete() || closed()) return;
     RecentKernels& recent = mine();
-    recent.kept_[recent.oldest_++ % recent.kept_.size()] = make_ref<KeptKernel>(description, kernel);
+    recent.kept_[recent.oldest_ % recent.kept_.size()] = make_ref<KeptKernel>(description, kernel);
+    ++recent.oldest_;
   }
 
   ~RecentKernels() { closed() = true; }

@@ -33,7 +33,7 @@ class BlockReduction : public Reduction {
 
  protected:
   /// The most elements of a row, and the most rows, whose sums are taken in their own type.
-  static constexpr Index row_block = 2048;
+  static constexpr Index row_block = 4096;
   static constexpr Index column_block = 128;
 
   [[gnu::noinline]] BlockReduction(Frame& owner, const Value& value, Index state_size, int components)
@@ -108,7 +108,7 @@ class BlockReduction : public Reduction {
 
   void choose_block() {
     block_ = along_rows_ ? row_block : column_block;
-    if (!frame.geometry.from_memory || input_->padded) return;
+    if (!frame.geometry.from_memory || input_->padded || input_->aimed) return;
     // Going down columns, the next block is fetched during this one, so the two must fit the first cache.
     if (!along_rows_) block_ = std::clamp<Index>(4 * fetch_distance / (run_ * input_->element_size), 16, column_block);
     ahead_ = along_rows_ ? fetch_distance : block_ * input_->tile.strides[across_];

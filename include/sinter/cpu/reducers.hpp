@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <sinter/cpu/primitives.hpp>
+#include <sinter/cpu/loop.hpp>
 #include <sinter/expr/node.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -19,7 +19,8 @@ struct Block {
 /// Folds packs, `stride` bytes apart, with enough accumulators to hide an addition's latency.
 template <class T, class Accumulator, class Add, class Combine>
 inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
-  constexpr int ways = std::max(4 / Pack<T>::part_count, 1);
+  constexpr int ways =
+      std::max(4 / Pack<T>::part_count, SINTER_NEON64 && sizeof(Accumulator) <= sizeof(Pack<float>) ? 2 : 1);
   const auto* next = reinterpret_cast<const std::byte*>(packs.first);
   Index count = packs.count;
   const Index ahead = packs.ahead;
@@ -27,8 +28,10 @@ inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& 
 #pragma GCC unroll 4
   for (Accumulator& total : totals) total = empty;
   for (; count >= ways; count -= ways) {
+    if (prefetches && ahead != 0) {
 #pragma GCC unroll 4
-    for (int way = 0; way < ways && prefetches && ahead != 0; ++way) prefetch(next, way * stride + ahead);
+      for (int way = 0; way < ways; ++way) prefetch(next, way * stride + ahead);
+    }
 #pragma GCC unroll 4
     for (int way = 0; way < ways; ++way, next += stride) totals[way] = add(totals[way], load_lanes<T>(next));
   }
@@ -43,6 +46,7 @@ template <class T, class Accumulator, class Add, class Combine>
 inline Accumulator scan_row(const Block<T>& block, T neutral, const Accumulator& empty, Add add, Combine combine) {
   const T* const row = block.first;
   const Index count = block.count;
+  if (count <= 0) __builtin_unreachable();
   const Accumulator total =
       scan(Block<T>{row, count / pack_size, block.ahead}, pack_size * sizeof(T), empty, add, combine);
   if (count % pack_size == 0) return total;

@@ -59,6 +59,7 @@ class RowResampler : public Step {
                  (planes_ > 1 || strides[1] == dense[1]) && (channels_ == 1 || extents.whole[channel_slot_]);
     source_plane_ = span * channels_;
     memory_plane_ = strides[1];
+    memory_pitch_ = input_.at.strides[value.source_axis] * size;
     source_row_bytes_ = whole_lines(planes_ * source_plane_ * size);
     output_plane_ = extents.capacity[slots_[1]] * channels_;
     ring_size_ = std::min<Index>(most_rows, std::bit_ceil(static_cast<unsigned>(taps(0).count)));
@@ -85,7 +86,7 @@ class RowResampler : public Step {
 
   /// The outputs along a row have changed, and their first source pixel is `origin`.
   virtual void aim_row(const OutputRange& range, Index origin) = 0;
-  virtual void compute_row(std::byte* out, Index output_row) = 0;
+  virtual void compute_rows(std::byte* out, Index pitch, OutputRange rows) = 0;
 
   struct Row {
     const std::byte* data;
@@ -98,21 +99,24 @@ class RowResampler : public Step {
   };
 
   /// Source row `index`: in its own memory if it lies there with `slack` bytes to spare, and otherwise put in `room`.
-  [[gnu::noinline]] Row source_row(Index index, std::byte* room, Index slack) {
-    source_frame_->move(value_.source_axis, index);
-    const Index size = sink_.source().element_size;
+  Row source_row(Index index, std::byte* room, Index slack) {
     if (in_memory_) {
-      const std::byte* data = sink_.source().get().data;
-      const Index reach = std::max<Index>((plane_count_ - 1) * memory_plane_, 0) + span_ * channels_ * size + slack;
-      if (slack == 0 || reach <= input_.storage->host() + input_.storage->bytes - data) return {data, memory_plane_};
+      const std::byte* data = memory_ + (index - memory_index_) * memory_pitch_;
+      if (slack == 0 || memory_reach_ + slack <= memory_end_ - data) return {data, memory_plane_};
     }
+    return computed_row(index, room);
+  }
+
+  [[gnu::noinline]] Row computed_row(Index index, std::byte* room) {
+    source_frame_->move(value_.source_axis, index);
+    source_frame_->settle();
     sink_.write(room);
-    return {room, source_plane_ * size};
+    return {room, source_plane_ * sink_.source().element_size};
   }
 
   /// The place of a source row among those held.
   [[nodiscard]] Index ring_place(Index index) const { return index & (ring_size_ - 1); }
-  [[nodiscard]] const Taps& taps(int axis) const { return *value_.node->taps[axis]; }
+  [[nodiscard]] const Taps& taps(int axis) const { return *taps_[axis]; }
   [[nodiscard]] Index most_outputs() const { return extents.capacity[slots_[1]]; }
   [[nodiscard]] Index tile_plane_bytes() const { return tile.strides[channel_slot_]; }
   static Index whole_lines(Index bytes) { return (bytes + 2 * Index{sizeof(Spare)} + 63) & -64; }
@@ -191,6 +195,17 @@ class RowResampler : public Step {
     return std::min(table.sources, static_cast<Index>(slope * static_cast<double>(reach) + below + above) + 2);
   }
 
+  void start_image() {
+    std::fill_n(held_.begin(), ring_size_, -1);
+    source_frame_->settle();
+    if (!in_memory_) return;
+    memory_ = sink_.source().get().data;
+    memory_index_ = source_frame_->start[value_.source_axis];
+    memory_reach_ =
+        std::max<Index>((plane_count_ - 1) * memory_plane_, 0) + span_ * channels_ * sink_.source().element_size;
+    memory_end_ = input_.storage->host() + input_.storage->bytes;
+  }
+
   void compute_image(const PerSlot& offsets, const PerSlot& count) {
     Frame& source = *source_frame_;
     source.follow(frame, axes, offsets);
@@ -212,18 +227,17 @@ class RowResampler : public Step {
       aim_row(columns, low);
       forget = true;
     }
-    source.settle();
-    if (forget) std::fill_n(held_.begin(), ring_size_, -1);
+    if (forget) start_image();
 
     std::byte* out = tile.data;
     for (const int slot : outer_) out += offsets[slot] * tile.strides[slot];
     const Index first = source.locate(value_.positions[0]);
-    for (Index row = 0; row < count[slots_[0]]; ++row)
-      compute_row(out + row * tile.strides[slots_[0]], first + row * steps_[0]);
+    compute_rows(out, tile.strides[slots_[0]], {&taps(0), first, steps_[0], count[slots_[0]]});
   }
 
   const Value& value_;
   const Value& input_;
+  std::array<const Taps*, 2> taps_ = {value_.node->taps[0].get(), value_.node->taps[1].get()};
   /// Of the rows and of the columns: the slot, and the outputs from one place in it to the next.
   std::array<int, 2> slots_ = {no_slot, no_slot};
   std::array<Index, 2> steps_ = {1, 1};
@@ -232,7 +246,13 @@ class RowResampler : public Step {
   Ref<Frame> source_frame_;
   /// The slot of the source frame that pixels lie along.
   int inner_width_ = 2;
+  /// Of a source in memory: one row and its number, and then in bytes the pitches and what a row covers.
+  const std::byte* memory_ = nullptr;
+  Index memory_index_ = 0;
+  Index memory_pitch_ = 0;
   Index memory_plane_ = 0;
+  Index memory_reach_ = 0;
+  const std::byte* memory_end_ = nullptr;
   Sink sink_;
 };
 
@@ -255,16 +275,36 @@ class InterpolateStep final : public RowResampler {
  private:
   void aim_row(const OutputRange& range, Index origin) override { filter_.aim(range, origin); }
 
-  Row filtered_row(Index index, std::byte* to) {
+  [[gnu::noinline]] Row filtered_row(Index index, std::byte* to) {
     constexpr bool converts = !std::same_as<In, Real>;
     const Row row = source_row(index, room_, converts ? 0 : 2 * pack_size * sizeof(Real));
     for (Index plane = 0; plane < plane_count_; ++plane) {
       const In* const pixels = row.plane<In>(plane);
       constexpr Real one = 1;
-      if (converts) mix_rows(line_, &pixels, &one, 1, span_ * channels_, false);
+      if (converts) mix_rows(line_, &pixels, &one, 1, span_ * channels_, false, 0);
       filter_(reinterpret_cast<Real*>(to) + plane * output_plane_, converts ? line_ : row.plane<Real>(plane));
     }
     return {to, output_plane_ * Index{sizeof(Real)}};
+  }
+
+  [[gnu::always_inline]] const Row& held_row(Index index) {
+    const Index place = ring_place(index);
+    if (held_[place] != index) {
+      held_[place] = index;
+      std::byte* const room = ring_data_ + place * ring_bytes_;
+      ring_[place] = mixes_first_ ? source_row(index, room, 0) : filtered_row(index, room);
+    }
+    return ring_[place];
+  }
+
+  /// Bilinear rows can be short enough for the general way's bookkeeping to show.
+  void compute_pair(Real* out, const OutputRange& row) {
+    const Row& a = held_row(row.source(0, 0));
+    const Row& b = held_row(row.source(0, 1));
+    const Real weights[] = {row.weight<Real>(0, 0), row.weight<Real>(0, 1)};
+    if (!mixes_first_) return mix_two(out, a.plane<Real>(0), b.plane<Real>(0), weights, columns_.count * channels_, 0);
+    mix_two(line_, a.plane<In>(0), b.plane<In>(0), weights, span_ * channels_, ahead_);
+    filter_(out, line_);
   }
 
   template <class T>
@@ -272,14 +312,28 @@ class InterpolateStep final : public RowResampler {
     for (Index plane = 0; plane < plane_count_; ++plane) {
       const T* planes[most_rows];
       for (int tap = 0; tap < taken; ++tap) planes[tap] = rows[tap]->template plane<T>(plane);
-      mix_rows(out + plane * out_plane, planes, weights, taken, count, adds);
+      if (taken == 2 && !adds) {
+        mix_two(out + plane * out_plane, planes[0], planes[1], weights, count, ahead_);
+      } else {
+        mix_rows(out + plane * out_plane, planes, weights, taken, count, adds, ahead_);
+      }
     }
   }
 
-  void compute_row(std::byte* to, Index output_row) override {
-    auto* const out = reinterpret_cast<Real*>(to);
+  void compute_rows(std::byte* to, Index pitch, OutputRange rows) override {
+    const bool pairs = rows.taps->count == 2 && planes_ == 1;
+    for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
+      auto* const out = reinterpret_cast<Real*>(to);
+      if (pairs && rows.source(0, 1) - rows.source(0, 0) < 2) {
+        compute_pair(out, rows);
+      } else {
+        compute_row(out, rows);
+      }
+    }
+  }
+
+  [[gnu::noinline]] void compute_row(Real* out, const OutputRange row) {
     const Index out_plane = tile_plane_bytes() / Index{sizeof(Real)};
-    const OutputRange row{&taps(0), output_row, 1, 1};
     // Taps go in groups that the ring can hold at once.
     for (int first = 0, taken = 0; first < row.taps->count; first += taken) {
       const Row* rows[most_rows];
@@ -288,13 +342,8 @@ class InterpolateStep final : public RowResampler {
       for (taken = 0; taken < most_rows && first + taken < row.taps->count; ++taken) {
         const Index index = row.source(0, first + taken);
         if (index >= limit) break;
-        const Index place = ring_place(index);
-        if (std::exchange(held_[place], index) != index) {
-          std::byte* const room = ring_data_ + place * ring_bytes_;
-          ring_[place] = mixes_first_ ? source_row(index, room, 0) : filtered_row(index, room);
-        }
-        rows[taken] = &ring_[place];
-        weights[taken] = static_cast<Real>(row.taps->weights[row.entry(0, first + taken)]);
+        rows[taken] = &held_row(index);
+        weights[taken] = row.weight<Real>(0, first + taken);
       }
       if (mixes_first_) {
         mix<In>(line_, source_plane_, span_ * channels_, rows, weights, taken, first > 0);
@@ -308,6 +357,8 @@ class InterpolateStep final : public RowResampler {
 
   bool mixes_first_;
   RowFilter<Real> filter_;
+  /// How far ahead of source rows to fetch while mixing them.
+  Index ahead_ = frame.geometry.from_memory && in_memory_ && mixes_first_ ? fetch_distance / 2 : 0;
   Index ring_bytes_;
   std::byte* ring_data_;
   std::byte* room_;
@@ -331,8 +382,11 @@ class NearestStep final : public RowResampler {
  private:
   void aim_row(const OutputRange& range, Index origin) override { picker_.aim(range, origin); }
 
-  void compute_row(std::byte* out, Index output_row) override {
-    const Index index = taps(0).indices[output_row];
+  void compute_rows(std::byte* out, Index pitch, OutputRange rows) override {
+    for (Index row = 0; row < rows.count; ++row) compute_row(out + row * pitch, rows.source(row, 0));
+  }
+
+  void compute_row(std::byte* out, Index index) {
     const Index plane_bytes = output_plane_ * element_size;
     if (std::exchange(held_[0], index) != index) {
       const Row row = source_row(index, room_, 16);

@@ -130,18 +130,25 @@ struct Copy {
   };
   using Plane = void (*)(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns);
 
-  [[gnu::noinline]] void operator()(std::byte* destination, const std::byte* source, const PerSlot& counts) const {
-    std::array<Index, 3> merged = {1, 1, 1};
-    for (int slot = 0; slot < slot_count; ++slot) merged[role[slot]] *= counts[slot];
-    for (Index i = 0; i < merged[2]; ++i) {
-      plane(*this, destination + i * to.plane, source + i * from.plane, merged[1], merged[0]);
-    }
+  /// Columns, rows and planes.
+  using Counts = std::array<Index, 3>;
+
+  [[nodiscard]] Counts merged(const PerSlot& counts) const {
+    Counts result = {1, 1, 1};
+    for (int slot = 0; slot < slot_count; ++slot) result[role[slot]] *= counts[slot];
+    return result;
+  }
+
+  void operator()(std::byte* destination, const std::byte* source, const Counts& counts) const {
+    for (Index i = 0; i < counts[2]; ++i)
+      plane(*this, destination + i * to.plane, source + i * from.plane, counts[1], counts[0]);
   }
 
   Plane plane = nullptr;
   /// Whether each slot is part of the columns (0), the rows (1) or the planes (2).
   std::array<int, slot_count> role{};
   Index size = 0;
+  bool fetches = false;
   Side to;
   Side from;
 };
@@ -150,6 +157,7 @@ class Frame;
 
 class Step : public Counted {
  public:
+  /// The frame must have settled since it last moved.
   inline const Tile& get();
   /// The present tile's extents, for this value.
   [[nodiscard]] inline PerSlot counts() const;
@@ -168,6 +176,8 @@ class Step : public Counted {
 
  protected:
   Step(Frame& owner, AxisSet varying, Index size);
+  /// Whether the tile has changed size since this was last asked.
+  inline bool resized();
   inline void own_tile(const PerSlot& strides, Index bytes);
   void own_dense_tile() { own_tile(extents.dense_strides(element_size), extents.size() * element_size); }
   void aim(const PerSlot& target) {
@@ -177,6 +187,7 @@ class Step : public Counted {
 
  private:
   Buffer buffer_;
+  Index resizes_seen_ = 0;
 };
 
 /// The place of a tile, and the steps computed in it. Each thread has its own; a resample or concat has further ones
@@ -201,15 +212,17 @@ class Frame : public Counted {
   }
 
   void resize(int slot, Index extent) {
-    moved |= count[slot] != extent ? geometry.axes[slot] : 0;
+    if (count[slot] == extent) return;
+    moved |= geometry.axes[slot];
     count[slot] = extent;
+    ++resizes;
   }
 
   /// Takes the coordinates along `axes` of the element of `outer`'s tile at `offsets`.
   [[gnu::noinline]] void follow(const Frame& outer, AxisSet axes, const PerSlot& offsets) {
     for (; axes != 0; axes &= axes - 1) {
       const int axis = std::countr_zero(axes);
-      move(axis, outer.start[axis] + offsets[outer.geometry.slot_of(axis)] * outer.geometry.steps[axis]);
+      move(axis, outer.start[axis] + offsets[outer.slots_[axis]] * outer.geometry.steps[axis]);
     }
   }
 
@@ -237,11 +250,18 @@ class Frame : public Counted {
   std::array<Index, max_kernel_axes + 1> start{};
   PerSlot count;
   AxisSet moved = 0;
+  /// Changes whenever `count` does.
+  Index resizes = 1;
 
  protected:
-  Frame(const Kernel& whole, const Geometry& shape) : kernel(whole), geometry(shape), count(shape.extents.capacity) {}
+  Frame(const Kernel& whole, const Geometry& shape) : kernel(whole), geometry(shape), count(shape.extents.capacity) {
+    for (int axis = 0; axis <= run_axis; ++axis) slots_[axis] = static_cast<std::int8_t>(geometry.slot_of(axis));
+  }
 
   List<Ref<Step>> steps;
+
+ private:
+  std::array<std::int8_t, run_axis + 1> slots_{};
 };
 
 [[gnu::noinline]] inline Step::Step(Frame& owner, AxisSet varying, Index size)
@@ -251,11 +271,14 @@ class Frame : public Counted {
       element_size(size) {}
 
 inline const Tile& Step::get() {
-  if (frame.moved != 0) frame.settle();
-  if (stale) compute();
-  stale = false;
+  if (stale) {
+    compute();
+    stale = false;
+  }
   return tile;
 }
+
+inline bool Step::resized() { return std::exchange(resizes_seen_, frame.resizes) != frame.resizes; }
 
 inline PerSlot Step::counts() const {
   return {std::min(frame.count[0], extents.capacity[0]), std::min(frame.count[1], extents.capacity[1]),
@@ -281,19 +304,23 @@ class Sink {
     if (!source_->aimed) copy_ = frame.plan_copy(source_->element_size, extents, strides, source_->tile.strides);
   }
 
-  [[gnu::noinline]] void write(std::byte* to) const {
+  void write(std::byte* to) const {
     if (source_->aimed) {
       source_->tile.data = to;
       return source_->compute();
     }
-    PerSlot counts = source_->frame.count;
-    for (int slot = 0; slot < slot_count; ++slot) counts[slot] = std::min(counts[slot], capacity_[slot]);
-    copy_(to, source_->get().data, counts);
+    copy(to);
   }
 
   [[nodiscard]] Step& source() const { return *source_; }
 
  private:
+  [[gnu::noinline]] void copy(std::byte* to) const {
+    PerSlot counts = source_->frame.count;
+    for (int slot = 0; slot < slot_count; ++slot) counts[slot] = std::min(counts[slot], capacity_[slot]);
+    copy_(to, source_->get().data, copy_.merged(counts));
+  }
+
   Step* source_ = nullptr;
   PerSlot capacity_{};
   Copy copy_;

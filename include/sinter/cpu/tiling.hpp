@@ -8,6 +8,8 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 namespace tuning {
 /// Elements in a tile whose buffers should stay in the first cache.
 inline constexpr Index buffered_tile = 4096;
+/// Elements in a tile that needs no buffer, but is read twice.
+inline constexpr Index reread_tile = 6144;
 /// Elements in a tile that needs no buffer, which only has to be worth its own overhead.
 inline constexpr Index streamed_tile = 1 << 16;
 /// The longest row that is held in the second cache between passes, and the pieces of a longer one.
@@ -15,6 +17,8 @@ inline constexpr Index cached_row = 1 << 15;
 inline constexpr Index row_piece = 1 << 14;
 /// The least extent along an axis that is transposed, or reduced across rows.
 inline constexpr Index crosswise = 32;
+/// The bytes that a transpose of more than that reads and writes at a stretch.
+inline constexpr Index transposed_run = 512;
 /// The bytes past which a kernel's operands cannot all be in a core's own caches.
 inline constexpr Index cached_bytes = 1 << 20;
 /// The most elements in a band of columns that is held there between passes, and the least columns in it.
@@ -39,12 +43,14 @@ class Tiling {
     for (const Store& store : kernel.stores) note_memory(store.at, kernel.values[store.value].type);
     streams_ = streams_ && kernel.stores.size() == 1 && kernel.extents[last_] >= 3 * pack_size;
     budget_ = streams_ ? tuning::streamed_tile : tuning::buffered_tile;
+    geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
+    if (geometry.from_memory && transposed_ >= 0) note_large_transpose();
     if (kernel.reduced != 0) note_reduction();
     for (const Value& value : kernel.values) {
       if (value.kind == Value::Kind::resample) note_resample(value);
     }
-    geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
     fill_slots();
+    if (has_short_rows()) turn_rows();
   }
 
   Geometry geometry;
@@ -62,16 +68,37 @@ class Tiling {
     const bool crosses = at.strides[last_] != 0 || at.axes() >> max_rank != 0;
     if (closest != last_ && crosses && distance(at.strides[closest]) * size_of(type) < 64) {
       least_[closest] = std::max(tuning::crosswise, 64 / size_of(type));
+      transposed_ = closest;
     }
+  }
+
+  /// Memory is slow to start a run, so both sides get runs of many lines.
+  void note_large_transpose() {
+    const Index size = size_of(kernel_.values[kernel_.stores[0].value].type);
+    least_[transposed_] = std::min(tuning::transposed_run / size, kernel_.extents[transposed_]);
+    budget_ = std::max(budget_, least_[transposed_] * tuning::transposed_run / size);
+  }
+
+  [[nodiscard]] bool has_short_rows() const {
+    const PerSlot& capacity = geometry.extents.capacity;
+    return geometry.axes[2] == kernel_.reduced && capacity[2] < tuning::crosswise && capacity[1] >= 4 * pack_size;
+  }
+
+  /// Short rows are worked on side by side, one in each lane, which transposes them only on the way in and out.
+  void turn_rows() {
+    std::swap(geometry.axes[1], geometry.axes[2]);
+    std::swap(geometry.extents.capacity[1], geometry.extents.capacity[2]);
+    std::swap(geometry.extents.whole[1], geometry.extents.whole[2]);
   }
 
   void note_reduction() {
     const int outermost = std::countr_zero(kernel_.reduced);
     const Index row = kernel_.count(~first_axes(outermost));
-    budget_ = row <= tuning::cached_row ? std::max(row, tuning::buffered_tile) : tuning::row_piece;
+    budget_ = row <= tuning::cached_row ? std::max(row, streams_ ? tuning::reread_tile : tuning::buffered_tile)
+                                        : tuning::row_piece;
     const AxisSet across = kernel_.reduced & first_axes(last_);
     if (across != 0 && (!contains(kernel_.reduced, last_) || kernel_.extents[last_] < 512)) {
-      least_[std::bit_width(across) - 1] = tuning::crosswise;
+      least_[std::bit_width(across) - 1] = std::max(least_[std::bit_width(across) - 1], tuning::crosswise);
     }
     // Columns that will be read again are taken a band at a time, from top to bottom.
     const Index height = kernel_.count(kernel_.reduced);
@@ -123,6 +150,7 @@ class Tiling {
   const Kernel& kernel_;
   int last_;
   bool streams_ = true;
+  int transposed_ = -1;
   Index budget_ = 0;
   Index bytes_ = 0;
   std::array<Index, max_rank> least_{};

@@ -31,7 +31,7 @@
 #if HWY_ARCH_X86 && !SINTER_X86
 #pragma message("Sinter is being built without SIMD and will be slow: add -march=native or -march=x86-64-v3")
 #elif HWY_ARCH_ARM && !SINTER_NEON
-#pragma message("Sinter is being built without SIMD and will be slow: add -mfpu=neon-vfpv4")
+#pragma message("Sinter is being built without SIMD and will be slow: add -mfpu=neon-vfpv4 -mfp16-format=ieee")
 #endif
 
 namespace sinter::inline SINTER_ABI::detail::cpu {

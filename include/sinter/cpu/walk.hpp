@@ -22,10 +22,11 @@ class Walk {
 
   [[gnu::noinline]] void seek(Index tile) {
     for (int i = 0; i < count_; ++i) {
-      const Index along = tile == 0 ? 1 : ceil_div(legs_[i].extent, legs_[i].stride);
-      go(legs_[i], tile % along * legs_[i].stride);
-      tile /= along;
+      const Index rest = tile == 0 ? 0 : tile / ceil_div(legs_[i].extent, legs_[i].stride);
+      go(legs_[i], tile == 0 ? 0 : (tile - rest * ceil_div(legs_[i].extent, legs_[i].stride)) * legs_[i].stride);
+      tile = rest;
     }
+    if (frame_.moved != 0) frame_.settle();
   }
 
   /// From the last tile, back to the first.
@@ -33,8 +34,9 @@ class Walk {
     for (int i = 0; i < count_; ++i) {
       const Index start = frame_.start[legs_[i].axis] + legs_[i].stride;
       go(legs_[i], start < legs_[i].extent ? start : 0);
-      if (start < legs_[i].extent) return;
+      if (start < legs_[i].extent) break;
     }
+    if (frame_.moved != 0) frame_.settle();
   }
 
  private:

@@ -57,9 +57,15 @@ inline Backend* check_assignments(const char* op, std::span<const Assignment> as
 /// does so before anything is written.
 class Program {
  public:
-  Program(const char* op, Backend& backend, std::span<const Assignment> assignments)
+  /// With `keep_as`, work that is a single kernel goes to this thread's recent kernels, and is run from there.
+  Program(const char* op, Backend& backend, std::span<const Assignment> assignments,
+          const cpu::Description* keep_as = nullptr)
       : backend_(backend), planner_(op, target_for(backend), with_data(op, assignments)) {
-    for (const Step& step : planner_.steps) executables_.push_back(prepare_step(step));
+    if (keep_as != nullptr && planner_.steps.size() == 1) {
+      cpu::RecentKernels::keep(*keep_as, planner_.steps[0].kernel);
+    } else {
+      for (const Step& step : planner_.steps) executables_.push_back(prepare_step(step));
+    }
   }
 
   [[gnu::noinline]] void run(const char* op) {
@@ -99,6 +105,15 @@ SINTER_ENTRY void run_assignments(const char* op, std::span<const Assignment> as
   // Inside validate() there is nothing to write, and the checks are all that is wanted.
   for (const Assignment& assignment : assignments) {
     if (!assignment.destination->source->has_data) return;
+  }
+  if (backend->kind() == Backend::Kind::cpu && !tracing()) {
+    const cpu::Description description(assignments);
+    if (cpu::RecentKernels::can_keep(description)) {
+      if (cpu::RecentKernels::run(description)) return;
+      Program program(op, *backend, assignments, &description);
+      if (!cpu::RecentKernels::run(description)) program.run(op);
+      return;
+    }
   }
   Program(op, *backend, assignments).run(op);
 }
