@@ -72,7 +72,7 @@ inline Backend& backend_of(Device device) { return *device.backend_; }
 }
 
 /// The device of a computation on operands from `a` and `b`, either of which may be null for "any".
-inline Backend* common_backend(std::string_view op, Backend* a, Backend* b) {
+inline Backend* common_backend(const char* op, Backend* a, Backend* b) {
   if (a == nullptr) return b;
   if (b != nullptr && a != b) fail_on_two_devices(op, *a, *b);
   return a;

@@ -21,9 +21,13 @@ class Counted {
   static void operator delete(void* memory, std::size_t bytes) { Recycler::give(memory, bytes); }
 
   void retain() const noexcept { owners_.fetch_add(1, std::memory_order_relaxed); }
+  /// As `retain`, for an object that nothing owns yet.
+  void adopt() const noexcept { owners_.store(1, std::memory_order_relaxed); }
 
   [[gnu::noinline]] void release() const noexcept {
-    if (owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+    // No other thread can reach an object that has one owner, and most have.
+    if (owners_.load(std::memory_order_acquire) == 1 || owners_.fetch_sub(1, std::memory_order_acq_rel) == 1)
+      delete this;
   }
 
  private:
@@ -37,6 +41,8 @@ class Ref {
   explicit Ref(T* object) noexcept : object_(object) {
     if (object_ != nullptr) object_->retain();
   }
+  /// Takes an object that has just been made.
+  Ref(T* fresh, std::in_place_t /*tag*/) noexcept : object_(fresh) { object_->adopt(); }
   Ref(const Ref& other) noexcept : Ref(other.object_) {}
   Ref(Ref&& other) noexcept : object_(other.detach()) {}
 
@@ -69,7 +75,7 @@ class Ref {
 
 template <class T, class... Arguments>
 Ref<T> make_ref(Arguments&&... arguments) {
-  return Ref<T>(new T(std::forward<Arguments>(arguments)...));
+  return Ref<T>(new T(std::forward<Arguments>(arguments)...), std::in_place);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail

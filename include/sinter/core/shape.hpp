@@ -197,10 +197,11 @@ IndexList<Role> without(const IndexList<Role>& list, AxisSet positions) {
   return rest;
 }
 
-inline bool broadcasts_to(const Shape& from, const Shape& to) {
+[[gnu::noinline]] inline bool broadcasts_to(const Shape& from, const Shape& to) {
   if (from.rank() > to.rank()) return false;
-  for (int back = -from.rank(); back < 0; ++back) {
-    if (from[back] != 1 && from[back] != to[back]) return false;
+  const Index* target = to.end() - from.rank();
+  for (const Index extent : from) {
+    if (extent != *target++ && extent != 1) return false;
   }
   return true;
 }

@@ -91,7 +91,7 @@ struct Assigner {
   static void write(const char* op, const Operand& destination, const Leaves<Tree::inputs, Tree::constants>& leaves) {
     if constexpr (!OneOf<Tree, Input<T, false>, Input<T, true>>) {
       std::array<const void*, Tree::inputs + 1> pointers{};
-      if (find_dense_inputs(*destination, leaves.shape, leaves.inputs, pointers.data())) {
+      if (find_dense_inputs(*destination, *leaves.shape, leaves.inputs, pointers.data())) {
         destination->backend()->count_launch();
         return cpu::map_dense<T, Tree>(destination->host(), pointers.data(), leaves.constants.data(),
                                        destination->size);

@@ -21,15 +21,22 @@ decltype(auto) as_subtree(const char* op, Expression<T, Tree>&& x) {
   }
 }
 
+/// A window on nothing, whose shape is what `a` and `b` broadcast to.
+[[gnu::noinline]] inline Operand shape_holder(const char* op, const Shape& a, const Shape& b) {
+  return whole({}, Type::f32, broadcast_shapes(op, a, b));
+}
+
 template <class Result, int Inputs, int Constants>
 void absorb(const char* op, Result& result, std::size_t& input, std::size_t& constant,
             Leaves<Inputs, Constants>&& part) {
   for (const Scalar value : part.constants) result.constants[constant++] = value;
   if constexpr (Inputs > 0) {
-    if (input == 0) {
+    if (input == 0 || broadcasts_to(*result.shape, *part.shape)) {
       result.shape = part.shape;
-    } else if (result.shape != part.shape) {
-      result.shape = broadcast_shapes(op, result.shape, part.shape);
+      result.broadcast = std::move(part.broadcast);
+    } else if (!broadcasts_to(*part.shape, *result.shape)) {
+      result.broadcast = shape_holder(op, *result.shape, *part.shape);
+      result.shape = &result.broadcast->shape;
     }
     result.backend = common_backend(op, result.backend, part.backend);
     for (Operand& window : part.inputs) result.inputs[input++] = std::move(window);

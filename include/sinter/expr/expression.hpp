@@ -9,13 +9,17 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
+inline constexpr Shape scalar_shape{};
+
 /// The data for the leaves of a tree, from left to right, and the shape that they broadcast to.
 template <int Inputs, int Constants>
 struct Leaves {
   std::array<Operand, Inputs> inputs;
   std::array<Scalar, Constants> constants;
-  Shape shape;
+  /// That of an input, or else of `broadcast`. Copying a shape would cost more than all else that an operator does.
+  const Shape* shape = &scalar_shape;
   Backend* backend = nullptr;
+  Operand broadcast{};
 };
 
 }  // namespace detail
@@ -38,7 +42,7 @@ class Expression : public detail::ArrayBase<Expression<T, Tree>, T> {
     static_assert(sizeof(X) == 0, "sinter: an expression cannot be assigned to; declare the variable as a Tensor<T>");
   }
 
-  [[nodiscard]] const Shape& shape() const { return leaves_.shape; }
+  [[nodiscard]] const Shape& shape() const { return *leaves_.shape; }
   [[nodiscard]] Device device() const {
     return leaves_.backend != nullptr ? detail::device_of(*leaves_.backend) : default_device();
   }
@@ -56,12 +60,12 @@ namespace detail {
 template <class T, class Held = Compute<T>, bool Small = false>
 Expression<T, Input<Held, Small>> leaf(Operand window) {
   const Window& described = *window;
-  return Expression<T, Input<Held, Small>>({{std::move(window)}, {}, described.shape, described.backend()});
+  return Expression<T, Input<Held, Small>>({{std::move(window)}, {}, &described.shape, described.backend()});
 }
 
 template <class T>
 Expression<T, Constant<Compute<T>>> constant(Compute<T> value) {
-  return Expression<T, Constant<Compute<T>>>({{}, {Scalar(value)}, {}, nullptr});
+  return Expression<T, Constant<Compute<T>>>({{}, {Scalar(value)}});
 }
 
 template <Array X>
@@ -98,7 +102,7 @@ Operand window_on(const char* op, const Leaves<Tree::inputs, Tree::constants>& l
 #else
     constexpr auto formula = formula_of<Tree>;
 #endif
-    return map_node(op, type_of<Out>, leaves.shape, leaves.inputs, leaves.constants, cpu::map_routines<Out, Tree>(),
+    return map_node(op, type_of<Out>, *leaves.shape, leaves.inputs, leaves.constants, cpu::map_routines<Out, Tree>(),
                     formula);
   }
 }
