@@ -2,16 +2,24 @@ if not have_linalg
   subdir_done()
 endif
 
-# Late, so that the conformance run has usually put CLBlast's kernels in PoCL's cache by then.
+linalg_test_deps = [sinter_separate_dep, sinter_linalg_dep]
+if have_opencl
+  linalg_test_deps += declare_dependency(
+    link_whole: static_library('no-binaries', 'no_binaries.cpp', dependencies: sinter_dep),
+    dependencies: cpp.find_library('dl', required: false),
+  )
+endif
+
 test(
   'linalg',
-  executable('test-linalg', 'matmul.cpp', dependencies: [test_support_dep, sinter_linalg_dep]),
+  executable('test-linalg', 'matmul.cpp', dependencies: [test_support_dep, linalg_test_deps]),
   suite: 'linalg',
-  priority: -1,
 )
+
+# Late, so that its kernels are usually in PoCL's cache by then.
 test(
   'first-calls',
-  executable('test-first-calls', 'first_calls.cpp', dependencies: [sinter_separate_dep, sinter_linalg_dep]),
+  executable('test-first-calls', 'first_calls.cpp', dependencies: linalg_test_deps),
   suite: 'linalg',
-  priority: -2,
+  priority: -1,
 )
