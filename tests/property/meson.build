@@ -9,11 +9,18 @@ property = executable(
     'reference.cpp',
     'reference_gathers.cpp',
     'shape_steps.cpp',
-  ),
+  ) + (have_opencl ? files('variation.cpp') : []),
   dependencies: sinter_separate_dep,
 )
 
 test('property on the CPU', property, args: ['--cases', '2000'], env: {'SINTER_DEVICE': 'cpu'}, suite: 'property')
 if have_opencl
-  test('property on OpenCL', property, args: ['--cases', '24'], env: {'SINTER_DEVICE': 'opencl'}, suite: 'property')
+  # Under oclgrind this reaches the schedules of a GPU.
+  test(
+    'every kind of schedule',
+    property,
+    args: ['--cover', '3', '--cases', '20000', '--elements', '16384'],
+    env: {'SINTER_DEVICE': 'opencl'},
+    suite: ['property', 'oclgrind'],
+  )
 endif

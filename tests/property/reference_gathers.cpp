@@ -74,7 +74,9 @@ Bounded weighted(const std::vector<Tap>& taps, const Bounded* line, Index stride
     if (!sample.known() || (std::isnan(sample.value) && std::abs(tap.weight) < 1e-6)) return unknown;
     const double magnitude = std::abs(sample.value) + sample.error;
     total.value += tap.weight * sample.value;
-    total.error += std::abs(tap.weight) * (sample.error + roundings * unit * magnitude) + unit * magnitude + 1e-36;
+    // A weight is a cubic that cancels, so even in double its error is not relative to it.
+    const double weight_error = std::abs(tap.weight) * roundings * unit + 0x1p-46;
+    total.error += std::abs(tap.weight) * sample.error + weight_error * magnitude + 1e-36;
   }
   return {total.value, std::isnan(total.value) ? 0 : total.error};
 }
