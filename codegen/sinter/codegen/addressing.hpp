@@ -193,8 +193,8 @@ class Addressing {
 
   /// Lanes past the end repeat the last one, so every address that comes from them is valid.
   Term flat_lanes(const Point& point) {
-    const Term steps =
-        point.count ? let("i", "min($, $ - 1)", {lane_numbers(), point.count}, schedule_.width) : lane_numbers();
+    // Both operands are vectors, since oclgrind misreads the form of `min` that takes a scalar.
+    const Term steps = point.count ? math_.spell("min($, $ - 1)", lane_numbers(), point.count) : lane_numbers();
     return let("i", "$ + $", {point.flat, steps}, schedule_.width);
   }
 
