@@ -23,3 +23,6 @@ foreach suite : ['support'] + get_option('suites')
     subdir(suite)
   endif
 endforeach
+
+# packaging/run builds these as a project of their own. This target lets the linter reach them.
+executable('user', 'packaging/main.cpp', 'packaging/checks.cpp', dependencies: sinter_separate_dep, build_by_default: false)
