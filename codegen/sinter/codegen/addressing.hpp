@@ -22,6 +22,8 @@ struct Point {
   Term count{};
   /// Whether memory may be read here. Set only where another work-item could be overwriting it.
   Term readable{};
+  /// Which of its work-item's steps along the repeat axis this is.
+  int repeat = 0;
 };
 
 class Addressing {
@@ -140,29 +142,44 @@ class Addressing {
     std::string read;
     if (at.first) {
       const std::string pointer = fill("$ + $", {buffer, at.first});
-      read = aligned ? fill("as_$(*(__global const $*)($))", {type_name(raw, width), words(raw, width), pointer})
-                     : fill("vload$(0, $)", {width, pointer});
-      if (point.count)
+      read = aligned ? aligned_load(raw, width, pointer) : fill("vload$(0, $)", {width, pointer});
+      if (is_piecemeal(point, aligned, width)) {
+        read = vector_of(raw, width, [&](int lane) {
+          return lane == 0 ? fill("*($)", {pointer}) : fill("$ > $ ? ($)[$] : 0", {point.count, lane, pointer, lane});
+        });
+      } else if (point.count) {
         read = fill("$ == $ ? $ : $($, $)", {point.count, width, read, partial_load(raw, width), pointer, point.count});
+      }
     } else {
-      for (int lane = 0; lane < width; ++lane)
-        read += fill("$$[$]", {lane == 0 ? "" : ", ", buffer, component(at.lanes, lane)});
-      if (width > 1) read = fill("($)($)", {type_name(raw, width), read});
+      read = vector_of(raw, width, [&](int lane) { return fill("$[$]", {buffer, component(at.lanes, lane)}); });
     }
     if (guarded && point.readable) read = fill("$ ? ($) : ($)(0)", {point.readable, read, type_name(raw, width)});
     return math_.decode(buffer.type, out_.let("x", {"", raw, width}, read));
   }
 
+  /// Element `step` of the aligned run of `steps` elements that each lane of `at` starts. Other steps share the loads.
+  Term load_across(const Term& buffer, const Term& at, int step, int steps) {
+    const Type raw = raw_type(buffer.type);
+    const std::string read = vector_of(raw, at.width, [&](int lane) {
+      return component(
+          out_.let("x", {"", raw, steps}, aligned_load(raw, steps, fill("$ + $", {buffer, component(at, lane)}))),
+          step);
+    });
+    return math_.decode(buffer.type, out_.let("x", {"", raw, at.width}, read));
+  }
+
   void store(const Term& buffer, const Coordinate& at, bool aligned, const Point& point, const Term& value) {
     const int width = at.lanes.width;
     const Term bits = math_.encode(buffer.type, value);
-    const auto store_lanes = [&](const auto& address_of) {
+    if (!at.first || is_piecemeal(point, aligned, width)) {
       for (int lane = 0; lane < width; ++lane) {
         const std::string guard = point.count && lane > 0 ? fill("if ($ > $) ", {point.count, lane}) : "";
-        out_.line("$$[$] = $;", {guard, buffer, address_of(lane), component(bits, lane)});
+        const std::string place =
+            at.first ? fill("($ + $)[$]", {buffer, at.first, lane}) : fill("$[$]", {buffer, component(at.lanes, lane)});
+        out_.line("$$ = $;", {guard, place, component(bits, lane)});
       }
-    };
-    if (!at.first) return store_lanes([&](int lane) { return component(at.lanes, lane); });
+      return;
+    }
 
     const Term whole = Arithmetic::widen(bits, width);
     const std::string moved = words(bits.type, width);
@@ -185,6 +202,24 @@ class Addressing {
   static std::string words(Type type, int width) {
     const int bytes = size_of(type) * width;
     return size_of(type) < 4 && bytes >= 4 ? type_name(Type::u32, bytes / 4) : type_name(type, width);
+  }
+
+  static std::string aligned_load(Type type, int width, const std::string& pointer) {
+    return fill("as_$(*(__global const $*)($))", {type_name(type, width), words(type, width), pointer});
+  }
+
+  /// A GPU moves an unaligned vector lane by lane anyway, so a test for each lane costs less than a branch.
+  static bool is_piecemeal(const Point& point, bool aligned, int width) {
+    return point.count && !aligned && width <= 4;
+  }
+
+  template <class Lane>
+  static std::string vector_of(Type type, int width, const Lane& lane_text) {
+    if (width == 1) return lane_text(0);
+    std::string lanes;
+    for (int lane = 0; lane < width; ++lane)
+      lanes += fill(lane == 0 ? "($)($)" : ", ($)($)", {type_name(type), lane_text(lane)});
+    return fill("($)($)", {type_name(type, width), lanes});
   }
 
   static std::string component(const Term& x, int lane) {

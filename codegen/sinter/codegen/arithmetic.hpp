@@ -170,7 +170,7 @@ class Arithmetic {
     if (computed(type) != type) return decode(type, encode(type, x));
     if (is_float(type)) return convert(type, x);
     if (!is_float(x.type)) return convert(type, x, saturates ? "_sat" : "");
-    return float_to_integer(type, saturates ? spell("rint($)", x) : x);
+    return float_to_integer(type, x, saturates);
   }
 
   /// The bits that stand for `x` in memory of `type`.
@@ -245,12 +245,17 @@ class Arithmetic {
   }
 
   /// Drivers differ on NaN and on the largest values in their saturating conversions, so the limits are spelled out.
-  Term float_to_integer(Type type, const Term& x) {
+  Term float_to_integer(Type type, Term x, bool rounds) {
     const Term low = integer(x.type, lowest(type));
     if (size_of(type) < 4) {
       const Term number = is_signed(type) ? select(is_nan(x), integer(x.type, 0), x) : x;
-      return convert(type, spell("fmin(fmax($, $), $)", number, low, integer(x.type, highest(type))));
+      const Term clamped = spell("fmin(fmax($, $), $)", number, low, integer(x.type, highest(type)));
+      // Adding 1.5 * 2^23 rounds to even and leaves the integer in the low bits, without a GPU's slow conversion unit.
+      if (rounds && x.type == Type::f32)
+        return convert(type, reinterpret(Type::u32, add(clamped, real(x.type, 0x1.8p23))));
+      return convert(type, rounds ? spell("rint($)", clamped) : clamped);
     }
+    if (rounds) x = spell("rint($)", x);
     const Term past = real(x.type, -static_cast<double>(lowest(type)));
     const Term inside = select(compare("<", x, past), spell("fmax($, $)", x, low), integer(x.type, 0));
     return select(compare(">=", x, past), integer(type, highest(type)), convert(type, inside));

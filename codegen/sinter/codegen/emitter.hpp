@@ -16,8 +16,7 @@ inline std::array<Term, domain_axes> find_steps(Values& values) {
     return memory.steps_of(item, schedule.outer());
   }
   auto steps = memory.steps_of(memory.let("tile", "get_group_id(0)", {}), schedule.outer());
-  const auto [row, column] =
-      memory.divide(memory.let("member", "get_local_id(0)", {}), "columns", What::columns, 0, "column");
+  const auto [column, row] = memory.divide(memory.let("member", "get_local_id(0)", {}), "lanes", What::lanes, 0, "row");
   const auto enter = [&](int axis, const Term& size, const Term& within) {
     steps[axis] = memory.let("i", "$ * $ + $", {steps[axis], size, within});
     values.out.line("if ($ >= $) return;",
@@ -46,12 +45,17 @@ inline void emit_map_kernel(Values& values) {
   // All steps are computed before any is stored, so that their loads overlap.
   const Term extent = memory.argument(fill("extent$", {axis}), Argument::What::extent, 0, axis);
   std::deque<Stop> stops;
+  values.first_repeat = memory.let("i", "$ * $", {site.coordinates[axis].lanes, schedule.unroll});
   for (const int store : stores) values.hoist(store, bit(axis), site);
   for (int k = 0; k < schedule.unroll; ++k) {
     Stop& stop = stops.emplace_back(site, bit(axis));
-    const Term step = memory.let("i", "$ * $ + $", {site.coordinates[axis].lanes, schedule.unroll, k});
+    const Term step = k == 0 ? values.first_repeat : memory.let("i", "$ + $", {values.first_repeat, k});
+    stop.repeat = k;
     stop.exists = values.out.let("exists", {"", Type::boolean}, fill("$ < $", {step, extent}));
     stop.coordinates[axis] = {k == 0 ? step : memory.let("i", "min($, $ - 1)", {step, extent})};
+    for (const int store : stores) values.prefetch(store, stop);
+  }
+  for (Stop& stop : stops) {
     for (const int store : stores) values.at(values.pattern.input(values.pattern.values[store], 0), stop);
   }
   for (Stop& stop : stops) {
@@ -66,6 +70,12 @@ inline std::string summary_of(const Schedule& schedule, int pass) {
   if (schedule.reduced == 0) return fill("An elementwise pass over $$.", {vectors, schedule.tiled ? ", in tiles" : ""});
   const char* team = schedule.alone ? "one work-item" : "several work-items";
   const char* way = schedule.by_rows() ? "the innermost axis" : "an outer axis";
+  if (schedule.waits()) {
+    return fill(
+        "A reduction along $, over $, with each row held in the registers of several work-groups.\n"
+        "// It is launched $ times. Later launches only finish for groups that gave up waiting.",
+        {way, vectors, schedule.passes()});
+  }
   if (schedule.split)
     return fill("Launch $ of $ of a reduction along $, over $, with rows split between work-groups.",
                 {pass + 1, schedule.passes(), way, vectors});
@@ -73,7 +83,7 @@ inline std::string summary_of(const Schedule& schedule, int pass) {
               {way, vectors, schedule.resident ? "held in registers" : "walked", team});
 }
 
-/// The source of launch `pass`, of `pattern.schedule.passes()`. Its kernel is named `sinter_kernel`.
+/// The source of kernel `pass`, of `pattern.schedule.kernels()`. It is named `sinter_kernel`.
 inline Source emit(const Pattern& pattern, int pass) {
   Values values(pattern);
   if (pattern.schedule.reduced == 0) {

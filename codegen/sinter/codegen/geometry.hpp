@@ -70,16 +70,22 @@ inline Number plane_bytes(const Graph& graph) {
   return steps_over(graph, graph.schedule.outer()) * graph.segments * partial_bytes(graph);
 }
 
+/// Groups that wait also have a byte each after the planes, to say that they are done.
 inline Number scratch_bytes(const Graph& graph) {
-  return graph.schedule.split ? plane_bytes(graph) * first_plane(graph, graph.values.size()) : 0;
+  if (!graph.schedule.split) return 0;
+  return plane_bytes(graph) * first_plane(graph, graph.values.size()) +
+         (graph.schedule.waits() ? ceil_div(group_count(graph, 0), 4) * 4 : 0);
 }
+
+/// What scratch memory must be filled with before groups wait on it: a NaN that no arithmetic gives.
+inline constexpr std::uint32_t not_yet_written = 0xFFFFFFFF;
 
 /// What a kernel argument holds. `value` and `index` say whose, and which.
 struct Argument {
   // clang-format off
   enum class What : std::uint8_t {
     // The caller supplies these.
-    buffer, scratch, tap_indices, tap_weights, parameter, constant,
+    buffer, scratch, tap_indices, tap_weights, parameter, constant, pass,
     // `number_for` gives these.
     offset, stride, start, step, taps, value_extent, extent, steps, tiles, vector_extent, outer_steps, row_steps,
     row_length, columns, lanes, segments, segment_length, plane_bytes,

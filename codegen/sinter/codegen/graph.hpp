@@ -77,6 +77,7 @@ struct Form {
     aligned = 2,        ///< Every vector starts at a multiple of its size; for a concat, lies within one input.
     first_is_unit = 4,  ///< `positions[0]` has step 1.
     second_is_unit = 8,
+    across = 16,  ///< The steps along the repeat axis are one aligned vector in memory.
   };
 
   /// Of a map. Equal functions must be one object.
@@ -151,11 +152,17 @@ struct Schedule {
   bool sweeps = false;
   /// The most reductions that depend on each other in a chain.
   std::int16_t levels = 0;
+  /// The groups of a split row keep their segments in registers and wait for each other's partial results, so the row
+  /// is read once. A group that has polled this many times in vain leaves its work to a later launch. 0 if none waits.
+  std::int32_t patience = 0;
 
   [[nodiscard]] AxisSet outer() const { return (bit(rank) - 1) & ~reduced; }
   /// Whether the innermost axis is reduced, so that neighbouring work-items share a row.
   [[nodiscard]] bool by_rows() const { return has(reduced, rank - 1); }
   [[nodiscard]] int passes() const { return split ? levels + 1 : 1; }
+  [[nodiscard]] bool waits() const { return patience != 0; }
+  /// Groups that wait run the same kernel in every pass.
+  [[nodiscard]] int kernels() const { return waits() ? 1 : passes(); }
 };
 
 /// All that the text of a kernel depends on. The emitter sees nothing else, so equal patterns have equal source.

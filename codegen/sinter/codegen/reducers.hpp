@@ -15,6 +15,8 @@ struct Team {
   Term lanes;
   /// How far apart in the group neighbouring lanes are.
   Term spacing;
+  /// False for the work-items left over in a group, whose team is not whole or has no row.
+  Term has_row;
 };
 
 class Reducers {
@@ -126,7 +128,7 @@ class Reducers {
     barrier();
     out_.block("for (uint left = $; left > 1; left = (left + 7) / 8)", {team.lanes}, [&] {
       out_.line("const uint kept = (left + 7) / 8;");
-      out_.block("if ($ < kept)", {team.lane}, [&] {
+      out_.block("if ($ && $ < kept)", {team.has_row, team.lane}, [&] {
         out_.line("#pragma unroll");
         out_.block("for (uint part = 1; part < 8; ++part)", {}, [&] {
           out_.block("if ($ + part * kept < left)", {team.lane}, [&] {

@@ -35,9 +35,9 @@ class Rows {
     const Term rows = memory_.argument("rows", What::outer_steps);
     const Term wanted = memory_.let("row", "$ * $ + $", {group, columns, column});
     // Work-items without a row still take part in barriers.
-    has_row = out_.let("has_row", {"", Type::boolean},
-                       fill("$ < $ && $ < $ && $ < $", {wanted, rows, column, columns, team.lane, team.lanes}));
-    if (schedule_.alone) out_.line("if (!$) return;", {has_row});
+    team.has_row = out_.let("has_row", {"", Type::boolean},
+                            fill("$ < $ && $ < $ && $ < $", {wanted, rows, column, columns, team.lane, team.lanes}));
+    if (schedule_.alone) out_.line("if (!$) return;", {team.has_row});
     row = memory_.let("row", "min($, $ - 1)", {wanted, rows});
     memory_.place(site, memory_.steps_of(row, schedule_.outer()));
 
@@ -49,7 +49,7 @@ class Rows {
       begin_ = memory_.let("begin", "$ * $ + $", {segment, length, team.lane});
       end = memory_.let("end", "min(($ + 1) * $, $)", {segment, length, steps_});
     }
-    end_ = memory_.let("end", "$ ? $ : 0", {has_row, end});
+    end_ = memory_.let("end", "$ ? $ : 0", {team.has_row, end});
     if (schedule_.resident) resident_ = stops_from(begin_);
   }
 
@@ -87,7 +87,7 @@ class Rows {
   /// The row itself, where everything that is constant along it is known.
   Site site;
   Team team;
-  Term row, has_row, segment;
+  Term row, segment;
 
  private:
   /// Gives the column of the group that this work-item is in. Neighbours in the group are neighbours in memory.

@@ -133,6 +133,7 @@ class Scheduler {
 
   void schedule_map() {
     if (last_ < 0) return;
+    if (taps_ > 0) set_group(tuning_.gather_group);
     const Number inner = graph_.extents[last_];
     const int transposed = tuning_.repeats > 1 && inner >= 16 ? transposed_axis() : -1;
     const Number width = best_width(bit(last_));
@@ -150,8 +151,9 @@ class Scheduler {
     if (transposed >= 0) {
       repeat(transposed, graph_.extents[transposed] == 3 ? 3 : tuning_.repeats);
       schedule_.tiled = graph_.extents[transposed] > schedule_.unroll;
+      set_group(tuning_.gather_group);
       graph_.lanes = std::min(power_at_least(steps_along(graph_, transposed)),
-                              power_at_most(schedule_.group / tuning_.tile_width));
+                              std::min<Number>(tuning_.tile_height, schedule_.group));
       graph_.columns = schedule_.group / graph_.lanes;
     } else if (taps_ > 0 && taps_ <= 4 && tuning_.repeats > 1) {
       // Steps along an axis that is not resampled share their taps.
@@ -164,18 +166,12 @@ class Scheduler {
   void choose_reduction_vectors() {
     const Number inner = graph_.extents[last_];
     const Number width = best_width(bit(last_));
-    const bool one_run = trailing_axes() == schedule_.reduced || !schedule_.by_rows();
     if (inner % width == 0 && width > 1) return vectorize(bit(last_), width);
-    if (device_.is_cpu && schedule_.by_rows())
-      return vectorize(schedule_.reduced, graph_.count(schedule_.reduced) < 8 ? 1 : width);
-    if (device_.is_cpu) return vectorize(bit(last_), inner <= 4 ? 4 : width);
-    // Rows of odd length start anywhere. Single elements of four bytes or more then load best; narrower ones need
-    // vectors.
-    const bool lone_row = schedule_.outer() == 0;
-    const bool narrow = std::none_of(graph_.values.begin(), graph_.values.end(),
-                                     [&](const Form& form) { return is_streamed(form) && size_of(form.type) >= 4; });
-    const AxisSet axes = schedule_.by_rows() ? schedule_.reduced : bit(last_);
-    vectorize(one_run && (lone_row || narrow) && graph_.count(axes) >= 32 ? axes : 0, width);
+    if (!schedule_.by_rows()) return vectorize(inner < 3 && !device_.is_cpu ? 0 : bit(last_), inner <= 4 ? 4 : width);
+    // Only the last vector of a row may be short, so vectors run along all reduced axes as one.
+    const bool worthwhile =
+        graph_.count(schedule_.reduced) > 4 && (device_.is_cpu || trailing_axes() == schedule_.reduced);
+    vectorize(worthwhile ? schedule_.reduced : 0, width);
   }
 
   /// The largest group whose partial results fit local memory.
@@ -184,15 +180,22 @@ class Scheduler {
         {Number{tuning_.largest_group}, device_.max_group, device_.local_bytes / (2 * Number{partial_bytes(graph_)})}));
   }
 
-  /// How many neighbouring outer items to give a group, if that is to make up `bytes`.
+  /// How many neighbouring outer items a group takes, if together they are to read `bytes` side by side.
   [[nodiscard]] Number columns_for(int bytes) const {
-    const Number wanted = std::min<Number>(power_at_most(bytes / (4 * schedule_.width)), schedule_.group);
-    return std::min(steps_along(graph_, last_), wanted);
+    if (schedule_.by_rows()) return 1;
+    for (std::size_t value = 0; value < graph_.values.size(); ++value) {
+      // An operand that runs along the row is served by more lanes, and so by fewer columns.
+      const Form& form = graph_.values[value];
+      if (is_streamed(form) && (form.unit & schedule_.reduced) != 0 && has(form.moves, last_))
+        bytes = std::min(bytes, 32);
+    }
+    return std::min(
+        {steps_along(graph_, last_), power_at_most(bytes / (4 * schedule_.width)), Number{schedule_.group}});
   }
 
-  /// Scalars count as a quarter of a vector.
+  /// Steps for a work-item to take at a time. Single elements count as half a vector, and taps are work enough.
   [[nodiscard]] Number in_steps(int vectors) const {
-    return taps_ > 0 ? 1 : schedule_.width == 1 ? std::min(4 * vectors, 32) : vectors;
+    return taps_ > 0 ? 1 : schedule_.width == 1 ? 2 * vectors : vectors;
   }
 
   void share_rows(Number lanes, Number columns) {
@@ -202,19 +205,49 @@ class Scheduler {
     schedule_.alone = graph_.lanes == 1;
   }
 
-  bool try_resident(Number steps) {
-    const Number columns = schedule_.by_rows() ? 1 : columns_for(tuning_.resident_column_bytes);
-    // A short row of vectors is spread over more work-items, so that together they read whole cache lines.
-    const bool spread = schedule_.by_rows() && schedule_.width > 1 && steps <= 8;
-    Number unroll = spread ? 1 : steps <= 4 ? std::min<Number>(4, in_steps(1) * 4) : in_steps(tuning_.resident_vectors);
-    if (power_at_least(ceil_div(steps, unroll)) * columns > schedule_.group)
-      unroll = std::max(unroll, in_steps(tuning_.most_resident_vectors));
-    const Number lanes = power_at_least(ceil_div(steps, unroll));
-    if (lanes * columns > largest_group() || (taps_ > 0 && lanes > 1)) return false;
-    set_group(std::max<Number>(schedule_.group, power_at_least(lanes * columns)));
+  void keep_in_registers(Number group, Number unroll, Number lanes, Number columns) {
+    set_group(group);
     schedule_.resident = true;
     schedule_.unroll = static_cast<std::int16_t>(unroll);
     share_rows(lanes, columns);
+  }
+
+  bool try_resident(Number steps) {
+    const Number columns = columns_for(tuning_.resident_column_bytes);
+    // A short row of vectors is spread over more work-items, so that together they read whole cache lines.
+    const bool spread = schedule_.by_rows() && schedule_.width > 1 && steps <= 8;
+    Number unroll = spread ? 1 : steps <= 4 ? std::min<Number>(4, in_steps(4)) : in_steps(tuning_.resident_vectors);
+    if (ceil_div(steps, unroll) * columns > schedule_.group)
+      unroll = std::max(unroll, in_steps(tuning_.most_resident_vectors));
+    const Number needed = ceil_div(steps, unroll);
+    const Number group = std::max<Number>(schedule_.group, power_at_least(needed * columns));
+    if (group > largest_group() || (taps_ > 0 && needed > 1)) return false;
+    // A power of two keeps each team's loads aligned, but is not worth leaving a team's worth of work-items idle.
+    const bool rounds = schedule_.by_rows() && group / power_at_least(needed) == group / needed;
+    keep_in_registers(group, unroll, rounds ? power_at_least(needed) : needed, columns);
+    return true;
+  }
+
+  /// Spreads a row over the registers of several groups, if the device is sure to have room for them all at once.
+  bool try_waiting(Number steps) {
+    const bool only_floats = std::all_of(graph_.values.begin(), graph_.values.end(), [](const Form& form) {
+      return form.kind != Kind::reduce || form.type == Type::f32;
+    });
+    if (tuning_.patience == 0 || !schedule_.sweeps || !only_floats || taps_ > 0) return false;
+    const Number group = std::min<Number>(tuning_.waiting_group, largest_group());
+    const Number columns = columns_for(tuning_.resident_column_bytes);
+    const Number unroll = in_steps(tuning_.waiting_vectors);
+    const Number lanes = group / columns;
+    const Number segments = ceil_div(steps, std::max<Number>(lanes, 1) * unroll);
+    // Below this the second read comes from the cache anyway, and costs less than the launches that waiting adds.
+    const bool large = graph_.count(bit(schedule_.rank) - 1) >= tuning_.shortest_split * 16;
+    if (!large || segments < 2 || segments > std::min(lanes, device_.compute_units * tuning_.waiting_groups_per_unit))
+      return false;
+    keep_in_registers(group, unroll, lanes, columns);
+    graph_.segments = segments;
+    graph_.segment_length = lanes * unroll;
+    schedule_.split = true;
+    schedule_.patience = tuning_.patience;
     return true;
   }
 
@@ -222,14 +255,12 @@ class Scheduler {
     choose_reduction_vectors();
     set_group(std::min<Number>(tuning_.group, largest_group()));
     const Number steps = graph_.segment_length = steps_over(graph_, schedule_.reduced);
-    if (!device_.is_cpu && try_resident(steps)) return;
+    if (!device_.is_cpu && (try_resident(steps) || try_waiting(steps))) return;
 
     const Number items = steps_over(graph_, schedule_.outer());
     const Number wanted_items = device_.compute_units * tuning_.items_per_unit;
-    const Number unroll =
-        schedule_.width == 1 ? in_steps(tuning_.loop_vectors / 2 + 1) : in_steps(tuning_.loop_vectors);
-    schedule_.unroll = static_cast<std::int16_t>(device_.is_cpu ? std::min<Number>(unroll, 2) : power_at_most(unroll));
-    const Number columns = schedule_.by_rows() ? 1 : columns_for(tuning_.loop_column_bytes);
+    schedule_.unroll = static_cast<std::int16_t>(in_steps(tuning_.loop_vectors));
+    const Number columns = columns_for(tuning_.loop_column_bytes);
     const bool enough_items = !schedule_.by_rows() && items * 8 >= wanted_items;
     share_rows(device_.is_cpu || enough_items ? 1 : power_at_least(ceil_div(steps, schedule_.unroll)), columns);
 
@@ -244,6 +275,7 @@ class Scheduler {
     while (segments > 1 &&
            (segments * schedule_.unroll * 2 > turns || (schedule_.sweeps && segments * segments * 8 > steps)))
       segments = segments * 3 / 4;
+    if (!schedule_.alone) segments = std::min(segments, graph_.lanes * 16);
     segments = std::max({segments, ceil_div(turns, Number{1} << 22), Number{1}});
     if (segments == 1) return;
     const Number batch = graph_.lanes * schedule_.unroll;
@@ -262,6 +294,13 @@ class Scheduler {
       // Under a concat, the vectors may run along a source axis instead.
       const AxisSet along = flags != 0 ? schedule_.vector_axes : form.unit & ~(bit(domain_axes) - 1);
       aligned = !device_.is_cpu && along != 0 && is_aligned(form, numbers, along, width);
+      const int repeated = schedule_.repeat_axis;
+      if (form.kind == Kind::load && has(form.unit, repeated) &&
+          std::has_single_bit(static_cast<unsigned>(schedule_.unroll)) &&
+          graph_.extents[repeated] % schedule_.unroll == 0 && form.axes < bit(domain_axes) &&
+          is_aligned(form, numbers, bit(repeated), schedule_.unroll)) {
+        flags |= Form::across;
+      }
     } else if (form.kind == Kind::concat && form.position_axes[0] == last_ && numbers.steps[0] == 1 &&
                !schedule_.partial) {
       aligned = numbers.starts[0] % width == 0 && std::all_of(numbers.extents.begin(), numbers.extents.end(),

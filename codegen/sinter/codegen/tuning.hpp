@@ -12,6 +12,8 @@ struct DeviceLimits {
   Number max_group = 256;
   Number local_bytes = 32768;
   Number compute_units = 8;
+  /// Whether a running group sees another's volatile writes soon. OpenCL does not promise it, and no result needs it.
+  bool groups_see_each_other = false;
 };
 
 struct Tuning {
@@ -34,13 +36,26 @@ struct Tuning {
   Number shortest_split = Number{1} << 18;
   /// Steps that a work-item takes along a second axis, to reuse tables or fill cache lines.
   int repeats = 4;
-  /// The least width of a tile, in work-items.
-  int tile_width = 8;
+  /// The most work-items that a tile has along the repeat axis.
+  int tile_height = 8;
+  /// Work-items in a group that resamples or transposes.
+  int gather_group = 128;
+  /// The group for rows whose segments stay in registers, and how often it polls for the others; 0 to read them twice.
+  int waiting_group = 256;
+  int waiting_vectors = 16;
+  int waiting_groups_per_unit = 1;
+  int patience = 0;
 };
 
 inline Tuning default_tuning(const DeviceLimits& device) {
-  if (!device.is_cpu) return {};
-  return {.vector_bytes = 64, .group = 32, .largest_group = 32, .loop_vectors = 2, .items_per_unit = 256, .repeats = 1};
+  if (!device.is_cpu) return {.patience = device.groups_see_each_other ? 256 : 0};
+  return {.vector_bytes = 64,
+          .group = 32,
+          .largest_group = 32,
+          .loop_vectors = 2,
+          .items_per_unit = 256,
+          .repeats = 1,
+          .gather_group = 32};
 }
 
 /// What the tuner tries. The first is the default.
@@ -48,9 +63,11 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
   const Tuning base = default_tuning(device);
   std::vector<Tuning> candidates{base};
   const auto vary = [&](auto change) { change(candidates.emplace_back(base)); };
-  vary([](Tuning& t) { t.group /= 2; });
+  vary([](Tuning& t) { t.group /= 2, t.gather_group /= 2, t.waiting_group /= 2; });
   vary([](Tuning& t) { t.group /= 4; });
-  vary([](Tuning& t) { t.largest_group = std::max(t.largest_group, t.group *= 2); });
+  vary([](Tuning& t) {
+    t.group *= 2, t.gather_group *= 2, t.waiting_group *= 2, t.largest_group = std::max(t.largest_group, t.group);
+  });
   vary([](Tuning& t) { t.largest_group = t.group; });
   vary([](Tuning& t) { t.vector_bytes /= 2; });
   vary([](Tuning& t) { t.resident_vectors /= 2, t.loop_vectors /= 2; });
@@ -60,7 +77,10 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
   vary([](Tuning& t) { t.resident_column_bytes *= 2, t.loop_column_bytes *= 2; });
   vary([](Tuning& t) { t.items_per_unit /= 4; });
   vary([](Tuning& t) { t.items_per_unit *= 4; });
-  vary([](Tuning& t) { t.repeats = std::max(t.repeats / 2, 1), t.tile_width *= 2; });
+  vary([](Tuning& t) { t.patience = 0; });
+  vary([](Tuning& t) { t.tile_height *= 2; });
+  vary([](Tuning& t) { t.tile_height /= 2; });
+  vary([](Tuning& t) { t.repeats = std::max(t.repeats / 2, 1); });
   vary([](Tuning& t) { t.repeats *= 2; });
   return candidates;
 }

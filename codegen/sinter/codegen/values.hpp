@@ -86,6 +86,8 @@ class Values {
   Writer out;
   Arithmetic math;
   Addressing memory;
+  /// The coordinate of the first step along the repeat axis.
+  Term first_repeat;
 
  private:
   /// Visits a value and, wherever `visit` says so, its inputs; each once.
@@ -127,6 +129,7 @@ class Values {
   Term emit(const Form& form, int number, Site& site) {
     switch (form.kind) {
       case Kind::load:
+        if (form.is(Form::across)) return load_across(form, number, site);
         return memory.load(buffer(form, number), memory.address(form, number, site), form.is(Form::aligned), site,
                            (form.moves & (schedule.reduced | bit(schedule.repeat_axis))) != 0);
       case Kind::parameter:
@@ -137,6 +140,13 @@ class Values {
       case Kind::take: return take(form, number, site);
       default: return call(form, number, site);
     }
+  }
+
+  Term load_across(const Form& form, int number, const Site& site) {
+    Point start = static_cast<const Point&>(site);
+    start.coordinates[schedule.repeat_axis] = {first_repeat};
+    return memory.load_across(buffer(form, number), memory.address(form, number, start).lanes, site.repeat,
+                              schedule.unroll);
   }
 
   Term call(const Form& form, int number, Site& site) {

@@ -69,7 +69,7 @@ SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand
   for (const Step& step : planner.steps) {
     std::vector<std::string> launches = sources_of(step);
     if (launches.empty()) launches.push_back(outline(step));
-    for (const std::string& launch : launches) report.source_ += "\n" + launch;
+    for (const std::string& launch : launches) report.source_ += launch.empty() ? "" : "\n" + launch;
     report.kernel_count_ += static_cast<int>(launches.size());
     report.bytes_moved_ += bytes_moved_by(step);
     if (step.reason != nullptr) {

@@ -10,7 +10,7 @@
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
-/// The launches of one pattern.
+/// The kernels of one pattern.
 struct Compiled {
   struct Pass {
     std::shared_ptr<Program> program;
@@ -35,7 +35,8 @@ class Compiler {
   explicit Compiler(Backend& device)
       : backend(device),
         limits{device.info().is_cpu, static_cast<Index>(device.info().max_work_group),
-               static_cast<Index>(device.info().local_memory_bytes), static_cast<Index>(device.info().compute_units)},
+               static_cast<Index>(device.info().local_memory_bytes), static_cast<Index>(device.info().compute_units),
+               device.info().is_nvidia},
         candidates(codegen::tuning_candidates(limits)) {}
 
   /// The source of one launch, if the device can run it.
@@ -107,10 +108,10 @@ class Compiler {
       if (const auto found = kernels_.find(std::string_view(key)); found != kernels_.end()) return found->second;
     }
     Compiled compiled{.passes = {}, .max_group = limits.max_group};
-    for (int pass = 0; pass < graph.schedule.passes(); ++pass) {
+    for (int pass = 0; pass < graph.schedule.kernels(); ++pass) {
       codegen::Source source = emit(graph, pass, op);
       auto program = backend.build(
-          source.text, backend.info().correctly_rounded_divide ? "-cl-fp32-correctly-rounded-divide-sqrt" : "");
+          source.text, backend.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w");
       // NVIDIA's driver reports 256 for every kernel, but compiles each to fit the group size that it declares.
       if (!backend.info().is_nvidia)
         compiled.max_group = std::min(compiled.max_group, static_cast<Index>(program->max_work_group()));
