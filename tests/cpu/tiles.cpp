@@ -119,6 +119,12 @@ TEST_CASE("reductions agree with double arithmetic across tiles", "[cpu]") {
     CHECK(close(to_values(variance(x, axes)), variances, {.relative = 1e-5}));
     if (axes.size() == 1) CHECK(close(to_values(argmax(x, axes[0])), places));
 
+    const Values bytes = random_integers(x.size(), 5, 0, 255);
+    Values totals;
+    for (const Values& group : groups_of(bytes, shape, axes, strides))
+      totals.push_back(std::accumulate(group.begin(), group.end(), 0.0));
+    CHECK(close(to_values(sum(make_tensor<std::uint8_t>(bytes, shape, host()), axes)), totals));
+
     Values centred = values;
     for (Index i = 0; i < x.size(); ++i) centred[i] -= means[offset_at(i, shape, strides)];
     x.assign(x - mean(x, axes, keep_dims));

@@ -15,6 +15,8 @@ inline void overlapping_blocks(Index count, Index size, F function) {
   }
 }
 
+constexpr Index distance(Index stride) { return stride < 0 ? -stride : stride; }
+
 inline void copy_rows(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
   const Copy plan = copy;
   const Index bytes = columns * plan.size;
@@ -27,7 +29,7 @@ inline void copy_rows(const Copy& copy, std::byte* to, const std::byte* from, In
   }
   // A short row's move may spill into the rows that are still to come.
   for (; dense && bytes < 16 && plan.from.row >= bytes && rows > 16; --rows, to += bytes, from += plan.from.row) {
-    if (plan.fetches) prefetch(from, fetch_distance);
+    if (plan.from.fetched) prefetch(from, fetch_distance);
     __builtin_memcpy(to, from, 16);
   }
   for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) copy_bytes(to, from, bytes);
@@ -121,13 +123,19 @@ struct Copies {
       return (side == line_size ? elements : transpose<Line>)(copy, to, from, rows, columns);
     const Index from_pitch = copy.from.column;
     const Index to_pitch = copy.to.row;
-    const bool fetches = prefetches && copy.fetches;
+    // Along each run lie the squares that come next. Runs shorter than a line make up one long run.
+    const Index from_ahead = !copy.from.fetched ? 0 : distance(from_pitch) < 128 ? fetch_distance : side * from_pitch;
+    const Index to_ahead = !copy.to.fetched ? 0 : distance(to_pitch) < 128 ? fetch_distance : 64;
     overlapping_blocks(columns, side, [&](Index column) {
       overlapping_blocks(rows, side, [&](Index row) {
         const std::byte* const source = from + column * from_pitch + row * size;
         std::byte* const destination = to + row * to_pitch + column * size;
-        for (int i = 0; fetches && row * size % 64 == 0 && i < side; ++i) prefetch(source, (i + side) * from_pitch);
-        for (int i = 0; fetches && column * size % 64 == 0 && i < side; ++i) prefetch(destination, i * to_pitch + 64);
+        if (prefetches && from_ahead != 0 && row * size % 64 == 0) {
+          for (int i = 0; i < side; ++i) prefetch(source, i * from_pitch + from_ahead);
+        }
+        if (prefetches && to_ahead != 0 && column * size % 64 == 0) {
+          for (int i = 0; i < side; ++i) prefetch(destination, i * to_pitch + to_ahead);
+        }
         V lines[side];
 #pragma GCC unroll 16
         for (int i = 0; i < side; ++i) lines[i] = load_vector<V>(source + i * from_pitch);
@@ -222,7 +230,7 @@ struct Copies {
     if (columns <= part_size) return elements(copy, to, from, rows, columns);
     const bool channels = rows == Count && copy.from.row == size;
     const Index pitch = copy.to.row;
-    const bool fetches = prefetches && copy.fetches;
+    const bool fetches = prefetches && copy.from.fetched;
     // The elements after a slice's last may not be there to read.
     if (!channels) elements(copy, to + (columns - 1) * size, from + (columns - 1) * Count * size, rows, 1);
     for (Index row = 0; row < (channels ? 1 : rows); ++row, to += pitch, from += copy.from.row) {
@@ -255,13 +263,12 @@ struct Copies {
   }
 };
 
-constexpr Index distance(Index stride) { return stride < 0 ? -stride : stride; }
-
 /// Columns follow the destination's shortest stride, and rows the source's where they can.
-inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, const PerSlot& from, bool fetches) {
+inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, const PerSlot& from, bool fetches_to,
+                      bool fetches_from) {
   Copy copy;
   copy.size = size;
-  copy.fetches = fetches;
+
   // The innermost slot of each role, and the outermost so far of the last.
   std::array<int, 3> leaders = {no_slot, no_slot, no_slot};
   int last = no_slot;
@@ -288,8 +295,8 @@ inline Copy make_copy(Index size, const Extents& extents, const PerSlot& to, con
     std::swap(leaders[1], leaders[2]);
     for (int& role : copy.role) role = (3 - role) % 3;
   }
-  copy.to = {to[leaders[2]], to[leaders[1]], to[leaders[0]]};
-  copy.from = {from[leaders[2]], from[leaders[1]], from[leaders[0]]};
+  copy.to = {to[leaders[2]], to[leaders[1]], to[leaders[0]], fetches_to};
+  copy.from = {from[leaders[2]], from[leaders[1]], from[leaders[0]], fetches_from};
   if (roles == 0 || (copy.to.column == size && copy.from.column == size)) {
     copy.plane = copy_rows;
   } else {

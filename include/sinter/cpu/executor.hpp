@@ -58,10 +58,10 @@ class Worker final : public Counted {
       }
       if (team.member == 0) store(outputs_, along_outputs_);
       if (along_outputs_ == outputs_end_) continue;
-      if (along_row.tiles() > 1) along_row.seek(begin);
-      for (Index tile = begin; tile < end;) {
+      // Backwards, since the end of a long row is what the cache still holds.
+      for (Index tile = end; tile-- > begin;) {
+        if (along_row.tiles() > 1) along_row.seek(tile);
         store(along_outputs_, outputs_end_);
-        if (++tile < end) along_row.next();
       }
     }
   }

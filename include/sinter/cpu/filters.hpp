@@ -46,15 +46,20 @@ template <class In, class Real>
   const auto mix = [&] {
     const Pack<Real> first = compute(Do<Primitive::multiply>{}, convert<Real>(load_pack(a)), u);
     store_pack(out, compute(Do<Primitive::multiply_add>{}, convert<Real>(load_pack(b)), v, first));
+    out += pack_size;
+    a += pack_size;
+    b += pack_size;
   };
   const Index left = count & (pack_size - 1);
-  for (const Real* const end = out + (count - left); out != end; out += pack_size, a += pack_size, b += pack_size) {
-    if (prefetches && ahead != 0) {
-      prefetch(a, ahead);
-      prefetch(b, ahead);
-    }
-    mix();
+  const Real* const end = out + (count - left);
+  constexpr Index line_packs = std::max<Index>(64 / (pack_size * sizeof(In)), 1);
+  while (prefetches && ahead != 0 && end - out >= line_packs * pack_size) {
+    prefetch(a, ahead);
+    prefetch(b, ahead);
+#pragma GCC unroll 4
+    for (Index pack = 0; pack < line_packs; ++pack) mix();
   }
+  while (out != end) mix();
   if (left == 0) return;
   out -= pack_size - left;
   a -= pack_size - left;
@@ -88,13 +93,17 @@ struct Weighted {
 template <class V>
 Weighted(V, V) -> Weighted<V>;
 
-/// Resamples a row of pixels. It may read two packs past the source's end, and write one past the output's.
+/// Resamples a row of pixels. It may read four packs past the source's end, and write one past the output's.
 template <class Real>
 class RowFilter {
   using V = Vector<Real>;
   static constexpr int lanes = lane_count<V>;
   using Places = Vector<std::int32_t, lanes>;
-  static constexpr bool permutes = std::same_as<Real, float> && (SINTER_AVX2 || SINTER_NEON64);
+  /// The most registers that one permutation can choose from at less cost than a gather.
+  static constexpr int widest_window = !std::same_as<Real, float>       ? 0
+                                       : SINTER_AVX512 || SINTER_NEON64 ? 4
+                                       : SINTER_AVX2                    ? 2
+                                                                        : 0;
 
  public:
   RowFilter(Backend& backend, int taps, Index most_outputs, Index channels) : taps_(taps), channels_(channels) {
@@ -122,9 +131,12 @@ class RowFilter {
     }
     const bool two = taps_ == 2;
     if (channels_ == 1) {
-      run_ = two ? &RowFilter::samples<2, false> : &RowFilter::samples<0, false>;
-      if constexpr (permutes) {
-        if (find_windows()) run_ = two ? &RowFilter::samples<2, true> : &RowFilter::samples<0, true>;
+      run_ = two ? &RowFilter::samples<2, 0> : &RowFilter::samples<0, 0>;
+      if constexpr (widest_window > 0) {
+        const int registers = find_windows();
+        if (registers == widest_window)
+          run_ = two ? &RowFilter::samples<2, widest_window> : &RowFilter::samples<0, widest_window>;
+        if (registers == 2) run_ = two ? &RowFilter::samples<2, 2> : &RowFilter::samples<0, 2>;
       }
     } else if (channels_ <= 4) {
       run_ = two ? &RowFilter::narrow_pixels<2> : &RowFilter::narrow_pixels<0>;
@@ -136,37 +148,47 @@ class RowFilter {
   void operator()(Real* out, const Real* row) const { (this->*run_)(out, row); }
 
  private:
-  /// Tries to serve each block from two registers of neighbouring sources: for two taps together, or for each of more.
-  bool find_windows() {
+  /// Tries to serve each block from a window of neighbouring sources: for two taps together, or for each of more. Gives
+  /// the registers in a window, or 0.
+  int find_windows() {
     const int shared = taps_ == 2 ? 2 : 1;
     const Index count = ceil_div(outputs_, lanes) * taps_ / shared;
     const auto places = [&](Index window, int tap) { return places_ + (window * shared + tap) * lanes; };
+    Places farthest{};
     for (Index window = 0; window < count; ++window) {
       const auto lowest = load_vector<Places>(places(window, 0));
       windows_[window] = fold_lanes(lowest, [](auto a, auto b) { return smaller(a, b); });
-      if (any_lane(load_vector<Places>(places(window, shared - 1)) - windows_[window] >= 2 * lanes)) return false;
+      farthest = larger(farthest, load_vector<Places>(places(window, shared - 1)) - windows_[window]);
     }
+    if (any_lane(farthest >= widest_window * lanes)) return 0;
     for (Index window = 0; window < count; ++window) {
       for (int tap = 0; tap < shared; ++tap) {
         const Places within = load_vector<Places>(places(window, tap)) - windows_[window];
         store_vector(places(window, tap), SINTER_NEON64 ? within * 0x04040404 + 0x03020100 : within);
       }
     }
-    return true;
+    return any_lane(farthest >= 2 * lanes) ? widest_window : 2;
   }
 
-  static V permuted([[maybe_unused]] V low, [[maybe_unused]] V high, [[maybe_unused]] Places places) {
+  template <int Registers>
+  static V permuted(const Real* window, [[maybe_unused]] Places places) {
+    [[maybe_unused]] const auto part = [window](int number) { return load_vector<V>(window + number * lanes); };
 #if SINTER_AVX512
-    return _mm512_permutex2var_ps(low, reinterpret_cast<__m512i>(places), high);
+    const auto order = reinterpret_cast<__m512i>(places);
+    const V low = _mm512_permutex2var_ps(part(0), order, part(1));
+    if constexpr (Registers == 4) return places < 2 * lanes ? low : V(_mm512_permutex2var_ps(part(2), order, part(3)));
+    return low;
 #elif SINTER_AVX2
     const auto order = reinterpret_cast<__m256i>(places);
-    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(low, order), _mm256_permutevar8x32_ps(high, order),
+    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(part(0), order), _mm256_permutevar8x32_ps(part(1), order),
                             bits_as<float>(places << 28));
 #elif SINTER_NEON64
-    return bits_as<float>(
-        vqtbl2q_u8({{bits_as<std::uint8_t>(low), bits_as<std::uint8_t>(high)}}, bits_as<std::uint8_t>(places)));
+    const auto* const bytes = reinterpret_cast<const std::uint8_t*>(window);
+    const auto order = bits_as<std::uint8_t>(places);
+    return bits_as<float>(Registers == 4 ? vqtbl4q_u8(vld1q_u8_x4(bytes), order)
+                                         : vqtbl2q_u8(vld1q_u8_x2(bytes), order));
 #else
-    return low;
+    return V{};
 #endif
   }
 
@@ -191,7 +213,7 @@ class RowFilter {
   }
 
   /// `Count` is the number of taps, or 0 if that is known only at run time.
-  template <int Count, bool Windowed>
+  template <int Count, int Window>
   [[gnu::flatten]] void samples(Real* out, const Real* row) const {
     const int taps = Count != 0 ? Count : taps_;
     const std::int32_t* places = places_;
@@ -200,11 +222,9 @@ class RowFilter {
     for (const Real* const end = out + outputs_; out < end; out += lanes) {
       store_vector(out, weighted(taps, [&](int tap) {
                      const V weight = load_vector<V>(weights + tap * lanes);
-                     if constexpr (Windowed) {
+                     if constexpr (Window > 0) {
                        const Real* const window = row + windows[Count == 2 ? 0 : tap];
-                       return Weighted{permuted(load_vector<V>(window), load_vector<V>(window + lanes),
-                                                load_vector<Places>(places + tap * lanes)),
-                                       weight};
+                       return Weighted{permuted<Window>(window, load_vector<Places>(places + tap * lanes)), weight};
                      } else {
                        return Weighted{gathered(row, places + tap * lanes, std::make_index_sequence<lanes>{}), weight};
                      }
@@ -303,7 +323,8 @@ class RowPicker {
     };
     if constexpr (is_native<Bytes>) {
       const Byte* const order = order_;
-      for (Index block = 0; shuffles_ && block * 16 < outputs * pixel; ++block) {
+      const Index blocks = shuffles_ ? ceil_div(outputs * pixel, 16) : 0;
+      for (Index block = 0; block < blocks; ++block) {
         const auto window = to_highway(load_vector<Bytes>(row + places[block]));
         store_vector(out + block * 16, from_highway<Bytes>(hn::TableLookupBytes(
                                            window, to_highway(load_vector<Bytes>(order + block * 16)))));

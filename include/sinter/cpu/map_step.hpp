@@ -100,8 +100,16 @@ class MapStep final : public Step {
     const bool apart = row_slot_ != no_slot && row <= fetch_distance && stream.row_step != row;
     stream.ahead = apart ? ceil_div(fetch_distance, row) * stream.row_step : fetch_distance;
     // This tile of the output is in the cache already, so the time goes to fetching the next.
-    if (&operand == this && rewrites_) stream.ahead = std::max(stream.ahead, extents.size() * element_size);
+    if (&operand == this && rewrites_)
+      stream.ahead = next_is_fetched() ? 0 : std::max(stream.ahead, extents.size() * element_size);
     if (call_.streams[0].ahead == 0) call_.streams[0].ahead = no_fetch;
+  }
+
+  [[nodiscard]] bool next_is_fetched() const {
+    bool fetched = false;
+    for (int i = 1; i < count_; ++i)
+      fetched = fetched || (operands_[i]->aimed && static_cast<const MapStep*>(operands_[i])->rewrites_);
+    return fetched;
   }
 
   /// Replaces an operand by a contiguous copy. Says whether that only repeats one element for each row.

@@ -48,7 +48,7 @@ class StagedStep final : public Step {
   StagedStep(Step& source, const Extents& copied, const PerSlot& strides)
       : Step(source.frame, source.axes, source.element_size),
         source_(source),
-        copy_(make_copy(element_size, copied, strides, source.tile.strides,
+        copy_(make_copy(element_size, copied, strides, source.tile.strides, false,
                         frame.geometry.from_memory && !source.padded)) {
     extents = copied;
     own_tile(strides, extents.size() * element_size);
@@ -109,9 +109,9 @@ class Program final : public Frame {
   [[nodiscard]] Backend& backend() const override { return scratch(); }
   [[nodiscard]] Ref<Frame> nested(const Geometry& inner) const override { return make_ref<Program>(kernel, inner); }
 
-  [[nodiscard]] Copy plan_copy(Index size, const Extents& extents, const PerSlot& to,
-                               const PerSlot& from) const override {
-    return make_copy(size, extents, to, from, geometry.from_memory);
+  [[nodiscard]] Copy plan_copy(const Extents& extents, const PerSlot& to, const Step& from) const override {
+    return make_copy(from.element_size, extents, to, from.tile.strides, geometry.from_memory,
+                     geometry.from_memory && !from.padded);
   }
 
  private:

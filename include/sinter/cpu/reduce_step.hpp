@@ -36,9 +36,9 @@ class BlockReduction : public Reduction {
   static constexpr Index row_block = 4096;
   static constexpr Index column_block = 128;
 
-  [[gnu::noinline]] BlockReduction(Frame& owner, const Value& value, Index state_size, int components)
+  [[gnu::noinline]] BlockReduction(Frame& owner, const Value& value, int input, Index state_size, int components)
       : Reduction(owner, value.axes, size_of(value.type)),
-        input_(&frame.shared(value.inputs[0])),
+        input_(&frame.shared(input)),
         read_(frame.geometry.extents_along(value.axes | frame.kernel.reduced)),
         state_size_(state_size) {
     if (!find_run()) {
@@ -109,9 +109,14 @@ class BlockReduction : public Reduction {
   void choose_block() {
     block_ = along_rows_ ? row_block : column_block;
     if (!frame.geometry.from_memory || input_->padded || input_->aimed) return;
-    // Going down columns, the next block is fetched during this one, so the two must fit the first cache.
-    if (!along_rows_) block_ = std::clamp<Index>(4 * fetch_distance / (run_ * input_->element_size), 16, column_block);
-    ahead_ = along_rows_ ? fetch_distance : block_ * input_->tile.strides[across_];
+    const Index run_bytes = run_ * input_->element_size;
+    if (along_rows_ || run_bytes >= 2 * fetch_distance) {
+      ahead_ = along_rows_ ? fetch_distance : fetch_distance / 4;
+      return;
+    }
+    // Going down short columns, the next block is fetched during this one, so the two must fit the first cache.
+    block_ = std::clamp<Index>(4 * fetch_distance / run_bytes, 16, column_block);
+    ahead_ = block_ * input_->tile.strides[across_];
   }
 
   /// Copies the input so that the reduced slots are innermost, or the kept ones if those are longer.
@@ -146,18 +151,25 @@ class ReduceStep final : public BlockReduction {
   using Output = typename Policy::Output;
   using State = typename Policy::State;
   using Partial = typename Policy::Partial;
+  using Term = typename Partial::value_type::value_type;
   static constexpr std::size_t terms = std::tuple_size_v<Partial>;
 
  public:
   ReduceStep(Frame& owner, const Value& value, const PerSlot* /*target*/)
-      : BlockReduction(owner, value, sizeof(State), Policy::components) {}
+      : BlockReduction(owner, value, input_of(owner.kernel, value), sizeof(State), Policy::components) {}
 
  private:
+  /// A reducer that widens its input by itself reads from under the map that would.
+  static int input_of(const Kernel& kernel, const Value& value) {
+    const Value& input = kernel.values[value.inputs[0]];
+    return input.type == type_of<T> ? value.inputs[0] : input.inputs[0];
+  }
+
   /// Up to sixteen rows, `pitch` bytes apart.
   [[gnu::flatten, gnu::noinline]] static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
-    T results[terms][pack_size];
+    Term results[terms][pack_size];
 #pragma GCC unroll 4
-    for (auto& term : results) store_pack(term, pack_of(T{}));
+    for (auto& term : results) store_pack(term, pack_of(Term{}));
     for (Index lane = 0; lane < lanes; ++lane) {
       const auto partial = Policy::row({advanced(block.first, lane * pitch), block.count, block.ahead});
 #pragma GCC unroll 4
@@ -176,14 +188,15 @@ class ReduceStep final : public BlockReduction {
   /// Fewer than sixteen columns. If there are others before them, the pack overlaps those.
   [[gnu::noinline]] static Partial last_columns(const Block<T>& block, Index lanes, Index pitch, bool overlaps) {
     const auto [first, count, ahead] = block;
-    T copy[column_block * pack_size];
     if (!overlaps) {
+      T copy[column_block * pack_size];
       for (Index row = 0; row < count; ++row)
         store_pack(copy + row * pack_size, load_first(advanced(first, row * pitch), lanes));
       return columns({copy, count, 0}, pack_size * sizeof(T));
     }
     Partial partial = columns({first + lanes - pack_size, count, ahead}, pitch);
-    for (Pack<T>& term : partial) {
+    for (Pack<Term>& term : partial) {
+      Term copy[2 * pack_size];
       store_pack(copy, term);
       store_pack(copy + pack_size, term);
       term = load_pack(copy + pack_size - lanes);

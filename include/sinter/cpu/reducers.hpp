@@ -109,6 +109,35 @@ struct Fold {
   static void finish(const Partial& partial, Index /*count*/, T* out, Index /*second*/) { store_pack(out, partial[0]); }
 };
 
+/// The sum of bytes, as a 64-bit `Total`. No block is long enough to overflow 32 bits.
+template <class Total>
+struct ByteSum : Fold<Reducer::sum, Total> {
+  using Input = std::uint8_t;
+  using Block32 = Fold<Reducer::sum, Resized<Total, 4>>;
+  using Partial = typename Block32::Partial;
+  using State = typename Fold<Reducer::sum, Total>::State;
+
+  static constexpr auto add = [](const auto& total, const auto& x) {
+    return Block32::combine(total, convert<std::int32_t>(x));
+  };
+
+  static auto row(const Block<Input>& block) {
+    return std::array{
+        fold_pack(scan_row(block, Input{}, pack_of(std::int32_t{}), add, Block32::combine), Block32::combine_parts)};
+  }
+
+  static Partial columns(const Block<Input>& block, Index stride) {
+    return {scan(block, stride, pack_of(std::int32_t{}), add, Block32::combine)};
+  }
+  static State state_of(const Partial& partial, Index count, Index /*start*/) {
+    return {count, convert<Index>(partial[0])};
+  }
+  static void finish(const State& state, Index* out, Index /*second*/) { store_pack(out, state.total); }
+  static void finish(const Partial& partial, Index /*count*/, Index* out, Index /*second*/) {
+    store_pack(out, convert<Index>(partial[0]));
+  }
+};
+
 /// The mean and variance, from sums of differences from a shift near the mean.
 template <class T>
 struct Moments {

@@ -114,6 +114,13 @@ class RowResampler : public Step {
     return {room, source_plane_ * sink_.source().element_size};
   }
 
+  /// Of a source in memory: from the rows of the first of `outputs` to those of the second, if there is one.
+  [[nodiscard]] Index bytes_to_next_rows(const OutputRange& outputs) const {
+    const Index next = outputs.first + outputs.step;
+    return next < 0 || next >= outputs.taps->outputs ? 0
+                                                     : (outputs.source(1, 0) - outputs.source(0, 0)) * memory_pitch_;
+  }
+
   /// The place of a source row among those held.
   [[nodiscard]] Index ring_place(Index index) const { return index & (ring_size_ - 1); }
   [[nodiscard]] const Taps& taps(int axis) const { return *taps_[axis]; }
@@ -277,7 +284,7 @@ class InterpolateStep final : public RowResampler {
 
   [[gnu::noinline]] Row filtered_row(Index index, std::byte* to) {
     constexpr bool converts = !std::same_as<In, Real>;
-    const Row row = source_row(index, room_, converts ? 0 : 2 * pack_size * sizeof(Real));
+    const Row row = source_row(index, room_, converts ? 0 : 4 * pack_size * sizeof(float));
     for (Index plane = 0; plane < plane_count_; ++plane) {
       const In* const pixels = row.plane<In>(plane);
       constexpr Real one = 1;
@@ -324,6 +331,7 @@ class InterpolateStep final : public RowResampler {
     const bool pairs = rows.taps->count == 2 && planes_ == 1;
     for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
       auto* const out = reinterpret_cast<Real*>(to);
+      if (fetches_) ahead_ = bytes_to_next_rows(rows);
       if (pairs && rows.source(0, 1) - rows.source(0, 0) < 2) {
         compute_pair(out, rows);
       } else {
@@ -357,8 +365,9 @@ class InterpolateStep final : public RowResampler {
 
   bool mixes_first_;
   RowFilter<Real> filter_;
-  /// How far ahead of source rows to fetch while mixing them.
-  Index ahead_ = frame.geometry.from_memory && in_memory_ && mixes_first_ ? fetch_distance / 2 : 0;
+  /// While source rows are mixed, those of the next output row are fetched.
+  bool fetches_ = prefetches && frame.geometry.from_memory && in_memory_ && mixes_first_;
+  Index ahead_ = 0;
   Index ring_bytes_;
   std::byte* ring_data_;
   std::byte* room_;

@@ -5,6 +5,7 @@
 #include <sinter/cpu/loop.hpp>
 #include <sinter/cpu/reduce_step.hpp>
 #include <sinter/cpu/resample_step.hpp>
+#include <sinter/expr/combine.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -23,13 +24,25 @@ const Routines& step_routines() {
 
 template <class Out, class Tree>
 const Routines& map_routines() {
-  static constexpr Routines routines{fused_loop<Out, Tree>, nullptr};
+  static constexpr Routines routines{fused_loop<Out, Tree>, nullptr,
+                                     std::same_as<Tree, Apply<Computes<Cast<Index>>, Input<std::uint8_t>>>};
   return routines;
 }
 
 template <Reducer R, class T>
 const Routines& reduce_routines() {
-  return step_routines<ReduceStep<ReducerOf<R, T>>>();
+  if constexpr (R == Reducer::sum && std::same_as<T, Index>) {
+    static constexpr Routines routines{
+        nullptr, [](Frame& frame, const Value& value, const PerSlot* target) {
+          const Value& input = frame.kernel.values[value.inputs[0]];
+          const bool bytes = input.kind == Value::Kind::map && input.node->routines->widens_bytes;
+          return (bytes ? step_routines<ReduceStep<ByteSum<T>>>() : step_routines<ReduceStep<Fold<R, T>>>())
+              .make_step(frame, value, target);
+        }};
+    return routines;
+  } else {
+    return step_routines<ReduceStep<ReducerOf<R, T>>>();
+  }
 }
 
 template <class In, class Out>

@@ -81,7 +81,7 @@ struct Geometry {
   bool from_memory = false;
 };
 
-/// Scratch memory, aligned to a cache line, with room to read or write two packs past its end.
+/// Scratch memory, aligned to a cache line, with room to read or write four packs of floats past its end.
 class Buffer {
  public:
   Buffer() = default;
@@ -127,6 +127,8 @@ struct Copy {
     Index plane = 0;
     Index row = 0;
     Index column = 0;
+    /// Whether it is likely to be outside the caches.
+    bool fetched = false;
   };
   using Plane = void (*)(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns);
 
@@ -148,7 +150,7 @@ struct Copy {
   /// Whether each slot is part of the columns (0), the rows (1) or the planes (2).
   std::array<int, slot_count> role{};
   Index size = 0;
-  bool fetches = false;
+
   Side to;
   Side from;
 };
@@ -201,8 +203,7 @@ class Frame : public Counted {
   /// `source` copied to a buffer with `strides`, and repeated to capacity along slots that it does not vary on.
   virtual Step& staged(Step& source, const Extents& extents, const PerSlot& strides) = 0;
   [[nodiscard]] virtual Ref<Frame> nested(const Geometry& inner) const = 0;
-  [[nodiscard]] virtual Copy plan_copy(Index size, const Extents& extents, const PerSlot& to,
-                                       const PerSlot& from) const = 0;
+  [[nodiscard]] virtual Copy plan_copy(const Extents& extents, const PerSlot& to, const Step& from) const = 0;
 
   [[nodiscard]] virtual Backend& backend() const = 0;
 
@@ -301,7 +302,7 @@ class Sink {
     const bool fills = frame.geometry.extents_along(frame.kernel.values[value].axes).capacity == extents.capacity;
     source_ = only_reader ? &frame.exclusive(value, fills ? &strides : nullptr) : &frame.shared(value);
     capacity_ = extents.capacity;
-    if (!source_->aimed) copy_ = frame.plan_copy(source_->element_size, extents, strides, source_->tile.strides);
+    if (!source_->aimed) copy_ = frame.plan_copy(extents, strides, *source_);
   }
 
   void write(std::byte* to) const {
@@ -333,6 +334,8 @@ inline std::atomic<unsigned> unloads = 0;
 struct Routines {
   Loop loop = nullptr;
   Step* (*make_step)(Frame& frame, const Value& value, const PerSlot* target) = nullptr;
+  /// Whether the map only casts `uint8_t` to `int64_t`.
+  bool widens_bytes = false;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -6,10 +6,10 @@
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 namespace tuning {
-/// Elements in a tile whose buffers should stay in the first cache.
-inline constexpr Index buffered_tile = 4096;
-/// Elements in a tile that needs no buffer, but is read twice.
-inline constexpr Index reread_tile = 6144;
+/// Elements in a tile that is gone over several times. Smaller ones suit the first cache better, but lose more than
+/// that to the work between tiles.
+inline constexpr Index buffered_tile = SINTER_X86 ? 8192 : 6144;
+inline constexpr Index narrow_tile = 3072;
 /// Elements in a tile that needs no buffer, which only has to be worth its own overhead.
 inline constexpr Index streamed_tile = 1 << 16;
 /// The longest row that is held in the second cache between passes, and the pieces of a longer one.
@@ -18,12 +18,12 @@ inline constexpr Index row_piece = 1 << 14;
 /// The least extent along an axis that is transposed, or reduced across rows.
 inline constexpr Index crosswise = 32;
 /// The bytes that a transpose of more than that reads and writes at a stretch.
-inline constexpr Index transposed_run = 512;
+inline constexpr Index transposed_run = 256;
 /// The bytes past which a kernel's operands cannot all be in a core's own caches.
 inline constexpr Index cached_bytes = 1 << 20;
-/// The most elements in a band of columns that is held there between passes, and the least columns in it.
-inline constexpr Index cached_band = 1 << 16;
-inline constexpr Index band_width = 128;
+/// The elements in a long run of memory, and how many such runs are read at once.
+inline constexpr Index long_run = 1024;
+inline constexpr Index runs_at_once = 8;
 /// The least elements that repay waking a thread.
 inline constexpr Index per_thread = 1 << 16;
 }  // namespace tuning
@@ -42,7 +42,9 @@ class Tiling {
     }
     for (const Store& store : kernel.stores) note_memory(store.at, kernel.values[store.value].type);
     streams_ = streams_ && kernel.stores.size() == 1 && kernel.extents[last_] >= 3 * pack_size;
-    budget_ = streams_ ? tuning::streamed_tile : tuning::buffered_tile;
+    // Narrow rows have their broadcast operands spelled out, each in a buffer.
+    const bool narrow = kernel.extents[last_] < 3 * pack_size;
+    budget_ = streams_ ? tuning::streamed_tile : narrow ? tuning::narrow_tile : tuning::buffered_tile;
     geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
     if (geometry.from_memory && transposed_ >= 0) note_large_transpose();
     if (kernel.reduced != 0) note_reduction();
@@ -94,19 +96,16 @@ class Tiling {
   void note_reduction() {
     const int outermost = std::countr_zero(kernel_.reduced);
     const Index row = kernel_.count(~first_axes(outermost));
-    budget_ = row <= tuning::cached_row ? std::max(row, streams_ ? tuning::reread_tile : tuning::buffered_tile)
-                                        : tuning::row_piece;
+    budget_ = row <= tuning::cached_row ? std::max(row, std::min(budget_, tuning::buffered_tile)) : tuning::row_piece;
     const AxisSet across = kernel_.reduced & first_axes(last_);
     if (across != 0 && (!contains(kernel_.reduced, last_) || kernel_.extents[last_] < 512)) {
       least_[std::bit_width(across) - 1] = std::max(least_[std::bit_width(across) - 1], tuning::crosswise);
     }
-    // Columns that will be read again are taken a band at a time, from top to bottom.
-    const Index height = kernel_.count(kernel_.reduced);
-    const bool rereads = (kernel_.stores[0].at.axes() & kernel_.reduced) != 0;
-    if (rereads && across == kernel_.reduced && row > tuning::cached_row &&
-        height * tuning::band_width <= tuning::cached_band) {
-      least_[std::bit_width(across) - 1] = height;
-      budget_ = std::max(tuning::cached_row, height * tuning::band_width);
+    // From memory, a few long runs at once come faster than many short ones.
+    if (geometry.from_memory && across != 0 && across == kernel_.reduced &&
+        kernel_.extents[last_] >= tuning::long_run && transposed_ < 0) {
+      least_[std::bit_width(across) - 1] = tuning::runs_at_once;
+      budget_ = tuning::cached_row;
     }
   }
 

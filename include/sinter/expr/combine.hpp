@@ -27,8 +27,8 @@ decltype(auto) as_subtree(const char* op, Expression<T, Tree>&& x) {
 }
 
 template <class Result, int Inputs, int Constants>
-void absorb(const char* op, Result& result, std::size_t& input, std::size_t& constant,
-            Leaves<Inputs, Constants>&& part) {
+[[gnu::always_inline]] inline void absorb(const char* op, Result& result, std::size_t& input, std::size_t& constant,
+                                          Leaves<Inputs, Constants>&& part) {
   for (const Scalar value : part.constants) result.constants[constant++] = value;
   if constexpr (Inputs > 0) {
     if (input == 0 || broadcasts_to(*result.shape, *part.shape)) {
@@ -44,7 +44,7 @@ void absorb(const char* op, Result& result, std::size_t& input, std::size_t& con
 }
 
 template <class Nominal, class Function, class... Ts, class... Trees>
-auto join(const char* op, Expression<Ts, Trees>&&... parts) {
+[[gnu::always_inline]] inline auto join(const char* op, Expression<Ts, Trees>&&... parts) {
   using Tree = Apply<Function, Trees...>;
   using Computed = typename Tree::value_type;
   using Result = Expression<std::conditional_t<std::same_as<Computed, Compute<Nominal>>, Nominal, Computed>, Tree>;
@@ -57,7 +57,7 @@ auto join(const char* op, Expression<Ts, Trees>&&... parts) {
 
 /// `Function` of `parts`, broadcast. Its elements are `Nominal` if the function gives that type's compute type.
 template <class Nominal, class Function, class... Ts, class... Trees>
-auto combine(const char* op, Expression<Ts, Trees>&&... parts) {
+[[gnu::always_inline]] inline auto combine(const char* op, Expression<Ts, Trees>&&... parts) {
   constexpr bool crowded = (Trees::inputs + ...) > max_tree_leaves || (Trees::constants + ...) > max_tree_leaves;
   constexpr bool small = (Trees::small && ...);
   return join<Nominal, Function>(op, as_subtree<crowded, small>(op, std::move(parts))...);

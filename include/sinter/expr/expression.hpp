@@ -58,7 +58,7 @@ namespace detail {
 
 /// An expression of `T` that reads a window whose elements are `Held`.
 template <class T, class Held = Compute<T>, bool Small = false>
-Expression<T, Input<Held, Small>> leaf(Operand window) {
+[[gnu::always_inline]] inline Expression<T, Input<Held, Small>> leaf(Operand window) {
   const Window& described = *window;
   return Expression<T, Input<Held, Small>>({{std::move(window)}, {}, &described.shape, described.backend()});
 }
@@ -69,7 +69,7 @@ Expression<T, Constant<Compute<T>>> constant(Compute<T> value) {
 }
 
 template <Array X>
-auto as_expression(X&& x) {
+[[gnu::always_inline]] inline auto as_expression(X&& x) {
   if constexpr (Stored<X>) {
     return leaf<ElementOf<X>, ElementOf<X>>(operand_of(x));
   } else {

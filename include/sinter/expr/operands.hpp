@@ -139,7 +139,7 @@ decltype(auto) to_lanes(const char* op, const Like& like, const X& x) {
 
 /// `x` as an expression; a scalar or parameter takes the element type `T`.
 template <class T, ArrayOrNumber X>
-auto to_expression(const char* op, X&& x) {
+[[gnu::always_inline]] inline auto to_expression(const char* op, X&& x) {
   if constexpr (Number<X>) {
     return constant<T>(checked_scalar<Compute<T>>(op, x));
   } else if constexpr (Adaptable<X>) {
