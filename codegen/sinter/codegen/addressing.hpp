@@ -222,10 +222,6 @@ class Addressing {
     return fill("($)($)", {type_name(type, width), lanes});
   }
 
-  static std::string component(const Term& x, int lane) {
-    return x.width == 1 ? x.text : x.text + ".s" + "0123456789abcdef"[lane];
-  }
-
   /// Lanes past the end repeat the last one, so every address that comes from them is valid.
   Term flat_lanes(const Point& point) {
     // Both operands are vectors, since oclgrind misreads the form of `min` that takes a scalar.

@@ -125,6 +125,17 @@ class Arithmetic {
     return select(either(compare(worse, a, b), is_nan(b)), b, a);
   }
 
+  /// Calls a built-in on one lane at a time. In PoCL 3.1's vector forms of some, one lane's value spoils the others.
+  Term lane_by_lane(const char* function, const Term& a, const Term& b = {}) {
+    const Term like{"", a.type, std::max(a.width, b.width)};
+    std::string calls;
+    for (int lane = 0; lane < like.width; ++lane) {
+      calls +=
+          fill(lane == 0 ? "$($)" : ", $($)", {function, component(a, lane) + (b ? ", " + component(b, lane) : "")});
+    }
+    return out_.let("v", like, like.width == 1 ? calls : fill("($)($)", {type_name(like), calls}));
+  }
+
   Term apply(Op op, const Term& a, const Term& b, const Term& c) {
     const Term zero = integer(a.type, 0);
     // clang-format off
@@ -133,7 +144,7 @@ class Arithmetic {
       case Op::subtract: return subtract(a, b);
       case Op::multiply: return multiply(a, b);
       case Op::divide: return is_float(a.type) ? spell("$ / $", a, b) : divide_integers(a, b);
-      case Op::remainder: return is_float(a.type) ? spell("fmod($, $)", a, b) : spell("$ % $", a, safe_divisor(b));
+      case Op::remainder: return is_float(a.type) ? lane_by_lane("fmod", a, b) : spell("$ % $", a, safe_divisor(b));
       case Op::negate: return is_float(a.type) ? spell("-$", a) : subtract(zero, a);
       case Op::abs: return is_float(a.type) ? spell("fabs($)", a) : select(compare("<", a, zero), subtract(zero, a), a);
       case Op::maximum: return extreme(true, a, b);
@@ -149,6 +160,9 @@ class Arithmetic {
       case Op::shift_left: return select(is_shift(b), wrapping("<<", a, b), zero);
       case Op::shift_right: return shift_right(a, b);
       case Op::select: return select(a, b, c);
+      case Op::sin: return lane_by_lane("sin", a);
+      case Op::cos: return lane_by_lane("cos", a);
+      case Op::pow: return a.type == Type::f64 ? lane_by_lane("pow", a, b) : spell("pow($, $)", a, b);
       default: return spell(library_call(op), a, b, c);
     }
     // clang-format on
@@ -168,9 +182,15 @@ class Arithmetic {
     if (type == Type::boolean) return x.type == type ? x : compare("!=", x, integer(x.type, 0));
     if (x.type == Type::boolean) return select(x, integer(computed(type), 1), integer(computed(type), 0));
     if (computed(type) != type) return decode(type, encode(type, x));
-    if (is_float(type)) return convert(type, x);
+    if (is_float(type)) return to_float(type, x);
     if (!is_float(x.type)) return convert(type, x, saturates ? "_sat" : "");
     return float_to_integer(type, x, saturates);
+  }
+
+  /// A narrow integer added to the bits of 1.5 * 2^23 is that much more, which spares a GPU's slow conversion unit.
+  Term to_float(Type type, const Term& x) {
+    if (type != Type::f32 || size_of(x.type) >= 4) return convert(type, x);
+    return subtract(reinterpret(type, spell("$ + 0x4B400000", convert(Type::i32, x))), real(type, 0x1.8p23));
   }
 
   /// The bits that stand for `x` in memory of `type`.

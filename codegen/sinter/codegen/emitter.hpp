@@ -70,12 +70,6 @@ inline std::string summary_of(const Schedule& schedule, int pass) {
   if (schedule.reduced == 0) return fill("An elementwise pass over $$.", {vectors, schedule.tiled ? ", in tiles" : ""});
   const char* team = schedule.alone ? "one work-item" : "several work-items";
   const char* way = schedule.by_rows() ? "the innermost axis" : "an outer axis";
-  if (schedule.waits()) {
-    return fill(
-        "A reduction along $, over $, with each row held in the registers of several work-groups.\n"
-        "// It is launched $ times. Later launches only finish for groups that gave up waiting.",
-        {way, vectors, schedule.passes()});
-  }
   if (schedule.split)
     return fill("Launch $ of $ of a reduction along $, over $, with rows split between work-groups.",
                 {pass + 1, schedule.passes(), way, vectors});
@@ -83,7 +77,7 @@ inline std::string summary_of(const Schedule& schedule, int pass) {
               {way, vectors, schedule.resident ? "held in registers" : "walked", team});
 }
 
-/// The source of kernel `pass`, of `pattern.schedule.kernels()`. It is named `sinter_kernel`.
+/// The source of launch `pass`, of `pattern.schedule.passes()`. Its kernel is named `sinter_kernel`.
 inline Source emit(const Pattern& pattern, int pass) {
   Values values(pattern);
   if (pattern.schedule.reduced == 0) {

@@ -28,16 +28,18 @@ inline Number steps_over(const Graph& graph, AxisSet axes) {
   return steps;
 }
 
-/// Whether launch `pass` has a group for every segment of a row, and not just one for the row.
-inline bool covers_segments(const Schedule& schedule, int pass) {
-  return schedule.split && (pass < schedule.levels || schedule.sweeps);
+inline Number strip_count(const Graph& graph) {
+  return ceil_div(steps_over(graph, graph.schedule.reduced), graph.strip_length);
 }
 
 inline Number group_count(const Graph& graph, int pass) {
   const Schedule& schedule = graph.schedule;
   const Number items = steps_over(graph, schedule.outer());
   if (schedule.reduced == 0) return schedule.tiled ? items : ceil_div(items, schedule.group);
-  return ceil_div(items, graph.columns) * (covers_segments(schedule, pass) ? graph.segments : 1);
+  const Number for_each_row = pass < schedule.levels    ? graph.segments
+                              : pass == schedule.levels ? 1
+                                                        : strip_count(graph);
+  return ceil_div(items, graph.columns) * for_each_row;
 }
 
 /// The numbers that a partial result of a reduction consists of.
@@ -66,29 +68,24 @@ inline int first_plane(const Pattern& pattern, std::size_t index) {
   return planes;
 }
 
+/// A plane has room for every segment of every row, and for the merged result as one segment more.
 inline Number plane_bytes(const Graph& graph) {
-  return steps_over(graph, graph.schedule.outer()) * graph.segments * partial_bytes(graph);
+  return steps_over(graph, graph.schedule.outer()) * (graph.segments + 1) * partial_bytes(graph);
 }
 
-/// Groups that wait also have a byte each after the planes, to say that they are done.
 inline Number scratch_bytes(const Graph& graph) {
-  if (!graph.schedule.split) return 0;
-  return plane_bytes(graph) * first_plane(graph, graph.values.size()) +
-         (graph.schedule.waits() ? ceil_div(group_count(graph, 0), 4) * 4 : 0);
+  return graph.schedule.split ? plane_bytes(graph) * first_plane(graph, graph.values.size()) : 0;
 }
-
-/// What scratch memory must be filled with before groups wait on it: a NaN that no arithmetic gives.
-inline constexpr std::uint32_t not_yet_written = 0xFFFFFFFF;
 
 /// What a kernel argument holds. `value` and `index` say whose, and which.
 struct Argument {
   // clang-format off
   enum class What : std::uint8_t {
     // The caller supplies these.
-    buffer, scratch, tap_indices, tap_weights, parameter, constant, pass,
+    buffer, scratch, tap_indices, tap_weights, parameter, constant,
     // `number_for` gives these.
     offset, stride, start, step, taps, value_extent, extent, steps, tiles, vector_extent, outer_steps, row_steps,
-    row_length, columns, lanes, segments, segment_length, plane_bytes,
+    row_length, columns, lanes, segments, segment_length, strips, strip_length, plane_bytes,
   };
   // clang-format on
   /// A 32-bit n below 2^31 over the number is `(mul_hi(n, multiplier) + n) >> shift`.
@@ -125,6 +122,8 @@ inline Number quantity_for(const Graph& graph, const Argument& argument) {
     case What::lanes: return graph.lanes;
     case What::segments: return graph.segments;
     case What::segment_length: return graph.segment_length;
+    case What::strips: return strip_count(graph);
+    case What::strip_length: return graph.strip_length;
     default: return plane_bytes(graph);
   }
   // clang-format on

@@ -152,17 +152,12 @@ struct Schedule {
   bool sweeps = false;
   /// The most reductions that depend on each other in a chain.
   std::int16_t levels = 0;
-  /// The groups of a split row keep their segments in registers and wait for each other's partial results, so the row
-  /// is read once. A group that has polled this many times in vain leaves its work to a later launch. 0 if none waits.
-  std::int32_t patience = 0;
 
   [[nodiscard]] AxisSet outer() const { return (bit(rank) - 1) & ~reduced; }
   /// Whether the innermost axis is reduced, so that neighbouring work-items share a row.
   [[nodiscard]] bool by_rows() const { return has(reduced, rank - 1); }
-  [[nodiscard]] int passes() const { return split ? levels + 1 : 1; }
-  [[nodiscard]] bool waits() const { return patience != 0; }
-  /// Groups that wait run the same kernel in every pass.
-  [[nodiscard]] int kernels() const { return waits() ? 1 : passes(); }
+  /// A split kernel is launched for each level, then to merge the last, then to write every element if it `sweeps`.
+  [[nodiscard]] int passes() const { return split ? levels + (sweeps ? 2 : 1) : 1; }
 };
 
 /// All that the text of a kernel depends on. The emitter sees nothing else, so equal patterns have equal source.
@@ -207,6 +202,8 @@ struct Graph : Pattern {
   /// A row is cut into this many segments of this many steps.
   Number segments = 1;
   Number segment_length = 1;
+  /// The steps that a group takes in the pass that only writes.
+  Number strip_length = 1;
 };
 
 }  // namespace sinter::codegen

@@ -105,7 +105,7 @@ class Reducers {
 
   void barrier() { out_.line("barrier(CLK_LOCAL_MEM_FENCE$);", {schedule_.in_place ? " | CLK_GLOBAL_MEM_FENCE" : ""}); }
 
-  /// A tree that merges eight at a time, since barriers cost more than additions.
+  /// A tree that merges four at a time, since barriers cost more than additions.
   State through_local_memory(Reducer reducer, const State& own, const Team& team) {
     const State partial = variables(own, result_width(schedule_));
     const auto slots = [&](const std::string& member) {
@@ -126,15 +126,13 @@ class Reducers {
     if (std::exchange(local_memory_in_use_, true)) barrier();
     publish();
     barrier();
-    out_.block("for (uint left = $; left > 1; left = (left + 7) / 8)", {team.lanes}, [&] {
-      out_.line("const uint kept = (left + 7) / 8;");
+    out_.block("for (uint left = $; left > 1; left = (left + 3) / 4)", {team.lanes}, [&] {
+      out_.line("const uint kept = (left + 3) / 4;");
       out_.block("if ($ && $ < kept)", {team.has_row, team.lane}, [&] {
-        out_.line("#pragma unroll");
-        out_.block("for (uint part = 1; part < 8; ++part)", {}, [&] {
-          out_.block("if ($ + part * kept < left)", {team.lane}, [&] {
-            set(partial,
-                combine(reducer, partial, read(slots(fill("$ + part * kept * $", {team.member, team.spacing})))));
-          });
+        // Unrolled, this loop doubles the time that a driver takes to build the kernel.
+        out_.line("#pragma unroll 1");
+        out_.block("for (uint ahead = kept; $ + ahead < left; ahead += kept)", {team.lane}, [&] {
+          set(partial, combine(reducer, partial, read(slots(fill("$ + ahead * $", {team.member, team.spacing})))));
         });
         publish();
       });

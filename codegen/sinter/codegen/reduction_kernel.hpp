@@ -20,8 +20,8 @@ class ReductionKernel {
         memory_(values.memory),
         reducers_(values),
         moments_(values),
-        rows_(with_local_memory(), pass),
-        pass_(pass) {}
+        pass_(pass),
+        rows_(with_local_memory(), pass) {}
 
   void emit() {
     for (int level = 1; level <= schedule_.levels; ++level) {
@@ -32,20 +32,20 @@ class ReductionKernel {
           reductions.push_back(
               {number, form.reducer, pattern_.input(form, 0), computed(pattern_.values[pattern_.input(form, 0)].type)});
       }
-      if (schedule_.split && level <= pass_) {
+      if (writes_only()) {
+        for (Reduction& reduction : reductions) reduction.state = load(reduction, segments());
+      } else if (schedule_.split && level <= pass_) {
         out_.comment("Merge the segments of the row.");
         for (Reduction& reduction : reductions) merge_segments(reduction);
+        if (pass_ == schedule_.levels && schedule_.sweeps) save(reductions, segments());
       } else {
         out_.comment(schedule_.split ? "Reduce this segment of the row." : "Reduce the row.");
         reduce(reductions);
-        if (schedule_.split) save(reductions);
-        if (schedule_.waits()) merge_when_ready(reductions, level);
-        if (schedule_.split && !schedule_.waits()) return;
+        if (schedule_.split) return save(reductions, rows_.segment);
       }
       for (const Reduction& reduction : reductions) publish(reduction);
     }
-    store();
-    if (schedule_.waits()) out_.line("if (get_local_id(0) == 0) $ = 0;", {unfinished()});
+    if (pass_ + 1 == schedule_.passes()) store();
   }
 
  private:
@@ -56,31 +56,19 @@ class ReductionKernel {
     Type type;
     /// For moments, the three numbers of `Centred`.
     State state{};
-    /// What this work-item has waited for: the result of the segment with its lane's number.
-    State awaited{};
     std::optional<RunningSum> sum{};
     std::optional<RunningMoments> moments{};
   };
+
+  [[nodiscard]] bool writes_only() const { return pass_ > schedule_.levels; }
+  Term segments() { return memory_.argument("segments", What::segments); }
 
   Values& with_local_memory() {
     int planes = 1;
     for (const int number : find(Kind::reduce))
       planes = std::max(planes, std::min(partial_size(pattern_.values[number].reducer), 2));
-    reducers_.declare_local_memory(planes);
-    if (schedule_.waits()) {
-      out_.line("__local int gave_up;");
-      out_.line("if ($ > 0 && !$) return;", {pass_argument(), unfinished()});
-      out_.line("if (get_local_id(0) == 0) gave_up = 0;");
-    }
+    if (!writes_only()) reducers_.declare_local_memory(planes);
     return values_;
-  }
-
-  Term scratch_memory() { return out_.argument("scratch", {.what = What::scratch, .type = Type::u8}, "__global $*"); }
-  Term pass_argument() { return out_.argument("pass", {.what = What::pass}); }
-
-  std::string unfinished() {
-    return fill("$[$ * $ + get_group_id(0)]", {scratch_memory(), first_plane(pattern_, pattern_.values.size()),
-                                               memory_.argument("plane_bytes", What::plane_bytes)});
   }
 
   [[nodiscard]] std::vector<int> find(Kind kind) const {
@@ -193,9 +181,10 @@ class ReductionKernel {
 
   /// The places in scratch memory of one segment's result.
   State scratch(const Reduction& reduction, const Term& segment) {
+    const Term memory = out_.argument("scratch", {.what = What::scratch, .type = Type::u8}, "__global $*");
     const Term slot =
         schedule_.by_rows()
-            ? memory_.let("slot", "$ * $ + $", {rows_.row, memory_.argument("segments", What::segments), segment})
+            ? memory_.let("slot", "$ * ($ + 1) + $", {rows_.row, segments(), segment})
             : memory_.let("slot", "$ * $ + $", {segment, memory_.argument("rows", What::outer_steps), rows_.row});
     State places;
     for (int k = 0; k < partial_size(reduction.reducer); ++k) {
@@ -203,17 +192,21 @@ class ReductionKernel {
           Term{"", reduction.reducer >= Reducer::argmax && k == 1 ? memory_.index_type : reduction.type,
                result_width(schedule_)});
       place.text =
-          fill("(($__global $*)($ + $ * $))[$]",
-               {schedule_.waits() ? "volatile " : "", type_name(place), scratch_memory(),
-                first_plane(pattern_, reduction.number) + k, memory_.argument("plane_bytes", What::plane_bytes), slot});
+          fill("((__global $*)($ + $ * $))[$]", {type_name(place), memory, first_plane(pattern_, reduction.number) + k,
+                                                 memory_.argument("plane_bytes", What::plane_bytes), slot});
     }
     return places;
   }
 
-  void save(const std::deque<Reduction>& reductions) {
-    out_.block("if ($ && $ == 0)", {rows_.team.has_row, rows_.team.lane}, [&] {
+  State load(const Reduction& reduction, const Term& segment) {
+    const State places = scratch(reduction, segment);
+    return Reducers::each(places, [&](std::size_t k) { return out_.let("x", places[k], places[k].text); });
+  }
+
+  void save(const std::deque<Reduction>& reductions, const Term& segment) {
+    out_.block("if ($ & ($ == 0))", {rows_.team.has_row, rows_.team.lane}, [&] {
       for (const Reduction& reduction : reductions) {
-        const State places = scratch(reduction, rows_.segment);
+        const State places = scratch(reduction, segment);
         for (std::size_t k = 0; k < places.size(); ++k) out_.line("$ = $;", {places[k], reduction.state[k]});
       }
     });
@@ -222,22 +215,12 @@ class ReductionKernel {
   /// `make(saved state, elements behind it)` combined over all segments, which the team shares out.
   template <class Make>
   State over_segments(const Reduction& reduction, Reducer reducer, const State& nothing, const Make& make) {
-    if (schedule_.waits()) {
-      const Term exists = math_.compare("<", rows_.team.lane, memory_.argument("segments", What::segments));
-      const State own = make(reduction.awaited, rows_.length(reduction.type, rows_.team.lane));
-      return across(reducer,
-                    Reducers::each(own, [&](std::size_t k) { return math_.select(exists, own[k], nothing[k]); }));
-    }
     const State merged = reducers_.variables(nothing, result_width(schedule_));
     const Term segment{out_.fresh("other"), memory_.index_type};
-    out_.line("#pragma unroll 4");
+
     out_.block("for ($ $ = $; $ < $; $ += $)",
-               {type_name(segment), segment, rows_.team.lane, segment, memory_.argument("segments", What::segments),
-                segment, rows_.team.lanes},
-               [&] {
-                 const State places = scratch(reduction, segment);
-                 const State saved =
-                     Reducers::each(places, [&](std::size_t k) { return out_.let("x", places[k], places[k].text); });
+               {type_name(segment), segment, rows_.team.lane, segment, segments(), segment, rows_.team.lanes}, [&] {
+                 const State saved = load(reduction, segment);
                  reducers_.set(merged,
                                reducers_.combine(reducer, merged, make(saved, rows_.length(reduction.type, segment))));
                });
@@ -262,32 +245,6 @@ class ReductionKernel {
     reduction.state = {centre, sums[0], sums[1]};
   }
 
-  /// Each number shows by itself whether it has been written, so nothing rests on the order in which writes arrive.
-  /// Nor on whether they do: launch p starts with the first p levels complete, so the last launch never waits.
-  void merge_when_ready(std::deque<Reduction>& reductions, int level) {
-    out_.comment("Wait for the other segments of the row, and merge them.");
-    for (Reduction& reduction : reductions) {
-      const State places = scratch(reduction, rows_.team.lane);
-      reduction.awaited =
-          reducers_.variables(State(places.size(), Arithmetic::integer(reduction.type, 0)), result_width(schedule_));
-      out_.block(
-          "for (int polls = 0; $ && $ < $; ++polls)",
-          {rows_.team.has_row, rows_.team.lane, memory_.argument("segments", What::segments)}, [&] {
-            reducers_.set(reduction.awaited, places);
-            Term missing;
-            for (const Term& number : reduction.awaited) {
-              const Term unwritten = math_.compare("==", math_.reinterpret(Type::u32, number),
-                                                   Arithmetic::integer(Type::u32, not_yet_written));
-              missing = missing ? math_.either(missing, unwritten) : unwritten;
-            }
-            out_.line("if ($ >= $ || !$($)) break;", {pass_argument(), level, missing.width > 1 ? "any" : "", missing});
-            out_.line("if (polls == $) { gave_up = 1; break; }", {schedule_.patience});
-          });
-    }
-    for (Reduction& reduction : reductions) merge_segments(reduction);
-    out_.line("if (gave_up) return;");
-  }
-
   /// Makes the result known to the values that use it.
   void publish(const Reduction& reduction) {
     State result = reduction.state;
@@ -307,7 +264,7 @@ class ReductionKernel {
       ((pattern_.values[number].moves & schedule_.reduced) != 0 ? per_element : per_row).push_back(number);
     out_.comment("Write the results.");
     if (!per_row.empty()) {
-      out_.block("if ($ && $ == 0 && $ == 0)", {rows_.team.has_row, rows_.team.lane, rows_.segment}, [&] {
+      out_.block("if ($ & ($ == 0) & ($ == 0))", {rows_.team.has_row, rows_.team.lane, rows_.segment}, [&] {
         Site row(rows_.site, 0);
         for (const int number : per_row) values_.store(number, row);
       });
@@ -331,8 +288,8 @@ class ReductionKernel {
   Addressing& memory_;
   Reducers reducers_;
   Moments moments_;
-  Rows rows_;
   int pass_;
+  Rows rows_;
 };
 
 }  // namespace sinter::codegen

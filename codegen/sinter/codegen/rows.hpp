@@ -24,19 +24,23 @@ class Rows {
   Rows(Values& values, int pass)
       : values_(values), out_(values.out), memory_(values.memory), schedule_(values.schedule) {
     Term group = memory_.let("group", "get_group_id(0)", {});
-    // Each pass starts where the one before ended, while that memory is still in the cache.
-    if (pass % 2 == 1) group = memory_.let("group", "get_num_groups(0) - 1 - $", {group});
+    const bool in_strips = schedule_.split && pass > schedule_.levels;
+    const bool in_segments = schedule_.split && pass < schedule_.levels;
+    // Each pass over memory starts where the one before ended, while that memory is still in the cache.
+    if ((in_strips ? schedule_.levels : pass) % 2 == 1)
+      group = memory_.let("group", "get_num_groups(0) - 1 - $", {group});
     segment = memory_.index(0);
-    if (covers_segments(schedule_, pass))
-      std::tie(group, segment) = memory_.divide(group, "segments", What::segments, 0, "segment");
+    if (in_segments) std::tie(group, segment) = memory_.divide(group, "segments", What::segments, 0, "segment");
+    if (in_strips) std::tie(group, segment) = memory_.divide(group, "strips", What::strips, 0, "strip");
 
     const Term column = join_team();
     const Term columns = memory_.argument("columns", What::columns);
     const Term rows = memory_.argument("rows", What::outer_steps);
     const Term wanted = memory_.let("row", "$ * $ + $", {group, columns, column});
     // Work-items without a row still take part in barriers.
-    team.has_row = out_.let("has_row", {"", Type::boolean},
-                            fill("$ < $ && $ < $ && $ < $", {wanted, rows, column, columns, team.lane, team.lanes}));
+    team.has_row =
+        out_.let("has_row", {"", Type::boolean},
+                 fill("($ < $) & ($ < $) & ($ < $)", {wanted, rows, column, columns, team.lane, team.lanes}));
     if (schedule_.alone) out_.line("if (!$) return;", {team.has_row});
     row = memory_.let("row", "min($, $ - 1)", {wanted, rows});
     memory_.place(site, memory_.steps_of(row, schedule_.outer()));
@@ -45,15 +49,16 @@ class Rows {
     Term end = steps_;
     begin_ = team.lane;
     if (schedule_.split) {
-      const Term length = memory_.argument("segment_length", What::segment_length);
+      const Term length = in_strips ? memory_.argument("strip_length", What::strip_length)
+                                    : memory_.argument("segment_length", What::segment_length);
       begin_ = memory_.let("begin", "$ * $ + $", {segment, length, team.lane});
       end = memory_.let("end", "min(($ + 1) * $, $)", {segment, length, steps_});
     }
     end_ = memory_.let("end", "$ ? $ : 0", {team.has_row, end});
-    if (schedule_.resident) resident_ = stops_from(begin_);
+    if (schedule_.resident || (in_strips && !schedule_.alone)) resident_ = stops_from(begin_);
   }
 
-  /// Calls `body` with the stops of the work-item: once if they stay in registers, else in a loop.
+  /// Calls `body` with the stops of the work-item: once if it has only one batch of them, else in a loop.
   template <class Body>
   void sweep(std::span<const int> needed, const Body& body) {
     const auto visit = [&](std::deque<Stop>& stops) {
@@ -63,7 +68,7 @@ class Rows {
       body(stops);
     };
     for (const int value : needed) values_.hoist(value, schedule_.reduced, site);
-    if (schedule_.resident) return visit(resident_);
+    if (!resident_.empty()) return visit(resident_);
     const Term step{out_.fresh("position"), memory_.index_type};
     out_.block("for ($ $ = $; $ < $; $ += $ * $)",
                {type_name(step), step, begin_, step, end_, step, schedule_.unroll, team.lanes}, [&] {

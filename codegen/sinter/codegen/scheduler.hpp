@@ -15,7 +15,7 @@ class Scheduler {
   /// Keeps the rank, the reduced axes and `in_place` of the graph's schedule, and decides the rest.
   void run() {
     schedule_ = {.reduced = schedule_.reduced, .rank = schedule_.rank, .in_place = schedule_.in_place};
-    graph_.columns = graph_.lanes = graph_.segments = graph_.segment_length = 1;
+    graph_.columns = graph_.lanes = graph_.segments = graph_.segment_length = graph_.strip_length = 1;
     survey();
     set_group(tuning_.group);
     if (schedule_.reduced == 0) {
@@ -89,17 +89,18 @@ class Scheduler {
   /// As many lanes as make one full load of the widest operand. Lanes that are fetched one by one cap it.
   [[nodiscard]] Number best_width(AxisSet axes) const {
     int widest = 1;
-    bool piecemeal = taps_ > 0;
+    Number most = taps_ > 0 ? 4 : 16;
     for (std::size_t value = 0; value < graph_.values.size(); ++value) {
       const Form& form = graph_.values[value];
       if (!form.touches_memory() || (form.axes & axes) == 0) continue;
       if (is_streamed(form) || form.kind == Kind::store) widest = std::max(widest, size_of(form.type));
       if (!is_streamed(form)) continue;
       const Numbers& numbers = graph_.numbers[value];
-      piecemeal = piecemeal || !is_contiguous(numbers, axes) ||
-                  (!device_.is_cpu && !is_aligned(form, numbers, axes, tuning_.vector_bytes / size_of(form.type)));
+      if (!is_contiguous(numbers, axes)) most = 4;
+      if (!device_.is_cpu && !is_aligned(form, numbers, axes, std::max(tuning_.vector_bytes / size_of(form.type), 1)))
+        most = std::min<Number>(most, 8);
     }
-    return std::clamp<Number>(tuning_.vector_bytes / widest, 1, piecemeal ? 4 : 16);
+    return std::clamp<Number>(tuning_.vector_bytes / widest, 1, most);
   }
 
   void vectorize(AxisSet axes, Number width) {
@@ -131,36 +132,44 @@ class Scheduler {
     schedule_.unroll = static_cast<std::int16_t>(steps);
   }
 
+  void choose_map_vectors(bool transposes) {
+    const Number inner = graph_.extents[last_];
+    const Number width = best_width(bit(last_));
+    const bool whole = inner % width == 0;
+    // With many taps, or a transpose into odd rows, neighbouring work-items must touch neighbouring elements.
+    if (taps_ > 4 && has(resampled_, last_)) return vectorize(0, 1);
+    if (transposes && taps_ == 0 && !whole) return vectorize(0, 1);
+    if (whole || (inner >= 16 && (taps_ > 0 || device_.is_cpu))) return vectorize(bit(last_), width);
+    // Vectors run on from one row into the next, so that three channels or odd rows still fill them.
+    vectorize(taps_ > 0 ? 0 : trailing_axes(), best_width(trailing_axes()));
+  }
+
+  /// A work-item takes a small block, long on both the axis that is read and the one that is written.
+  void tile(int axis) {
+    int widest = 1;
+    for (const Form& form : graph_.values) widest = std::max(widest, is_streamed(form) ? size_of(form.type) : 1);
+    const Number extent = graph_.extents[axis];
+    const Number wanted = taps_ > 0 ? tuning_.repeats : std::min(tuning_.repeats * std::max(4 / widest, 1), 16);
+    repeat(axis, extent <= 4 ? extent : extent < 2 * wanted ? 4 : wanted);
+    schedule_.tiled = extent > schedule_.unroll;
+    const bool short_runs = schedule_.width * widest < 16;
+    graph_.lanes = std::min({power_at_least(steps_along(graph_, axis)),
+                             power_at_most(tuning_.tile_height / (short_runs ? 2 : 1)), Number{schedule_.group}});
+    graph_.columns = schedule_.group / graph_.lanes;
+  }
+
   void schedule_map() {
     if (last_ < 0) return;
-    if (taps_ > 0) set_group(tuning_.gather_group);
     const Number inner = graph_.extents[last_];
     const int transposed = tuning_.repeats > 1 && inner >= 16 ? transposed_axis() : -1;
-    const Number width = best_width(bit(last_));
-    if (taps_ > 4 || (taps_ > 0 && transposed >= 0)) {
-      // Neighbouring work-items then read neighbouring pixels, which matters more than wide stores.
-      vectorize(has(resampled_, last_) || inner % width != 0 ? 0 : bit(last_), width);
-    } else if (inner % width == 0 || transposed >= 0 || (device_.is_cpu && inner >= width) ||
-               (taps_ > 0 && inner >= 16)) {
-      vectorize(bit(last_), width);
-    } else {
-      // Vectors run on from one row into the next, so that three channels or odd rows still fill them.
-      vectorize(taps_ > 0 ? 0 : trailing_axes(), best_width(trailing_axes()));
-    }
-
-    if (transposed >= 0) {
-      repeat(transposed, graph_.extents[transposed] == 3 ? 3 : tuning_.repeats);
-      schedule_.tiled = graph_.extents[transposed] > schedule_.unroll;
-      set_group(tuning_.gather_group);
-      graph_.lanes = std::min(power_at_least(steps_along(graph_, transposed)),
-                              std::min<Number>(tuning_.tile_height, schedule_.group));
-      graph_.columns = schedule_.group / graph_.lanes;
-    } else if (taps_ > 0 && taps_ <= 4 && tuning_.repeats > 1) {
-      // Steps along an axis that is not resampled share their taps.
-      int axis = last_;
-      while (axis >= 0 && has(resampled_ | schedule_.vector_axes, axis)) --axis;
-      if (axis >= 0 && (axis < last_ || inner <= 4)) repeat(axis, graph_.extents[axis] == 3 ? 3 : tuning_.repeats);
-    }
+    if (taps_ > 0 || transposed >= 0) set_group(tuning_.gather_group);
+    choose_map_vectors(transposed >= 0);
+    if (transposed >= 0) return tile(transposed);
+    if (taps_ == 0 || taps_ > 4 || tuning_.gather_repeats == 1) return;
+    // Steps along an axis that is not resampled share their taps.
+    int axis = last_;
+    while (axis >= 0 && has(resampled_ | schedule_.vector_axes, axis)) --axis;
+    if (axis >= 0 && (axis < last_ || inner <= 4)) repeat(axis, graph_.extents[axis] == 3 ? 3 : tuning_.gather_repeats);
   }
 
   void choose_reduction_vectors() {
@@ -169,8 +178,8 @@ class Scheduler {
     if (inner % width == 0 && width > 1) return vectorize(bit(last_), width);
     if (!schedule_.by_rows()) return vectorize(inner < 3 && !device_.is_cpu ? 0 : bit(last_), inner <= 4 ? 4 : width);
     // Only the last vector of a row may be short, so vectors run along all reduced axes as one.
-    const bool worthwhile =
-        graph_.count(schedule_.reduced) > 4 && (device_.is_cpu || trailing_axes() == schedule_.reduced);
+    const bool worthwhile = graph_.count(schedule_.reduced) > (device_.is_cpu ? 4 : 2) &&
+                            (device_.is_cpu || trailing_axes() == schedule_.reduced);
     vectorize(worthwhile ? schedule_.reduced : 0, width);
   }
 
@@ -183,9 +192,8 @@ class Scheduler {
   /// How many neighbouring outer items a group takes, if together they are to read `bytes` side by side.
   [[nodiscard]] Number columns_for(int bytes) const {
     if (schedule_.by_rows()) return 1;
-    for (std::size_t value = 0; value < graph_.values.size(); ++value) {
+    for (const Form& form : graph_.values) {
       // An operand that runs along the row is served by more lanes, and so by fewer columns.
-      const Form& form = graph_.values[value];
       if (is_streamed(form) && (form.unit & schedule_.reduced) != 0 && has(form.moves, last_))
         bytes = std::min(bytes, 32);
     }
@@ -205,49 +213,25 @@ class Scheduler {
     schedule_.alone = graph_.lanes == 1;
   }
 
-  void keep_in_registers(Number group, Number unroll, Number lanes, Number columns) {
-    set_group(group);
-    schedule_.resident = true;
-    schedule_.unroll = static_cast<std::int16_t>(unroll);
-    share_rows(lanes, columns);
-  }
-
   bool try_resident(Number steps) {
     const Number columns = columns_for(tuning_.resident_column_bytes);
     // A short row of vectors is spread over more work-items, so that together they read whole cache lines.
     const bool spread = schedule_.by_rows() && schedule_.width > 1 && steps <= 8;
     Number unroll = spread ? 1 : steps <= 4 ? std::min<Number>(4, in_steps(4)) : in_steps(tuning_.resident_vectors);
-    if (ceil_div(steps, unroll) * columns > schedule_.group)
-      unroll = std::max(unroll, in_steps(tuning_.most_resident_vectors));
+    if (ceil_div(steps, unroll) * columns > schedule_.group) {
+      // Odd lengths tend to lie just past a power of two, and their vectors take more registers.
+      unroll = std::max(
+          unroll, in_steps(tuning_.most_resident_vectors) * (schedule_.partial && schedule_.by_rows() ? 3 : 4) / 4);
+    }
     const Number needed = ceil_div(steps, unroll);
     const Number group = std::max<Number>(schedule_.group, power_at_least(needed * columns));
     if (group > largest_group() || (taps_ > 0 && needed > 1)) return false;
     // A power of two keeps each team's loads aligned, but is not worth leaving a team's worth of work-items idle.
     const bool rounds = schedule_.by_rows() && group / power_at_least(needed) == group / needed;
-    keep_in_registers(group, unroll, rounds ? power_at_least(needed) : needed, columns);
-    return true;
-  }
-
-  /// Spreads a row over the registers of several groups, if the device is sure to have room for them all at once.
-  bool try_waiting(Number steps) {
-    const bool only_floats = std::all_of(graph_.values.begin(), graph_.values.end(), [](const Form& form) {
-      return form.kind != Kind::reduce || form.type == Type::f32;
-    });
-    if (tuning_.patience == 0 || !schedule_.sweeps || !only_floats || taps_ > 0) return false;
-    const Number group = std::min<Number>(tuning_.waiting_group, largest_group());
-    const Number columns = columns_for(tuning_.resident_column_bytes);
-    const Number unroll = in_steps(tuning_.waiting_vectors);
-    const Number lanes = group / columns;
-    const Number segments = ceil_div(steps, std::max<Number>(lanes, 1) * unroll);
-    // Below this the second read comes from the cache anyway, and costs less than the launches that waiting adds.
-    const bool large = graph_.count(bit(schedule_.rank) - 1) >= tuning_.shortest_split * 16;
-    if (!large || segments < 2 || segments > std::min(lanes, device_.compute_units * tuning_.waiting_groups_per_unit))
-      return false;
-    keep_in_registers(group, unroll, lanes, columns);
-    graph_.segments = segments;
-    graph_.segment_length = lanes * unroll;
-    schedule_.split = true;
-    schedule_.patience = tuning_.patience;
+    set_group(group);
+    schedule_.resident = true;
+    schedule_.unroll = static_cast<std::int16_t>(unroll);
+    share_rows(rounds ? power_at_least(needed) : needed, columns);
     return true;
   }
 
@@ -255,7 +239,7 @@ class Scheduler {
     choose_reduction_vectors();
     set_group(std::min<Number>(tuning_.group, largest_group()));
     const Number steps = graph_.segment_length = steps_over(graph_, schedule_.reduced);
-    if (!device_.is_cpu && (try_resident(steps) || try_waiting(steps))) return;
+    if (!device_.is_cpu && try_resident(steps)) return;
 
     const Number items = steps_over(graph_, schedule_.outer());
     const Number wanted_items = device_.compute_units * tuning_.items_per_unit;
@@ -265,22 +249,21 @@ class Scheduler {
     share_rows(device_.is_cpu || enough_items ? 1 : power_at_least(ceil_div(steps, schedule_.unroll)), columns);
 
     // A row is split if the device would otherwise stand idle, and always before a work-item's count of elements
-    // outgrows a float. Every segment merges the results of all the others, so there must not be too many.
-    const Number row_bytes_shared =
+    // outgrows a float. One team merges all the segments, so there must not be too many.
+    const Number elements_in_group =
         graph_.count(schedule_.reduced) * (schedule_.by_rows() ? 1 : std::min(columns, items) * schedule_.width);
     const Number turns = ceil_div(steps, graph_.lanes);
-    Number segments = row_bytes_shared < tuning_.shortest_split
+    Number segments = elements_in_group <= tuning_.shortest_split
                           ? 1
                           : wanted_items / (ceil_div(items, graph_.columns) * schedule_.group);
-    while (segments > 1 &&
-           (segments * schedule_.unroll * 2 > turns || (schedule_.sweeps && segments * segments * 8 > steps)))
-      segments = segments * 3 / 4;
-    if (!schedule_.alone) segments = std::min(segments, graph_.lanes * 16);
+    segments = std::min(segments, turns / (2 * Number{schedule_.unroll}));
+    if (!schedule_.alone) segments = std::min(segments, graph_.lanes * (schedule_.sweeps ? 2 : 16));
     segments = std::max({segments, ceil_div(turns, Number{1} << 22), Number{1}});
     if (segments == 1) return;
     const Number batch = graph_.lanes * schedule_.unroll;
     graph_.segment_length = ceil_div(ceil_div(steps, segments), batch) * batch;
     graph_.segments = ceil_div(steps, graph_.segment_length);
+    graph_.strip_length = schedule_.alone ? graph_.segment_length : batch;
     schedule_.split = graph_.segments > 1;
   }
 

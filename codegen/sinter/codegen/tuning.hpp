@@ -12,8 +12,6 @@ struct DeviceLimits {
   Number max_group = 256;
   Number local_bytes = 32768;
   Number compute_units = 8;
-  /// Whether a running group sees another's volatile writes soon. OpenCL does not promise it, and no result needs it.
-  bool groups_see_each_other = false;
 };
 
 struct Tuning {
@@ -32,29 +30,27 @@ struct Tuning {
   int loop_column_bytes = 256;
   /// Work-items for each compute unit that a split row is spread over.
   int items_per_unit = 8192;
-  /// Rows with fewer elements than this are never split.
+  /// A group with no more elements than this keeps its rows to itself.
   Number shortest_split = Number{1} << 18;
-  /// Steps that a work-item takes along a second axis, to reuse tables or fill cache lines.
+  /// Steps that a work-item takes along a second axis: to fill cache lines in a transpose, and to reuse taps.
   int repeats = 4;
+  int gather_repeats = 2;
+
   /// The most work-items that a tile has along the repeat axis.
   int tile_height = 8;
   /// Work-items in a group that resamples or transposes.
   int gather_group = 128;
-  /// The group for rows whose segments stay in registers, and how often it polls for the others; 0 to read them twice.
-  int waiting_group = 256;
-  int waiting_vectors = 16;
-  int waiting_groups_per_unit = 1;
-  int patience = 0;
 };
 
 inline Tuning default_tuning(const DeviceLimits& device) {
-  if (!device.is_cpu) return {.patience = device.groups_see_each_other ? 256 : 0};
+  if (!device.is_cpu) return {};
   return {.vector_bytes = 64,
           .group = 32,
           .largest_group = 32,
           .loop_vectors = 2,
           .items_per_unit = 256,
           .repeats = 1,
+          .gather_repeats = 1,
           .gather_group = 32};
 }
 
@@ -63,11 +59,9 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
   const Tuning base = default_tuning(device);
   std::vector<Tuning> candidates{base};
   const auto vary = [&](auto change) { change(candidates.emplace_back(base)); };
-  vary([](Tuning& t) { t.group /= 2, t.gather_group /= 2, t.waiting_group /= 2; });
+  vary([](Tuning& t) { t.group /= 2, t.gather_group /= 2; });
   vary([](Tuning& t) { t.group /= 4; });
-  vary([](Tuning& t) {
-    t.group *= 2, t.gather_group *= 2, t.waiting_group *= 2, t.largest_group = std::max(t.largest_group, t.group);
-  });
+  vary([](Tuning& t) { t.group *= 2, t.gather_group *= 2, t.largest_group = std::max(t.largest_group, t.group); });
   vary([](Tuning& t) { t.largest_group = t.group; });
   vary([](Tuning& t) { t.vector_bytes /= 2; });
   vary([](Tuning& t) { t.resident_vectors /= 2, t.loop_vectors /= 2; });
@@ -77,11 +71,11 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
   vary([](Tuning& t) { t.resident_column_bytes *= 2, t.loop_column_bytes *= 2; });
   vary([](Tuning& t) { t.items_per_unit /= 4; });
   vary([](Tuning& t) { t.items_per_unit *= 4; });
-  vary([](Tuning& t) { t.patience = 0; });
+
   vary([](Tuning& t) { t.tile_height *= 2; });
   vary([](Tuning& t) { t.tile_height /= 2; });
-  vary([](Tuning& t) { t.repeats = std::max(t.repeats / 2, 1); });
-  vary([](Tuning& t) { t.repeats *= 2; });
+  vary([](Tuning& t) { t.repeats = std::max(t.repeats / 2, 1), t.gather_repeats = 1; });
+  vary([](Tuning& t) { t.repeats *= 2, t.gather_repeats *= 4; });
   return candidates;
 }
 

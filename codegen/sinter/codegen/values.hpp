@@ -186,8 +186,8 @@ class Values {
 
   /// The resample along its axes from `k` on.
   Term resample(const Form& form, int number, Site& site, int k = 0) {
-    if (k == 2) return input(form, 0, site);
     const Type type = computed(form.type);
+    if (k == 2) return math.to_float(type, input(form, 0, site));
     const Term outputs = memory.argument(fill("outputs$_$", {number, k}), What::value_extent, number, k);
     const auto table = [&](const char* role, What what, Type element, const Term& tap) {
       const Term buffer = memory.buffer(fill("$$_$", {role, number, k}),
@@ -204,7 +204,7 @@ class Values {
     };
     const auto weighted = [&](const Term& tap, const Term& sum) {
       const Term weight = table("weights", What::tap_weights, type, tap);
-      const Term value = math.convert(type, sample(tap));
+      const Term value = sample(tap);
       return sum ? math.spell("fma($, $, $)", value, weight, sum) : math.multiply(value, weight);
     };
 

@@ -69,6 +69,11 @@ inline std::string type_name(const Term& term) {
   return term.width == 1 ? "int" : type_name(signed_of(term.mask_bytes), term.width);
 }
 
+/// One lane of a vector, or a scalar itself.
+inline std::string component(const Term& x, int lane) {
+  return x.width == 1 ? x.text : x.text + ".s" + "0123456789abcdef"[lane];
+}
+
 struct Source {
   std::string text;
   std::vector<Argument> arguments;

@@ -27,7 +27,8 @@ inline std::string outline(const Step& step) {
     std::string inputs;
     for (const int input : value.inputs) inputs += format(inputs.empty() ? "v{}" : ", v{}", {input});
     text += format("{} v{} = {}({});", {value.type, number++, kinds[static_cast<std::size_t>(value.kind)], inputs});
-    text += value.node != nullptr ? format("  // {}\n", {value.node->op}) : "\n";
+    // A map is many operators, and its node is named after whatever reads it.
+    text += value.node != nullptr && value.kind != Value::Kind::map ? format("  // {}\n", {value.node->op}) : "\n";
   }
   for (const Store& store : kernel.stores) text += format("store(v{});\n", {store.value});
   return text;
@@ -69,7 +70,7 @@ SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand
   for (const Step& step : planner.steps) {
     std::vector<std::string> launches = sources_of(step);
     if (launches.empty()) launches.push_back(outline(step));
-    for (const std::string& launch : launches) report.source_ += launch.empty() ? "" : "\n" + launch;
+    for (const std::string& launch : launches) report.source_ += "\n" + launch;
     report.kernel_count_ += static_cast<int>(launches.size());
     report.bytes_moved_ += bytes_moved_by(step);
     if (step.reason != nullptr) {

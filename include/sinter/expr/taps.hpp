@@ -19,6 +19,8 @@ struct Taps final : Counted {
   int count = 1;
   /// Whether `count` follows from the interpolation alone (1, 2 or 4), and not from the sizes.
   bool fixed_count = true;
+  /// Whether every output falls exactly on one sample, as when shrinking by 3, so that its first tap is enough.
+  bool exact = true;
   std::vector<std::int32_t> indices;
   /// Both are empty for nearest sampling, which copies.
   std::vector<double> weights;

@@ -77,14 +77,6 @@ class Backend final : public detail::Backend, private Pool::Memory {
     queue().note_wait();
   }
 
-  /// Sets every four bytes to `word`, in order with other work.
-  void fill(const Storage& storage, std::uint32_t word) {
-    enqueue_with_room("filling a buffer", [&] {
-      return clEnqueueFillBuffer(queue().get(), buffer_of(storage), &word, sizeof word, 0,
-                                 static_cast<std::size_t>(storage.bytes), 0, nullptr, nullptr);
-    });
-  }
-
   void* map(const Storage& storage, Index offset, Index bytes, Access access) override {
     if (bytes == 0) return nullptr;
     const cl_map_flags flags = access == Access::read ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE;

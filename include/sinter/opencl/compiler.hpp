@@ -1,6 +1,7 @@
 // What one device has already made: kernels by pattern, and resize tables.
 #pragma once
 
+#include <future>
 #include <map>
 #include <mutex>
 #include <sinter/codegen/emitter.hpp>
@@ -35,8 +36,7 @@ class Compiler {
   explicit Compiler(Backend& device)
       : backend(device),
         limits{device.info().is_cpu, static_cast<Index>(device.info().max_work_group),
-               static_cast<Index>(device.info().local_memory_bytes), static_cast<Index>(device.info().compute_units),
-               device.info().is_nvidia},
+               static_cast<Index>(device.info().local_memory_bytes), static_cast<Index>(device.info().compute_units)},
         candidates(codegen::tuning_candidates(limits)) {}
 
   /// The source of one launch, if the device can run it.
@@ -99,6 +99,11 @@ class Compiler {
     Ref<Storage> storage;
   };
 
+  Compiled::Pass build(codegen::Source source) {
+    const char* options = backend.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    return {backend.build(source.text, options), std::move(source.arguments)};
+  }
+
   const Compiled& find_or_build(const codegen::Graph& graph, const char* op) {
     std::pmr::string key(graph.values.get_allocator());
     key.reserve(64 + graph.values.size() * 64);
@@ -107,15 +112,19 @@ class Compiler {
       const std::lock_guard lock(kernels_mutex_);
       if (const auto found = kernels_.find(std::string_view(key)); found != kernels_.end()) return found->second;
     }
+    // Each pass costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
+    std::vector<std::future<Compiled::Pass>> builds;
+    builds.reserve(static_cast<std::size_t>(graph.schedule.passes()));
+    for (int pass = 0; pass < graph.schedule.passes(); ++pass) {
+      const auto policy = pass == 0 || !backend.info().is_nvidia ? std::launch::deferred : std::launch::async;
+      builds.push_back(std::async(policy, [&, pass] { return build(emit(graph, pass, op)); }));
+    }
     Compiled compiled{.passes = {}, .max_group = limits.max_group};
-    for (int pass = 0; pass < graph.schedule.kernels(); ++pass) {
-      codegen::Source source = emit(graph, pass, op);
-      auto program = backend.build(
-          source.text, backend.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w");
+    for (auto& pending : builds) {
+      const Program& program = *compiled.passes.emplace_back(pending.get()).program;
       // NVIDIA's driver reports 256 for every kernel, but compiles each to fit the group size that it declares.
       if (!backend.info().is_nvidia)
-        compiled.max_group = std::min(compiled.max_group, static_cast<Index>(program->max_work_group()));
-      compiled.passes.push_back({std::move(program), std::move(source.arguments)});
+        compiled.max_group = std::min(compiled.max_group, static_cast<Index>(program.max_work_group()));
     }
     const std::lock_guard lock(kernels_mutex_);
     return kernels_.try_emplace(std::string(key), std::move(compiled)).first->second;

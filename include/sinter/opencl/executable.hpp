@@ -20,14 +20,14 @@ inline Ref<Executable> prepare(const Kernel& kernel, const char* op) {
   return make_ref<Launches>(compiler, kernel, lowered.graph, *compiled, op);
 }
 
-/// The OpenCL C of each launch, as scheduled by default. It is empty for one that repeats the launch before.
+/// The OpenCL C of each launch, as scheduled by default.
 inline std::vector<std::string> sources(const Kernel& kernel, const char* op) {
   const Compiler& compiler = Compiler::of(*kernel.backend);
   LoweredKernel lowered(kernel);
   codegen::schedule(lowered.graph, compiler.limits, compiler.candidates[0]);
   std::vector<std::string> texts(static_cast<std::size_t>(lowered.graph.schedule.passes()));
-  for (int pass = 0; pass < lowered.graph.schedule.kernels(); ++pass)
-    texts[pass] = compiler.emit(lowered.graph, pass, op).text;
+  for (std::size_t pass = 0; pass < texts.size(); ++pass)
+    texts[pass] = compiler.emit(lowered.graph, static_cast<int>(pass), op).text;
   return texts;
 }
 

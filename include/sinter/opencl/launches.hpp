@@ -10,26 +10,20 @@ class Launches final : public Executable {
   /// `graph` is `kernel` as it was scheduled for `compiled`.
   Launches(Compiler& compiler, const Kernel& kernel, const codegen::Graph& graph, const Compiled& compiled,
            const char* op)
-      : backend_(compiler.backend),
-        op_(op),
-        group_(static_cast<std::size_t>(graph.schedule.group)),
-        waits_(graph.schedule.waits()) {
+      : backend_(compiler.backend), op_(op), group_(static_cast<std::size_t>(graph.schedule.group)) {
     if (graph.schedule.split) held_.push_back(backend_.allocate(codegen::scratch_bytes(graph)));
-    for (int number = 0; number < graph.schedule.passes(); ++number) {
-      const Compiled::Pass& pass = compiled.passes[number % compiled.passes.size()];
-      const auto groups = static_cast<std::size_t>(codegen::group_count(graph, number));
+    for (const Compiled::Pass& pass : compiled.passes) {
+      const auto groups = static_cast<std::size_t>(codegen::group_count(graph, static_cast<int>(launches_.size())));
+      launches_.push_back({pass.program.get(), arguments_.size(), pass.arguments.size(), groups * group_});
       arguments_.reserve(arguments_.size() + pass.arguments.size());
-      const std::size_t first = arguments_.size();
       for (const codegen::Argument& argument : pass.arguments)
         arguments_.push_back(bind(compiler, kernel, graph, argument));
-      launches_.push_back({pass.program.get(), first, pass.arguments.size(), groups * group_});
     }
   }
 
   void run() override {
     for (const auto& [position, cell] : parameters_)
       arguments_[position].bits = std::bit_cast<std::uint64_t>(cell->value.load(std::memory_order_relaxed));
-    if (waits_) backend_.fill(*held_.front(), codegen::not_yet_written);
     for (const Launch& launch : launches_) {
       backend_.launch(*launch.program, std::span(arguments_).subspan(launch.first_argument, launch.argument_count),
                       launch.items, group_, op_);
@@ -66,7 +60,6 @@ class Launches final : public Executable {
       case What::parameter:
         parameters_.emplace_back(arguments_.size(), kernel.values[number].parameter);
         return {size, 0};
-      case What::pass: return {size, launches_.size()};
       case What::constant:
         return {size, std::bit_cast<std::uint64_t>(kernel.values[number].node->constants[argument.index])};
       default: return {size, codegen::number_for(graph, argument)};
@@ -76,7 +69,6 @@ class Launches final : public Executable {
   Backend& backend_;
   const char* op_;
   std::size_t group_;
-  bool waits_;
   List<Launch> launches_;
   List<Argument> arguments_;
   List<std::pair<std::size_t, const ParameterCell*>> parameters_;

@@ -115,6 +115,7 @@ inline Ref<const Taps> make_taps(const TapsRequest& axis) {
   table->weights.resize(weighted ? count * outputs : 0);
   for (std::size_t output = 0; output < outputs; ++output) {
     find_taps(axis, static_cast<Index>(output), taps);
+    table->exact = table->exact && taps.size() == 1;
     share_out(taps, count);
     for (std::size_t tap = 0; tap < count; ++tap) {
       table->indices[tap * outputs + output] = static_cast<std::int32_t>(taps[tap].source);

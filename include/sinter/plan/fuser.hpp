@@ -7,7 +7,7 @@ namespace sinter::inline SINTER_ABI::detail {
 
 /// Why a node gets a kernel of its own.
 namespace split {
-inline constexpr const char* other_axes = "it reduces over other axes than those of the kernel that reads it";
+inline constexpr const char* other_axes = "the kernel that reads it does not run along the axes that it reduces";
 inline constexpr const char* reduction_gathered = "it is a reduction under a resize, pad or concat";
 inline constexpr const char* resized_twice = "it is interpolated again";
 inline constexpr const char* costly = "it costs too much to compute again for every tap of a resize";
