@@ -21,8 +21,9 @@ inline Wide promoted(V x) {
     if constexpr (lane_count<V> == lane_count<Wide>) {
       return from_highway<Wide>(hn::PromoteTo(tag, to_highway(x)));
     } else {
+      // Highway's scalar target has no halves, so these are looked up by their arguments.
       return from_highway<Wide>(
-          hn::PromoteTo(tag, Piece == 0 ? hn::LowerHalf(half, to_highway(x)) : hn::UpperHalf(half, to_highway(x))));
+          hn::PromoteTo(tag, Piece == 0 ? LowerHalf(half, to_highway(x)) : UpperHalf(half, to_highway(x))));
     }
   } else {
     return __builtin_convertvector(piece<Piece * lane_count<Wide>, lane_count<Wide>>(x), Wide);
