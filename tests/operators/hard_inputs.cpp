@@ -226,7 +226,7 @@ TEST_CASE("too many kernel arguments", "[hard]") {
   CHECK(matches(sum_of_all(terms, std::make_index_sequence<100>()), repeated({5050}, 67)));
 }
 
-/// Makes the global locale print 1234.5 as 1.2.3.4,5 while it lives.
+/// Makes the global locale print 1234.5 as 1.234,5 while it lives.
 class CommaLocale {
  public:
   CommaLocale() : previous_(std::locale::global(std::locale(std::locale::classic(), new Punctuation))) {}
@@ -236,7 +236,7 @@ class CommaLocale {
   struct Punctuation : std::numpunct<char> {
     char do_decimal_point() const override { return ','; }
     char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\1"; }
+    std::string do_grouping() const override { return "\3"; }
   };
 
   std::locale previous_;
