@@ -7,12 +7,17 @@ test_values_dep = declare_dependency(
   link_with: static_library('test-values', 'values.cpp', dependencies: sinter_separate_dep),
 )
 
-# Catch2's runner takes several times as long to compile with optimization, and gains nothing from it.
+# Catch2 2's runner is slow to compile, above all with optimization. Debian ships it built.
+catch_main = dependency('', required: false)
+if catch2_dep.version().version_compare('<3') and not meson.is_cross_build()
+  catch_main = cpp.find_library('Catch2WithMain', required: false)
+endif
+
 test_support_dep = declare_dependency(
-  dependencies: [catch2_dep, test_values_dep],
+  dependencies: [catch2_dep, catch_main, test_values_dep],
   link_with: static_library(
     'test-support',
-    files('main.cpp', 'support.cpp'),
+    catch_main.found() ? files('support.cpp') : files('main.cpp', 'support.cpp'),
     dependencies: [catch2_dep, test_values_dep],
     override_options: ['optimization=0', 'unity=off'],
   ),
