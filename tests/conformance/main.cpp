@@ -108,7 +108,7 @@ void run_folder(const path& folder, const Device& device, Tally& tally) {
     std::string name = list.string() + ":" + std::to_string(number);
     try {
       const json line = json::parse(text);
-      name = line.at("name").get<std::string>() + " (" + name + ")";
+      name = line.at("name").get<std::string>().append(" (").append(name).append(")");
       check(line, folder, device);
       ++tally.passed;
     } catch (const std::exception& error) {
