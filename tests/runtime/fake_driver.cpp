@@ -9,10 +9,10 @@ sinter::test::FakeDriver sinter::test::fake_driver;
 std::atomic<int> sinter::test::live_opencl_objects = 0;
 
 // The function of this name in the OpenCL library.
-#define REAL(function)                                                                           \
-  [] {                                                                                           \
-    static const auto real = reinterpret_cast<decltype(&function)>(dlsym(RTLD_NEXT, #function)); \
-    return real;                                                                                 \
+#define REAL(function)                                                                             \
+  [] {                                                                                             \
+    static const auto real = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function)); \
+    return real;                                                                                   \
   }()
 
 namespace {
