@@ -67,8 +67,9 @@ struct Function {
 enum class Kind : std::uint8_t { load, parameter, iota, map, reduce, variance, resample, concat, take, store };
 enum class Reducer : std::uint8_t { sum, sum_squares, prod, max, min, moments, argmax, argmin };
 
-/// How many taps a resample has along one axis, as far as the kernel's text cares.
-enum class TapCount : std::uint8_t { many = 0, one = 1, two = 2, four = 4, very_many = 255 };
+/// How many taps a resample has along one axis, as far as the kernel's text cares. With
+/// `two_chained`, the first tap of each output is its own second, or one of the taps of the output before.
+enum class TapCount : std::uint8_t { many = 0, one = 1, two = 2, two_chained = 3, four = 4, very_many = 255 };
 
 /// All of a value that shapes the kernel's text. It has no padding, so its bytes can be part of a key.
 struct Form {

@@ -184,6 +184,21 @@ class Values {
                        along.lanes.width)};
   }
 
+  static Term lane_of(const Term& x, int lane) { return {component(x, lane), x.type}; }
+
+  /// The samples at `firsts` of neighbouring outputs. Only lane 0's, `sample`, is read; the others are already in hand.
+  Term chain(Term sample, const Term& firsts, const Term& seconds, const Term& at_seconds) {
+    std::string samples = sample.text;
+    for (int lane = 1; lane < firsts.width; ++lane) {
+      for (const int other : {lane - 1, lane}) {
+        sample = math.select(math.compare("==", lane_of(firsts, lane), lane_of(seconds, other)),
+                             lane_of(at_seconds, other), sample);
+      }
+      samples += ", " + sample.text;
+    }
+    return out.let("v", at_seconds, fill("($)($)", {type_name(at_seconds), samples}));
+  }
+
   /// The resample along its axes from `k` on.
   Term resample(const Form& form, int number, Site& site, int k = 0) {
     const Type type = computed(form.type);
@@ -196,12 +211,13 @@ class Values {
                          position(form, number, k, site, tap.text == "0" ? "" : fill(" + $ * $", {tap, outputs})),
                          form.is(Form::aligned), site, false);
     };
-    const auto sample = [&](const Term& tap) {
+    const auto indices = [&](const Term& tap) { return table("indices", What::tap_indices, Type::u32, tap); };
+    const auto sample_at = [&](const Term& index) {
       Site source(site, bit(form.source_axis + k));
-      source.coordinates[form.source_axis + k] = {
-          math.convert(memory.index_type, table("indices", What::tap_indices, Type::u32, tap))};
+      source.coordinates[form.source_axis + k] = {math.convert(memory.index_type, index)};
       return resample(form, number, source, k + 1);
     };
+    const auto sample = [&](const Term& tap) { return sample_at(indices(tap)); };
     const auto weighted = [&](const Term& tap, const Term& sum) {
       const Term weight = table("weights", What::tap_weights, type, tap);
       const Term value = sample(tap);
@@ -209,9 +225,18 @@ class Values {
     };
 
     if (form.taps[k] == TapCount::one) return sample({"0"});
-    if (form.taps[k] == TapCount::two || form.taps[k] == TapCount::four) {
+    if (form.taps[k] == TapCount::two_chained && position(form, number, k, site).first) {
+      const Term firsts = indices({"0"});
+      const Term seconds = indices({"1"});
+      const Term right = Arithmetic::widen(sample_at(seconds), seconds.width);
+      const Term left = chain(sample_at(lane_of(firsts, 0)), firsts, seconds, right);
+      const Term product = math.multiply(left, table("weights", What::tap_weights, type, {"0"}));
+      return math.spell("fma($, $, $)", right, table("weights", What::tap_weights, type, {"1"}), product);
+    }
+    if (form.taps[k] != TapCount::many && form.taps[k] != TapCount::very_many) {
       Term sum;
-      for (int tap = 0; tap < static_cast<int>(form.taps[k]); ++tap) sum = weighted({std::to_string(tap)}, sum);
+      for (int tap = 0; tap < (form.taps[k] == TapCount::four ? 4 : 2); ++tap)
+        sum = weighted({std::to_string(tap)}, sum);
       return sum;
     }
     const int width = std::max(width_of(form, site), k == 1 ? site.coordinates[form.source_axis].lanes.width : 1);

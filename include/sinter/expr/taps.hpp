@@ -21,6 +21,8 @@ struct Taps final : Counted {
   bool fixed_count = true;
   /// Whether every output falls exactly on one sample, as when shrinking by 3, so that its first tap is enough.
   bool exact = true;
+  /// Whether the first tap of every output is its last tap, or a tap of the output before, as when enlarging.
+  bool chained = true;
   std::vector<std::int32_t> indices;
   /// Both are empty for nearest sampling, which copies.
   std::vector<double> weights;

@@ -70,6 +70,7 @@ inline void lower_gather(const Value& value, codegen::Form& form, codegen::Numbe
     form.taps[k] = taps.fixed_count              ? static_cast<codegen::TapCount>(taps.count)
                    : taps.count > plainly_summed ? codegen::TapCount::very_many
                                                  : codegen::TapCount::many;
+    if (taps.chained && k == 1 && form.taps[k] == codegen::TapCount::two) form.taps[k] = codegen::TapCount::two_chained;
     if (taps.exact) form.taps[k] = codegen::TapCount::one;
     numbers.taps[k] = taps.exact ? 1 : taps.count;
     numbers.extents[k] = taps.outputs;

@@ -117,6 +117,12 @@ inline Ref<const Taps> make_taps(const TapsRequest& axis) {
     find_taps(axis, static_cast<Index>(output), taps);
     table->exact = table->exact && taps.size() == 1;
     share_out(taps, count);
+    if (output > 0 && taps.front().source != taps.back().source) {
+      const auto before = [&](std::size_t tap) {
+        return table->indices[tap * outputs + output - 1] == taps.front().source;
+      };
+      table->chained = table->chained && (before(0) || before(count - 1));
+    }
     for (std::size_t tap = 0; tap < count; ++tap) {
       table->indices[tap * outputs + output] = static_cast<std::int32_t>(taps[tap].source);
       if (weighted) table->weights[tap * outputs + output] = taps[tap].weight;
