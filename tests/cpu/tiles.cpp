@@ -163,7 +163,7 @@ TEST_CASE("resizing gives the same image in every layout", "[cpu]") {
   for (const auto& [shape, height, width] :
        {Resize{{40, 70, 1}, 83, 150}, Resize{{90, 300, 3}, 31, 77}, Resize{{20, 31, 2}, 45, 29},
         Resize{{9, 11, 37}, 20, 7}, Resize{{3, 30001, 2}, 2, 70001}, Resize{{5, 3, 5000}, 3, 4},
-        Resize{{5, 1001, 3}, 2, 257}}) {
+        Resize{{5, 1001, 3}, 2, 257}, Resize{{9, 999, 3}, 3, 333}}) {
     for (const Interpolation interpolation : {Interpolation::bilinear, Interpolation::nearest}) {
       INFO(to_string(shape) << " to " << height << " by " << width << ", mode " << static_cast<int>(interpolation));
       const ResizeOptions options{.height = height, .width = width, .interpolation = interpolation};

@@ -106,8 +106,9 @@ class RowFilter {
                                                                         : 0;
 
  public:
-  RowFilter(Backend& backend, int taps, Index most_outputs, Index channels) : taps_(taps), channels_(channels) {
-    const Index entries = whole_packs(most_outputs) * taps;
+  RowFilter(Backend& backend, const Taps& table, Index most_outputs, Index channels)
+      : taps_(table.exact ? 1 : table.count), channels_(channels) {
+    const Index entries = whole_packs(most_outputs) * taps_;
     places_ = place_memory_.reserve<std::int32_t>(backend, entries);
     weights_ = weight_memory_.reserve<Real>(backend, entries);
     windows_ = window_memory_.reserve<std::int32_t>(backend, channels == 1 ? entries / lanes : 0);
@@ -125,7 +126,7 @@ class RowFilter {
           const Index output = std::min(first + lane, outputs_ - 1);
           const Index entry = first * taps_ + tap * block + lane;
           places_[entry] = static_cast<std::int32_t>((range.source(output, tap) - origin) * scale);
-          weights_[entry] = range.weight<Real>(output, tap);
+          weights_[entry] = taps_ == 1 ? 1 : range.weight<Real>(output, tap);
         }
       }
     }

@@ -270,7 +270,7 @@ class InterpolateStep final : public RowResampler {
   InterpolateStep(Frame& owner, const Value& value, const PerSlot* target)
       : RowResampler(owner, value),
         mixes_first_(taps(0).sources > taps(0).outputs),
-        filter_(frame.backend(), taps(1).count, most_outputs(), channels_) {
+        filter_(frame.backend(), taps(1), most_outputs(), channels_) {
     lay_out(mixes_first_ ? nullptr : target);
     const Index filtered_bytes = whole_lines(planes_ * output_plane_ * Index{sizeof(Real)});
     ring_bytes_ = !mixes_first_ ? filtered_bytes : in_memory_ ? 0 : source_row_bytes_;
