@@ -1,14 +1,29 @@
-conformance = executable(
-  'sinter-conformance',
+runner_deps = [test_values_dep, sinter_linalg_dep, dependency('nlohmann_json', include_type: 'system')]
+runner = static_library(
+  'conformance',
   files('case.cpp', 'elementwise.cpp', 'main.cpp', 'resize.cpp', 'statistics.cpp'),
   have_linalg ? 'matmul.cpp' : 'no_matmul.cpp',
-  dependencies: [test_values_dep, sinter_linalg_dep, dependency('nlohmann_json', include_type: 'system')],
+  dependencies: runner_deps,
 )
+conformance = executable('sinter-conformance', link_whole: runner, dependencies: runner_deps)
 
 case_folders = []
 foreach folder : ['acl', 'opencv', 'pytorch'] + (have_linalg ? ['pytorch_matmul'] : [])
   case_folders += meson.current_source_dir() / 'cases' / folder
 endforeach
-foreach device : have_opencl ? ['cpu', 'opencl'] : ['cpu']
-  test('conformance-' + device, conformance, args: case_folders, env: {'SINTER_DEVICE': device}, suite: 'conformance')
-endforeach
+test('conformance-cpu', conformance, args: case_folders, env: {'SINTER_DEVICE': 'cpu'}, suite: 'conformance')
+
+if have_opencl
+  test(
+    'conformance-opencl',
+    executable(
+      'test-conformance',
+      '../linalg/no_binaries.cpp',
+      link_whole: runner,
+      dependencies: [runner_deps, cpp.find_library('dl', required: false)],
+    ),
+    args: case_folders,
+    env: {'SINTER_DEVICE': 'opencl'},
+    suite: 'conformance',
+  )
+endif
