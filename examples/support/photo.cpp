@@ -41,7 +41,7 @@ int exif_orientation(const unsigned char* bytes, int size) {
 }
 
 View<const std::uint8_t> upright(View<const std::uint8_t> stored, int orientation) {
-  const auto transposed = permute(stored, {1, 0, 2});
+  auto transposed = permute(stored, {1, 0, 2});
   switch (orientation) {
     case 2: return flip(stored, 1);
     case 3: return flip(flip(stored, 0), 1);
