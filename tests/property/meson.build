@@ -11,6 +11,8 @@ property = executable(
     'shape_steps.cpp',
   ) + (have_opencl ? files('variation.cpp') : []),
   dependencies: sinter_separate_dep,
+  # Optimizing its many loops would take far longer than running them.
+  override_options: ['optimization=0'],
 )
 
 test('property on the CPU', property, args: ['--cases', '2000'], env: {'SINTER_DEVICE': 'cpu'}, suite: 'property')

@@ -23,10 +23,11 @@ struct ScheduleKind {
 
 std::vector<ScheduleKind> classify(const codegen::Graph& graph) {
   const codegen::Schedule& s = graph.schedule;
+  const auto any = [&](const auto& holds) { return std::any_of(graph.values.begin(), graph.values.end(), holds); };
   const auto has = [&](codegen::Kind kind) {
-    return std::any_of(graph.values.begin(), graph.values.end(),
-                       [&](const codegen::Form& form) { return form.kind == kind; });
+    return any([&](const codegen::Form& form) { return form.kind == kind; });
   };
+  const bool positions = any([](const codegen::Form& form) { return form.reducer >= codegen::Reducer::argmax; });
   const bool map = s.reduced == 0;
   const bool rows = !map && s.by_rows();
   const bool columns = !map && !s.by_rows();
@@ -39,6 +40,7 @@ std::vector<ScheduleKind> classify(const codegen::Graph& graph) {
       {"vectors across rows", map && std::popcount(s.vector_axes) > 1},
       {"repeats", map && s.repeat_axis >= 0 && !s.tiled, gpu_only},
       {"tiles", s.tiled, gpu_only},
+      {"loads across repeats", any([](const codegen::Form& form) { return form.is(codegen::Form::across); }), gpu_only},
       {"map in place", map && s.in_place},
       {"map with 64-bit indices", map && s.wide},
       {"resampling", map && has(codegen::Kind::resample)},
@@ -48,6 +50,10 @@ std::vector<ScheduleKind> classify(const codegen::Graph& graph) {
       {"several rows a group", rows && shared && graph.columns > 1 && graph.count(s.outer()) > 1, gpu_only},
       {"looped rows", rows && shared && looped, gpu_only},
       {"resident columns", columns && shared && s.resident, gpu_only},
+      {"teams that are not a power of two", shared && !std::has_single_bit(static_cast<std::uint64_t>(graph.lanes)),
+       gpu_only},
+      {"argmax of rows", rows && shared && positions, gpu_only},
+      {"argmax of columns", columns && shared && positions && s.width > 1, gpu_only},
       {"looped columns", columns && shared && looped, gpu_only},
       {"rows alone", rows && s.alone},
       {"columns alone", columns && s.alone},
