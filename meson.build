@@ -21,7 +21,10 @@ linalg_deps = [dependency('openblas', 'cblas', required: get_option('linalg'), m
 have_opencl = get_option('opencl')
 if have_opencl
   sinter_args = ['-DCL_TARGET_OPENCL_VERSION=120']
-  core_deps += [dependency('OpenCL', include_type: 'system'), dependency('boost', include_type: 'system')]
+  # Meson's search can miss a Boost that has headers and no libraries, which is all that Sinter needs.
+  boost_dep = dependency('boost', required: false, include_type: 'system')
+  cpp.has_header('boost/compute.hpp', dependencies: boost_dep, required: true)
+  core_deps += [dependency('OpenCL', include_type: 'system'), boost_dep]
   linalg_deps += dependency('clblast', required: get_option('linalg'), method: 'pkg-config')
 else
   sinter_args = ['-DSINTER_NO_OPENCL']
