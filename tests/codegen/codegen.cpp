@@ -167,12 +167,15 @@ TEST_CASE("source fits local memory, and equal keys give equal source", "[codege
   int repeats = 0;
   for_each_scheduled(600, [&](const Graph& graph, const DeviceLimits& device) {
     std::string text;
+    bool uses_double = false;
     for (int pass = 0; pass < graph.schedule.passes(); ++pass) {
       const Source source = emit(graph, pass);
       REQUIRE(declared_local_bytes(source.text) <= device.local_bytes);
-      REQUIRE(source.uses_double == (graph.values[0].type == Type::f64));
+      uses_double = uses_double || source.uses_double;
       text += source.text;
     }
+    // Not of each launch: the one that only writes the positions of an argmax meets no double.
+    REQUIRE(uses_double == (graph.values[0].type == Type::f64));
     const auto [entry, is_new] = sources.emplace(key_of(graph), text);
     REQUIRE(entry->second == text);
     repeats += is_new ? 0 : 1;

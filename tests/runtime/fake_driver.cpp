@@ -117,9 +117,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
               after, done);
 }
 
-cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const cl_mem* objects,
-                                  cl_mem_migration_flags flags, cl_uint waits, const cl_event* after, cl_event* done) {
-  return call(fake_driver.migrate, REAL(clEnqueueMigrateMemObjects), queue, count, objects, flags, waits, after, done);
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size,
+                           size_t offset, size_t size, cl_uint waits, const cl_event* after, cl_event* done) {
+  return call(fake_driver.first_use, REAL(clEnqueueFillBuffer), queue, buffer, pattern, pattern_size, offset, size,
+              waits, after, done);
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, void* to,

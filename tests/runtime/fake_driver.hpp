@@ -16,7 +16,7 @@ struct FakeDriver {
   static constexpr int always = 1 << 30;
 
   Fault create_buffer;
-  Fault migrate;
+  Fault first_use;
   Fault load_binary;
   Fault build;
   Fault create_kernel;

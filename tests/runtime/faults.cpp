@@ -77,7 +77,7 @@ TEST_CASE("an allocation that fails, at once or at first use, is tried again wit
   uninitialized<float>({1000}, device);
   REQUIRE(device.stats().bytes_pooled > 0);
 
-  auto fault = GENERATE(&FakeDriver::create_buffer, &FakeDriver::migrate, &FakeDriver::launch);
+  auto fault = GENERATE(&FakeDriver::create_buffer, &FakeDriver::first_use, &FakeDriver::launch);
   fake_driver.*fault = {CL_MEM_OBJECT_ALLOCATION_FAILURE, 1};
   const Tensor<float> y = x + 1.f;
   CHECK(device.stats().bytes_pooled == 0);
@@ -92,7 +92,7 @@ TEST_CASE("an allocation that keeps failing gives the sizes and leaves the tenso
   const Tensor<float> other = x + 1.f;
   const int objects = live_opencl_objects;
 
-  auto fault = GENERATE(&FakeDriver::create_buffer, &FakeDriver::migrate);
+  auto fault = GENERATE(&FakeDriver::create_buffer, &FakeDriver::first_use);
   fake_driver.*fault = {CL_MEM_OBJECT_ALLOCATION_FAILURE, FakeDriver::always};
   CHECK(throws<DeviceError>([&] { x = other + 1.f; }, {"out of memory", "1024 bytes", "2048 in use"}));
   CHECK(live_opencl_objects == objects);

@@ -199,9 +199,10 @@ class Backend final : public detail::Backend, private Pool::Memory {
     if (means_no_room(status)) return nullptr;
     check(status, "allocating a buffer");
     // A discrete GPU allocates at first use. Making that now reports failure here, and keeps it out of a plan's run.
+    // It is a fill of one byte, since NVIDIA's driver crashes when several threads migrate buffers.
+    constexpr cl_uchar zero = 0;
     if (!info_.unified_memory &&
-        means_no_room(clEnqueueMigrateMemObjects(open.get(), 1, &memory, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
-                                                 nullptr, nullptr))) {
+        means_no_room(clEnqueueFillBuffer(open.get(), memory, &zero, 1, 0, 1, 0, nullptr, nullptr))) {
       clReleaseMemObject(memory);
       return nullptr;
     }
