@@ -6,7 +6,9 @@
 #include <sinter/eval/prepared.hpp>
 #include <sinter/eval/program.hpp>
 #include <sinter/eval/report.hpp>
+#include <sinter/expr/builders.hpp>
 #include <sinter/io/layout.hpp>
+#include <sinter/io/npy_transfer.hpp>
 #include <sinter/ops/resize_taps.hpp>
 
 #ifndef SINTER_NO_OPENCL

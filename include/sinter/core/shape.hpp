@@ -9,6 +9,7 @@
 #include <limits>
 #include <sinter/core/error.hpp>
 #include <string>
+#include <utility>
 
 namespace sinter::inline SINTER_ABI {
 
@@ -153,10 +154,8 @@ constexpr Index element_count(const Shape& shape) {
 [[gnu::noinline]] inline Strides dense_strides(const Shape& shape) {
   Strides strides(shape.begin(), shape.end());
   Index step = 1;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    strides[axis] = step;
-    step *= std::max<Index>(shape[axis], 1);
-  }
+  for (Index* stride = strides.end(); stride != strides.begin();)
+    step *= std::max<Index>(std::exchange(*--stride, step), 1);
   return strides;
 }
 

@@ -27,11 +27,15 @@ inline Span span_of(const Shape& shape, const Strides& strides) {
 struct Window final : Counted {
   Window(Ref<const Source> from, Type element, Index first, const Shape& extents, const Strides& steps)
       : source(std::move(from)), type(element), offset(first), shape(extents), strides(steps) {
-    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      dense = dense && (shape[axis] == 1 || strides[axis] == size);
-      size *= shape[axis];
+    bool even = true;
+    Index count = 1;
+    const Index* step = steps.end();
+    for (const Index* extent = extents.end(); extent != extents.begin(); count *= *extent) {
+      const Index stride = *--step;
+      even &= *--extent == 1 || stride == count;
     }
-    dense = dense || size == 0;
+    size = count;
+    dense = even || count == 0;
   }
 
   [[nodiscard]] bool is_stored() const { return source->kind == Source::Kind::storage; }
@@ -43,8 +47,8 @@ struct Window final : Counted {
   Ref<const Source> source;
   Type type;
   /// Row-major with no gaps.
-  bool dense = true;
-  Index size = 1;
+  bool dense;
+  Index size;
   Index offset;
   Shape shape;
   Strides strides;

@@ -18,7 +18,7 @@ struct Stream {
   Index row_step;
   /// From a pack to memory that should be fetched while it is used. If this is 0 for the output, none is for any
   /// stream.
-  Index ahead = 0;
+  Index ahead;
 };
 
 /// As `Stream::ahead` of the output: only inputs are fetched.
@@ -167,7 +167,7 @@ struct LoopCall {
     for (Index row = 0; row < rows; row += batch) {
       const Index taken = std::min(batch, rows - row);
       move(row, last);
-      const Stream out = std::exchange(moved[0], {ends[0].pack, 0, sizeof(Spare)});
+      const Stream out = std::exchange(moved[0], {ends[0].pack, 0, sizeof(Spare), 0});
       loop(moved, constants, 1, taken);
       move(row, 0);
       loop(moved, constants, length / pack_size, taken);
@@ -190,25 +190,5 @@ struct LoopCall {
     }
   }
 };
-
-/// The most elements for which planning, and threads, cannot repay their cost.
-inline constexpr Index dense_limit = Index{1} << 16;
-
-/// Computes `count` elements from contiguous operands, on this thread. `out` may equal an input.
-template <class Out, class Tree>
-void map_dense(void* out, const void* const* inputs, const Scalar* constants, Index count) {
-  constexpr int operands = Tree::inputs + 1;
-  constexpr auto sizes = stream_sizes<Out, Tree>;
-  if (count == 0) return;
-  Stream streams[operands];
-  streams[0] = {static_cast<std::byte*>(out), pack_size * Index{sizeof(Out)}, 0};
-#pragma GCC unroll 8
-  for (int i = 0; i < Tree::inputs; ++i) {
-    streams[i + 1] = {static_cast<std::byte*>(const_cast<void*>(inputs[i])), pack_size * sizes[i + 1], 0};
-  }
-  Stream moved[operands];
-  Spare spares[operands];
-  LoopCall{fused_loop<Out, Tree>, constants, operands, streams, moved, spares, true}(count, 1);
-}
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -34,7 +34,7 @@ class MapStep final : public Step {
       const bool repeats =
           !is_contiguous(operands_[i]->tile.strides, operands_[i]->element_size) && stage(operands_[i]);
       const Step& operand = *operands_[i];
-      streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[row_slot_]};
+      streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[row_slot_], 0};
       rounds_up_ = rounds_up_ && operand.padded;
       if (frame.geometry.from_memory && !operand.padded && (i == 0 || !operand.aimed)) fetch_ahead(streams[i], operand);
     }

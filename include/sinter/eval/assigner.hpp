@@ -1,7 +1,6 @@
 // Evaluation, as users' files see it: assignment, `eval` and `moments`.
 #pragma once
 
-#include <sinter/core/trace.hpp>
 #include <sinter/cpu/routines.hpp>
 #include <sinter/expr/operands.hpp>
 #include <sinter/ops/reductions.hpp>
@@ -11,41 +10,14 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
-/// Checks, plans and runs. Defined in eval/program.hpp.
+// Defined in eval/program.hpp.
+/// Checks, plans and runs.
 SINTER_ENTRY void run_assignments(const char* op, std::span<const Assignment> assignments);
-
+/// The same for one map, which need not become a node if it is small and plain.
+SINTER_ENTRY void run_map(const char* op, const Operand& destination, const MapParts& parts);
 /// A new tensor for what is computed from `inputs`. Inside `validate` it has no memory.
-[[gnu::noinline]] inline Operand new_result(Type type, const Shape& shape, Backend* backend,
-                                            std::span<const Operand> inputs) {
-  for (const Operand& input : inputs) {
-    if (!input->source->has_data) return placeholder(backend, type, shape);
-  }
-  return allocate("eval", backend != nullptr ? *backend : backend_of(default_device()), type, shape);
-}
-
-/// Whether `x` is one run of CPU memory that is free to use.
-inline bool is_plain_memory(const Window& x) {
-  return x.dense && x.is_stored() && x.source->has_data && x.backend()->kind() == Backend::Kind::cpu &&
-         x.storage().mappings.load(std::memory_order_relaxed) == 0;
-}
-
-/// Whether one small loop over `pointers` can write `out`, so that planning would cost more than it could save.
-[[gnu::noinline]] inline bool find_dense_inputs(const Window& out, const Shape& shape, std::span<const Operand> inputs,
-                                                const void** pointers) {
-  if (out.size == 0 || out.size > cpu::dense_limit || !is_plain_memory(out) || shape != out.shape || tracing())
-    return false;
-  const auto written = reinterpret_cast<std::intptr_t>(out.host());
-  const Index written_bytes = out.size * size_of(out.type);
-  for (const Operand& input : inputs) {
-    if (input->size != out.size || !is_plain_memory(*input)) return false;
-    const Index distance = reinterpret_cast<std::intptr_t>(input->host()) - written;
-    const Index read_bytes = out.size * size_of(input->type);
-    const bool apart = distance >= written_bytes || -distance >= read_bytes;
-    if (!apart && (distance != 0 || read_bytes != written_bytes)) return false;
-    *pointers++ = input->host();
-  }
-  return true;
-}
+SINTER_ENTRY Operand new_result(const char* op, Type type, const Shape& shape, Backend* backend,
+                                std::span<const Operand> inputs = {});
 
 template <class T>
 struct Assigner {
@@ -59,7 +31,7 @@ struct Assigner {
   template <class X>
   static Operand evaluate(X&& x) {
     const auto value = converted(std::forward<X>(x));
-    Operand result = new_result(type_of<T>, value.shape(), leaves_of(value).backend, leaves_of(value).inputs);
+    Operand result = new_result("eval", type_of<T>, value.shape(), leaves_of(value).backend, leaves_of(value).inputs);
     write<TreeOf<decltype(value)>>("eval", result, leaves_of(value));
     return result;
   }
@@ -89,16 +61,12 @@ struct Assigner {
 
   template <class Tree>
   static void write(const char* op, const Operand& destination, const Leaves<Tree::inputs, Tree::constants>& leaves) {
-    if constexpr (!OneOf<Tree, Input<T, false>, Input<T, true>>) {
-      std::array<const void*, Tree::inputs + 1> pointers{};
-      if (find_dense_inputs(*destination, *leaves.shape, leaves.inputs, pointers.data())) {
-        destination->backend()->count_launch();
-        return cpu::map_dense<T, Tree>(destination->host(), pointers.data(), leaves.constants.data(),
-                                       destination->size);
-      }
+    if constexpr (OnlyReads<Tree, T>) {
+      const Assignment copy{destination, leaves.inputs[0]};
+      run_assignments(op, {&copy, 1});
+    } else {
+      run_map(op, destination, parts_of<T, Tree>(leaves));
     }
-    const Assignment assignment{destination, window_on<T, Tree>(op, leaves)};
-    run_assignments(op, {&assignment, 1});
   }
 };
 
@@ -119,7 +87,7 @@ auto assignments_to(const std::tuple<Destinations...>& destinations, const Xs&..
 template <Array X>
 Tensor<ElementOf<X>> tensor_for(const X& x, Backend* backend) {
   return Tensor<ElementOf<X>>(
-      new_result(type_of<ElementOf<X>>, x.shape(), backend, leaves_of(as_expression(x)).inputs));
+      new_result("eval", type_of<ElementOf<X>>, x.shape(), backend, leaves_of(as_expression(x)).inputs));
 }
 
 }  // namespace detail

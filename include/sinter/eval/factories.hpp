@@ -20,7 +20,7 @@ concept HostRange = Element<RangeValue<Range>>;
 
 template <Element T>
 Tensor<T> new_tensor(const char* op, const Shape& shape, Device device) {
-  return Tensor<T>(allocate(op, backend_of(device), type_of<T>, shape));
+  return Tensor<T>(new_result(op, type_of<T>, shape, &backend_of(device)));
 }
 
 /// A tensor of `shape`, or of one axis if that is null, from the elements of a range.

@@ -118,6 +118,20 @@ SINTER_ENTRY void run_assignments(const char* op, std::span<const Assignment> as
   Program(op, *backend, assignments).run(op);
 }
 
+SINTER_ENTRY void run_map(const char* op, const Operand& destination, const MapParts& parts) {
+  if (!tracing() && cpu::run_dense(*destination, parts)) return;
+  const Assignment assignment{destination, map_node(op, parts)};
+  run_assignments(op, {&assignment, 1});
+}
+
+SINTER_ENTRY Operand new_result(const char* op, Type type, const Shape& shape, Backend* backend,
+                                std::span<const Operand> inputs) {
+  for (const Operand& input : inputs) {
+    if (!input->source->has_data) return placeholder(backend, type, shape);
+  }
+  return allocate(op, backend != nullptr ? *backend : backend_of(default_device()), type, shape);
+}
+
 SINTER_ENTRY void read_elements(const Operand& window, void* to) {
   constexpr const char* op = "to_vector";
   check_has_data(op, *window->source);
@@ -138,7 +152,7 @@ SINTER_ENTRY void read_elements(const Operand& window, void* to) {
 SINTER_ENTRY Operand copy_to(const Operand& window, Device device) {
   constexpr const char* op = "copy";
   Backend& backend = backend_of(device);
-  Operand result = new_result(window->type, window->shape, &backend, {&window, 1});
+  Operand result = new_result(op, window->type, window->shape, &backend, {&window, 1});
   if (window->size == 0 || !window->source->has_data) return result;
   if (window->backend() == &backend) {
     const Assignment copy{result, window};
@@ -146,7 +160,7 @@ SINTER_ENTRY Operand copy_to(const Operand& window, Device device) {
   } else if (device.is_cpu()) {
     read_elements(window, result->host());
   } else {
-    const Operand host = is_plain_memory(*window) ? window : copy_to(window, Device::cpu());
+    const Operand host = cpu::is_plain_memory(*window) ? window : copy_to(window, Device::cpu());
     backend.write(result->storage(), 0, host->host(), window->size * size_of(window->type));
   }
   return result;

@@ -21,11 +21,6 @@ decltype(auto) as_subtree(const char* op, Expression<T, Tree>&& x) {
   }
 }
 
-/// A window on nothing, whose shape is what `a` and `b` broadcast to.
-[[gnu::noinline]] inline Operand shape_holder(const char* op, const Shape& a, const Shape& b) {
-  return whole({}, Type::f32, broadcast_shapes(op, a, b));
-}
-
 template <class Result, int Inputs, int Constants>
 [[gnu::always_inline]] inline void absorb(const char* op, Result& result, std::size_t& input, std::size_t& constant,
                                           Leaves<Inputs, Constants>&& part) {

@@ -81,29 +81,42 @@ template <Array X>
 template <Array X>
 using TreeOf = typename decltype(as_expression(std::declval<X>()))::tree_type;
 
-[[gnu::noinline]] inline Operand map_node(const char* op, Type type, const Shape& shape,
-                                          std::span<const Operand> inputs, std::span<const Scalar> constants,
-                                          const cpu::Routines& routines, const Formula& (*formula)()) {
-  const auto node = make_ref<Node>(Source::Kind::map, op, type, shape, &routines);
-  node->formula = formula;
-  node->constants.assign(constants.begin(), constants.end());
-  for (const Operand& input : inputs) node->read(input);
-  return whole(node);
+/// A tree and its leaves, for code that is not compiled for each tree.
+struct MapParts {
+  Type type;
+  const Shape& shape;
+  std::span<const Operand> inputs;
+  std::span<const Scalar> constants;
+  const cpu::Routines& routines;
+  const Formula& (*formula)();
+};
+
+// Defined in expr/builders.hpp.
+SINTER_ENTRY Operand map_node(const char* op, const MapParts& parts);
+/// A window on nothing, whose shape is what `a` and `b` broadcast to.
+SINTER_ENTRY Operand shape_holder(const char* op, const Shape& a, const Shape& b);
+
+/// Whether a tree only reads elements of `T`.
+template <class Tree, class T>
+concept OnlyReads = OneOf<Tree, Input<T, false>, Input<T, true>>;
+
+template <class Out, class Tree>
+MapParts parts_of(const Leaves<Tree::inputs, Tree::constants>& leaves) {
+#ifdef SINTER_NO_OPENCL
+  constexpr auto formula = nullptr;
+#else
+  constexpr auto formula = formula_of<Tree>;
+#endif
+  return {type_of<Out>, *leaves.shape, leaves.inputs, leaves.constants, cpu::map_routines<Out, Tree>(), formula};
 }
 
 /// A window of `Out` on what `Tree` computes from `leaves`.
 template <class Out, class Tree>
 Operand window_on(const char* op, const Leaves<Tree::inputs, Tree::constants>& leaves) {
-  if constexpr (OneOf<Tree, Input<Out, false>, Input<Out, true>>) {
+  if constexpr (OnlyReads<Tree, Out>) {
     return leaves.inputs[0];
   } else {
-#ifdef SINTER_NO_OPENCL
-    constexpr auto formula = nullptr;
-#else
-    constexpr auto formula = formula_of<Tree>;
-#endif
-    return map_node(op, type_of<Out>, *leaves.shape, leaves.inputs, leaves.constants, cpu::map_routines<Out, Tree>(),
-                    formula);
+    return map_node(op, parts_of<Out, Tree>(leaves));
   }
 }
 

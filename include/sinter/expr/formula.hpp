@@ -21,10 +21,8 @@ struct Formula {
     Scalar literal{};
   };
 
-  [[gnu::noinline]] int append(const Step& step) {
-    steps.push_back(step);
-    return static_cast<int>(steps.size()) - 1;
-  }
+  /// Gives the number of the new step. Defined in expr/builders.hpp.
+  SINTER_ENTRY int append(const Step& step);
 
   /// Roughly how many simple instructions one element takes.
   [[nodiscard]] int cost() const {

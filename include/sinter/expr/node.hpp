@@ -104,7 +104,10 @@ struct Node final : Source {
 inline const Node& node_of(const Window& window) { return static_cast<const Node&>(*window.source); }
 
 /// All of a finished node.
-inline Operand whole(const Ref<Node>& node) { return whole(node, node->type, node->shape); }
+inline Operand whole(Ref<Node> node) {
+  const Node& described = *node;
+  return whole(std::move(node), described.type, described.shape);
+}
 
 /// The same elements as `input`, numbered densely. It costs nothing unless something needs it in memory.
 [[gnu::noinline]] inline Operand renumbered(const char* op, Operand input) {

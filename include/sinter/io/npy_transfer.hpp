@@ -1,0 +1,37 @@
+// Between a .npy file and the memory of any device.
+#pragma once
+
+#include <sinter/io/npy.hpp>
+#include <sinter/io/npy_elements.hpp>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+SINTER_ENTRY Operand load_npy_window(const FileName& path, Type type, Device device) {
+  InputFile file("load_npy", path);
+  const NpyHeader header = open_npy(file, type);
+  Operand window = allocate("load_npy", backend_of(device), type, header.shape);
+  if (device.is_cpu()) {
+    read_npy_elements(file, header, type, window->host());
+  } else {
+    std::vector<std::byte> elements(window->size * size_of(type));
+    read_npy_elements(file, header, type, elements.data());
+    backend_of(device).write(window->storage(), 0, elements.data(), static_cast<Index>(elements.size()));
+  }
+  return window;
+}
+
+SINTER_ENTRY void save_npy_window(const FileName& path, const Operand& window) {
+  const FileUse file("save_npy", path);
+  check_has_data("save_npy", *window->source);
+  const auto bytes = static_cast<std::size_t>(window->size * size_of(window->type));
+  const bool in_place = window->is_stored() && window->dense && device_of(*window->backend()).is_cpu();
+  std::vector<char> copy(in_place ? 0 : bytes);
+  if (!copy.empty()) read_elements(window, copy.data());
+  const char* elements = in_place ? reinterpret_cast<const char*>(window->host()) : copy.data();
+  write_file(file, {format_npy_header(npy_type_code(window->type), window->shape), {elements, bytes}});
+}
+// NOLINTEND(misc-definitions-in-headers)
+
+}  // namespace sinter::inline SINTER_ABI::detail
