@@ -12,6 +12,10 @@
 #if defined(__ARM_NEON) && !defined(HWY_DISABLED_TARGETS)
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #endif
+// Highway 1.0.3 picks this target for Sapphire Rapids and Zen 5, and then stops with an error unless it was asked for.
+#if defined(__AVXVNNI__) && defined(__AVX512VBMI2__) && !defined(HWY_WANT_AVX3_DL)
+#define HWY_WANT_AVX3_DL
+#endif
 
 #include <hwy/highway.h>
 
