@@ -4,6 +4,7 @@
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <sinter/io/npy_elements.hpp>
 #include <sstream>
 
 #include "case.hpp"
