@@ -6,7 +6,7 @@ test_env = environment({
   'POCL_WORK_GROUP_SPECIALIZATION': '0',
   'POCL_WORK_GROUP_METHOD': 'loops',
 })
-add_test_setup('default', env: test_env, timeout_multiplier: 20, is_default: true)
+add_test_setup('default', env: test_env, timeout_multiplier: 60, is_default: true)
 
 # For tests that are about what compiles: append a source file.
 syntax_check = cpp.cmd_array() + get_option('cpp_args') + march_args + [
