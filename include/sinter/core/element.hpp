@@ -51,10 +51,9 @@ inline constexpr Type type_of =
     static_cast<Type>(position_among<T, bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
                                      std::int64_t, float16, bfloat16, float, double>());
 
-constexpr Index size_of(Type type) {
-  constexpr std::array<std::int8_t, 11> sizes = {1, 1, 1, 2, 2, 4, 8, 2, 2, 4, 8};
-  return sizes[static_cast<std::size_t>(type)];
-}
+inline constexpr std::array<std::int8_t, 11> type_sizes = {1, 1, 1, 2, 2, 4, 8, 2, 2, 4, 8};
+
+constexpr Index size_of(Type type) { return type_sizes[static_cast<std::size_t>(type)]; }
 
 inline std::string to_string(Type type) {
   constexpr std::array names = {"bool",  "int8",    "uint8",    "int16", "uint16", "int32",

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <new>
 #include <sinter/core/config.hpp>
+#include <utility>
 #include <vector>
 
 namespace sinter::inline SINTER_ABI::detail {
@@ -20,18 +21,16 @@ class Recycler {
     if (shelf.first == nullptr) return ::operator new(smallest << size_class);
     Block* block = shelf.first;
     shelf.first = block->next;
-    --shelf.count;
+    ++shelf.room;
     return block;
   }
 
   [[gnu::noinline]] static void give(void* memory, std::size_t bytes) noexcept {
-    if (bytes > largest || state().closed) return ::operator delete(memory);
-    const unsigned size_class = class_of(bytes);
-    Shelf& shelf = state().shelves[size_class];
-    if (shelf.count * (smallest << size_class) >= shelf_bytes) return ::operator delete(memory);
-    thread_local const Sweeper sweeper;
+    if (bytes > largest) return ::operator delete(memory);
+    Shelf& shelf = state().shelves[class_of(bytes)];
+    if (shelf.room == 0) return give_without_room(memory, bytes);
     shelf.first = new (memory) Block{shelf.first};
-    ++shelf.count;
+    --shelf.room;
   }
 
  private:
@@ -45,17 +44,18 @@ class Recycler {
   };
   struct Shelf {
     Block* first;
-    std::size_t count;
+    /// How many more blocks it may hold: none before the thread's first gift, or after the thread has ended.
+    std::size_t room;
   };
   // Has no destructor, so it stays usable while global tensors are destroyed after the thread's own objects.
   struct State {
     std::array<Shelf, classes> shelves;
-    bool closed;
+    bool opened;
   };
   struct Sweeper {
     ~Sweeper() {
-      state().closed = true;
       for (Shelf& shelf : state().shelves) {
+        shelf.room = 0;
         while (Block* block = shelf.first) {
           shelf.first = block->next;
           ::operator delete(block);
@@ -63,6 +63,13 @@ class Recycler {
       }
     }
   };
+
+  [[gnu::noinline]] static void give_without_room(void* memory, std::size_t bytes) noexcept {
+    if (std::exchange(state().opened, true)) return ::operator delete(memory);
+    thread_local const Sweeper sweeper;
+    for (std::size_t i = 0; i < classes; ++i) state().shelves[i].room = shelf_bytes / (smallest << i);
+    give(memory, bytes);
+  }
 
   static unsigned class_of(std::size_t bytes) {
     return bytes <= smallest ? 0 : static_cast<unsigned>(std::bit_width((bytes - 1) / smallest));

@@ -38,6 +38,10 @@ struct Window final : Counted {
     dense = even || count == 0;
   }
 
+  /// All of a source, in row-major order.
+  Window(Ref<const Source> from, Type element, const Shape& extents)
+      : source(std::move(from)), type(element), dense(true), size(element_count(extents)), offset(0), shape(extents), strides(dense_strides(extents)) {}
+
   [[nodiscard]] bool is_stored() const { return source->kind == Source::Kind::storage; }
   [[nodiscard]] const Storage& storage() const { return static_cast<const Storage&>(*source); }
   [[nodiscard]] Backend* backend() const { return source->backend; }
@@ -61,8 +65,8 @@ using Operand = Ref<const Window>;
   return make_ref<const Window>(std::move(source), type, offset, shape, strides);
 }
 
-inline Operand whole(Ref<const Source> source, Type type, const Shape& shape) {
-  return make_window(std::move(source), type, 0, shape, dense_strides(shape));
+[[gnu::noinline]] inline Operand whole(Ref<const Source> source, Type type, const Shape& shape) {
+  return make_ref<const Window>(std::move(source), type, shape);
 }
 
 inline void check_support(std::string_view op, const Backend& backend, Type type) {

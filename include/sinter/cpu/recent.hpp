@@ -56,13 +56,12 @@ class Description {
     if (!complete_) return;
     const std::size_t number = number_of(&source);
     Index* word = words_ + word_count_;
-    *word++ = static_cast<Index>(number) << 24 | window.shape.rank() << 16 | static_cast<int>(source.kind) << 8 |
-              static_cast<int>(window.type);
+    *word++ = static_cast<Index>(number) << 32 | Index{window.dense} << 24 | window.shape.rank() << 16 |
+              static_cast<int>(source.kind) << 8 | static_cast<int>(window.type);
     *word++ = window.offset;
-    const Index* stride = window.strides.begin();
-    for (const Index extent : window.shape) {
-      *word++ = extent;
-      *word++ = *stride++;
+    for (const Index extent : window.shape) *word++ = extent;
+    if (!window.dense) {
+      for (const Index stride : window.strides) *word++ = stride;
     }
     word_count_ = word - words_;
     if (number < source_count_) return;
@@ -75,12 +74,14 @@ class Description {
   }
 
   void add(const Node& node) {
-    add(reinterpret_cast<std::intptr_t>(node.routines));
-    add(static_cast<Index>(node.inputs.size()) << 32 | Index{node.axes} << 16 | node.axis << 8 | node.shape.rank());
-    for (const Index extent : node.shape) add(extent);
+    Index* word = words_ + word_count_;
+    *word++ = reinterpret_cast<std::intptr_t>(node.routines);
+    *word++ = static_cast<Index>(node.inputs.size()) << 32 | Index{node.axes} << 16 | node.axis << 8 | node.shape.rank();
+    for (const Index extent : node.shape) *word++ = extent;
     for (const Ref<const Taps>& taps : node.taps) {
-      if (taps) add(static_cast<Index>(taps->id));
+      if (taps) *word++ = static_cast<Index>(taps->id);
     }
+    word_count_ = word - words_;
     complete_ = word_count_ + node.constants.size() < most_words;
     if (!complete_) return;
     for (const Scalar constant : node.constants) add(constant.as<Index>());

@@ -24,22 +24,22 @@ struct Assigner {
   /// A window of `T` on an array or a scalar.
   template <class X>
   static Operand describe(X&& x) {
-    const auto value = converted(std::forward<X>(x));
-    return window_on<T, TreeOf<decltype(value)>>("eval", leaves_of(value));
+    auto value = converted(std::forward<X>(x));
+    return window_on<T, TreeOf<decltype(value)>>("eval", leaves_of(std::move(value)));
   }
 
   template <class X>
   static Operand evaluate(X&& x) {
-    const auto value = converted(std::forward<X>(x));
+    auto value = converted(std::forward<X>(x));
     Operand result = new_result("eval", type_of<T>, value.shape(), leaves_of(value).backend, leaves_of(value).inputs);
-    write<TreeOf<decltype(value)>>("eval", result, leaves_of(value));
+    write<TreeOf<decltype(value)>>("eval", result, leaves_of(std::move(value)));
     return result;
   }
 
   template <class X>
   static void assign(const Operand& destination, X&& x) {
-    const auto value = converted(std::forward<X>(x));
-    write<TreeOf<decltype(value)>>("assign", destination, leaves_of(value));
+    auto value = converted(std::forward<X>(x));
+    write<TreeOf<decltype(value)>>("assign", destination, leaves_of(std::move(value)));
   }
 
  private:
@@ -60,9 +60,9 @@ struct Assigner {
   }
 
   template <class Tree>
-  static void write(const char* op, const Operand& destination, const Leaves<Tree::inputs, Tree::constants>& leaves) {
+  static void write(const char* op, const Operand& destination, Leaves<Tree::inputs, Tree::constants>&& leaves) {
     if constexpr (OnlyReads<Tree, T>) {
-      const Assignment copy{destination, leaves.inputs[0]};
+      const Assignment copy{destination, std::move(leaves.inputs[0])};
       run_assignments(op, {&copy, 1});
     } else {
       run_map(op, destination, parts_of<T, Tree>(leaves));

@@ -11,7 +11,7 @@ SINTER_ENTRY Operand map_node(const char* op, const MapParts& parts) {
   node->formula = parts.formula;
   node->constants.assign(parts.constants.begin(), parts.constants.end());
   node->inputs.reserve(parts.inputs.size());
-  for (const Operand& input : parts.inputs) node->read(input);
+  for (Operand& input : parts.inputs) node->read(std::move(input));
   return whole(std::move(node));
 }
 

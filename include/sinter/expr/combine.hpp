@@ -15,7 +15,7 @@ decltype(auto) as_subtree(const char* op, Expression<T, Tree>&& x) {
   constexpr bool has_work = Tree::inputs > 0 && !is_input<Tree>;
   // Work on the results of reductions belongs once in each row, not once in each element.
   if constexpr (has_work && (Crowded || (Tree::small && !ParentSmall))) {
-    return leaf<T, Compute<T>, Tree::small>(defer(op, x));
+    return leaf<T, Compute<T>, Tree::small>(defer(op, std::move(x)));
   } else {
     return std::move(x);
   }

@@ -81,11 +81,11 @@ template <Array X>
 template <Array X>
 using TreeOf = typename decltype(as_expression(std::declval<X>()))::tree_type;
 
-/// A tree and its leaves, for code that is not compiled for each tree.
+/// A tree and its leaves, for code that is not compiled for each tree. That code may take the inputs away.
 struct MapParts {
   Type type;
   const Shape& shape;
-  std::span<const Operand> inputs;
+  std::span<Operand> inputs;
   std::span<const Scalar> constants;
   const cpu::Routines& routines;
   const Formula& (*formula)();
@@ -101,7 +101,7 @@ template <class Tree, class T>
 concept OnlyReads = OneOf<Tree, Input<T, false>, Input<T, true>>;
 
 template <class Out, class Tree>
-MapParts parts_of(const Leaves<Tree::inputs, Tree::constants>& leaves) {
+MapParts parts_of(Leaves<Tree::inputs, Tree::constants>& leaves) {
 #ifdef SINTER_NO_OPENCL
   constexpr auto formula = nullptr;
 #else
@@ -112,9 +112,9 @@ MapParts parts_of(const Leaves<Tree::inputs, Tree::constants>& leaves) {
 
 /// A window of `Out` on what `Tree` computes from `leaves`.
 template <class Out, class Tree>
-Operand window_on(const char* op, const Leaves<Tree::inputs, Tree::constants>& leaves) {
+Operand window_on(const char* op, Leaves<Tree::inputs, Tree::constants>&& leaves) {
   if constexpr (OnlyReads<Tree, Out>) {
-    return leaves.inputs[0];
+    return std::move(leaves.inputs[0]);
   } else {
     return map_node(op, parts_of<Out, Tree>(leaves));
   }
@@ -122,8 +122,8 @@ Operand window_on(const char* op, const Leaves<Tree::inputs, Tree::constants>& l
 
 /// A window on `x` in its compute type. However often it is read, `x` is held once and computed once per element.
 template <Array X>
-Operand defer(const char* op, const X& x) {
-  return window_on<Compute<ElementOf<X>>, TreeOf<X>>(op, leaves_of(as_expression(x)));
+Operand defer(const char* op, X&& x) {
+  return window_on<Compute<ElementOf<X>>, TreeOf<X>>(op, leaves_of(as_expression(std::forward<X>(x))));
 }
 
 template <class Tree>

@@ -111,10 +111,10 @@ inline Operand whole(Ref<Node> node) {
 
 /// The same elements as `input`, numbered densely. It costs nothing unless something needs it in memory.
 [[gnu::noinline]] inline Operand renumbered(const char* op, Operand input) {
-  const auto node = make_ref<Node>(Source::Kind::map, op, input->type, input->shape, nullptr);
+  auto node = make_ref<Node>(Source::Kind::map, op, input->type, input->shape, nullptr);
   node->copies = true;
   node->read(std::move(input));
-  return whole(node);
+  return whole(std::move(node));
 }
 
 }  // namespace detail

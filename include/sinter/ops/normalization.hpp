@@ -55,13 +55,13 @@ auto floating_input(const char* op, const X& x) {
 
 /// `x` computed once for each of its own elements, not for each that it is broadcast over.
 template <Array X>
-auto per_row(const char* op, const X& x) {
-  return leaf<ElementOf<X>, Compute<ElementOf<X>>, true>(defer(op, x));
+auto per_row(const char* op, X x) {
+  return leaf<ElementOf<X>, Compute<ElementOf<X>>, true>(defer(op, std::move(x)));
 }
 
 template <Array X>
-auto inverse_deviation(const char* op, const X& variance, double epsilon) {
-  return map<Takes::floats, InverseDeviation>(op, variance, checked_epsilon(op, epsilon));
+auto inverse_deviation(const char* op, X variance, double epsilon) {
+  return map<Takes::floats, InverseDeviation>(op, std::move(variance), checked_epsilon(op, epsilon));
 }
 
 inline int channel_axis(const char* op, const Shape& shape, Layout layout, bool needs_batch) {
@@ -73,17 +73,16 @@ inline int channel_axis(const char* op, const Shape& shape, Layout layout, bool 
 }
 
 template <class X, class Mean, class Variance>
-auto normalize_channels(const char* op, const X& x, int /*axis*/, const Mean& mean, const Variance& variance,
-                        double epsilon) {
-  return map<Takes::floats, Standardize>(op, x, mean, per_row(op, inverse_deviation(op, variance, epsilon)));
+auto normalize_channels(const char* op, const X& x, int /*axis*/, Mean mean, Variance variance, double epsilon) {
+  return map<Takes::floats, Standardize>(op, x, std::move(mean), per_row(op, inverse_deviation(op, std::move(variance), epsilon)));
 }
 
 template <class X, class Mean, class Variance, class Gamma, class Beta>
-auto normalize_channels(const char* op, const X& x, int axis, const Mean& mean, const Variance& variance,
+auto normalize_channels(const char* op, const X& x, int axis, Mean mean, Variance variance,
                         double epsilon, const Gamma& gamma, const Beta& beta) {
-  const auto scale = map<Takes::floats, Primitively<Primitive::multiply>>(
-      op, inverse_deviation(op, variance, epsilon), along_axes(op, "gamma", gamma, x.shape(), axis_bit(axis)));
-  return map<Takes::floats, Standardize>(op, x, mean, per_row(op, scale),
+  auto scale = map<Takes::floats, Primitively<Primitive::multiply>>(
+      op, inverse_deviation(op, std::move(variance), epsilon), along_axes(op, "gamma", gamma, x.shape(), axis_bit(axis)));
+  return map<Takes::floats, Standardize>(op, x, std::move(mean), per_row(op, std::move(scale)),
                                          along_axes(op, "beta", beta, x.shape(), axis_bit(axis)));
 }
 
@@ -92,9 +91,9 @@ auto batch_normalize(const X& x, const Mean& mean, const Variance& variance, con
                      const Affine&... affine) {
   constexpr const char* op = "batch_norm";
   const int axis = channel_axis(op, x.shape(), options.layout, false);
-  const auto means = along_axes(op, "mean", mean, x.shape(), axis_bit(axis));
-  const auto variances = along_axes(op, "variance", variance, x.shape(), axis_bit(axis));
-  return normalize_channels(op, x, axis, means, to_expression<ElementOf<X>>(op, variances), options.epsilon, affine...);
+  auto means = along_axes(op, "mean", mean, x.shape(), axis_bit(axis));
+  auto variances = along_axes(op, "variance", variance, x.shape(), axis_bit(axis));
+  return normalize_channels(op, x, axis, std::move(means), to_expression<ElementOf<X>>(op, std::move(variances)), options.epsilon, affine...);
 }
 
 template <class X, class... Affine>
@@ -102,8 +101,8 @@ auto instance_normalize(const X& input, const ChannelNormOptions& options, const
   constexpr const char* op = "instance_norm";
   const int axis = channel_axis(op, input.shape(), options.layout, true);
   const auto x = floating_input(op, input);
-  const auto moments = moments_of({op, x.shape(), first_axes(x.rank()) & ~axis_bit(0) & ~axis_bit(axis)}, x);
-  return normalize_channels(op, x, axis, moments.mean, moments.variance, options.epsilon, affine...);
+  auto moments = moments_of({op, x.shape(), first_axes(x.rank()) & ~axis_bit(0) & ~axis_bit(axis)}, x);
+  return normalize_channels(op, x, axis, std::move(moments.mean), std::move(moments.variance), options.epsilon, affine...);
 }
 
 template <class X, class... Affine>
@@ -136,12 +135,12 @@ auto group_normalize(const X& input, Index groups, const ChannelNormOptions& opt
 }
 
 template <class X, class... Affine>
-auto layer_normalize(const X& input, const LayerNormOptions& options, const Affine&... affine) {
+auto layer_normalize(const X& input, const LayerNormOptions& options, Affine... affine) {
   constexpr const char* op = "layer_norm";
-  const auto x = floating_input(op, input);
-  const auto moments = moments_of({op, x.shape(), options.axes, true}, x);
+  auto x = floating_input(op, input);
+  auto moments = moments_of({op, x.shape(), options.axes, true}, x);
   return map<Takes::floats, Standardize>(
-      op, x, moments.mean, per_row(op, inverse_deviation(op, moments.variance, options.epsilon)), affine...);
+      op, std::move(x), std::move(moments.mean), per_row(op, inverse_deviation(op, std::move(moments.variance), options.epsilon)), std::move(affine)...);
 }
 
 template <Array X>
@@ -206,8 +205,8 @@ template <detail::Array X, detail::ArrayOrNumber Gamma, detail::ArrayOrNumber Be
 auto layer_norm(const X& x, const Gamma& gamma, const Beta& beta, const LayerNormOptions& options = {}) {
   constexpr const char* op = "layer_norm";
   const detail::AxisSet axes = detail::resolve_axes(op, options.axes, x.shape());
-  const auto gammas = detail::along_axes(op, "gamma", gamma, x.shape(), axes);
-  return detail::layer_normalize(x, options, gammas, detail::along_axes(op, "beta", beta, x.shape(), axes));
+  auto gammas = detail::along_axes(op, "gamma", gamma, x.shape(), axes);
+  return detail::layer_normalize(x, options, std::move(gammas), detail::along_axes(op, "beta", beta, x.shape(), axes));
 }
 
 /// x / sqrt(mean(x * x) + epsilon) * gamma, over `options.axes`.

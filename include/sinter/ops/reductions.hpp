@@ -39,7 +39,7 @@ struct Over {
   Over(const char* op_name, const Shape& input, const Axes& reduced, KeepDims keep)
       : Over(op_name, input, resolve_axes(op_name, reduced, input), keep) {}
 
-  [[nodiscard]] Operand finished(const Operand& kept) const { return keeps ? kept : drop_axes(*kept, axes); }
+  [[nodiscard]] Operand finished(Operand kept) const { return keeps ? std::move(kept) : drop_axes(*kept, axes); }
 
   const char* op;
   AxisSet axes;
@@ -63,22 +63,22 @@ inline void check_not_empty(const Over& over, const Shape& input) {
 
 [[gnu::noinline]] inline Operand reduce_node(const Over& over, Reducer reducer, Type type, Operand input,
                                              const cpu::Routines& routines) {
-  const auto node = make_ref<Node>(Source::Kind::reduce, over.op, type, over.shape, &routines);
+  auto node = make_ref<Node>(Source::Kind::reduce, over.op, type, over.shape, &routines);
   node->reducer = reducer;
   node->axes = over.axes;
   node->read(std::move(input));
-  return over.finished(whole(node));
+  return over.finished(whole(std::move(node)));
 }
 
 /// An expression of `T` that reduces a window of its compute type, and is `if_empty` where there is nothing to reduce.
 template <Reducer R, class T>
-auto reduce(const Over& over, const Operand& input, Compute<T> if_empty) {
+auto reduce(const Over& over, Operand input, Compute<T> if_empty) {
   using Value = Compute<T>;
   constexpr bool keeps_single = R == Reducer::sum || R == Reducer::prod || R == Reducer::max || R == Reducer::min;
   const auto result = [](Operand window) { return leaf<T, Value, true>(std::move(window)); };
   if (over.count == 0) return result(over.finished(filled(over.op, if_empty, over.shape, input->backend())));
-  if (over.count == 1 && keeps_single) return result(over.finished(input));
-  return result(reduce_node(over, R, type_of<Value>, input, cpu::reduce_routines<R, Value>()));
+  if (over.count == 1 && keeps_single) return result(over.finished(std::move(input)));
+  return result(reduce_node(over, R, type_of<Value>, std::move(input), cpu::reduce_routines<R, Value>()));
 }
 
 template <class T>
@@ -87,10 +87,10 @@ struct LazyMoments {
 };
 
 template <class T>
-LazyMoments<T> lazy_moments(const Over& over, const Operand& input) {
-  auto mean = reduce<Reducer::moments, T>(over, input, std::numeric_limits<Compute<T>>::quiet_NaN());
+LazyMoments<T> lazy_moments(const Over& over, Operand input) {
+  auto mean = reduce<Reducer::moments, T>(over, std::move(input), std::numeric_limits<Compute<T>>::quiet_NaN());
   const Window& first = *leaves_of(mean).inputs[0];
-  return {mean,
+  return {std::move(mean),
           leaf<T, Compute<T>, true>(rewindowed(first, over.count == 0 ? 0 : first.size, first.shape, first.strides))};
 }
 

@@ -1,6 +1,7 @@
 // Shape functions. They turn a tensor or view into a view, with no copy, and an expression into an expression.
 #pragma once
 
+#include <bit>
 #include <sinter/core/rewindow.hpp>
 #include <sinter/expr/expression.hpp>
 
@@ -27,15 +28,29 @@ inline Operand reshape_window(const char* op, const Operand& x, const Shape& wan
   return restrided(*renumbered(op, x), shape);
 }
 
-/// `x`, whose extents are those of `shape` along `axes`, with an axis of 1 put in for each of the others.
-inline Operand placed_along(const Window& x, const Shape& shape, AxisSet axes) {
+/// `x`, which must be a scalar or have the extents of `shape` along `axes`, so that it broadcasts along the others.
+[[gnu::noinline]] inline Operand placed_along(const char* op, const char* role, Operand x, const Shape& shape,
+                                              AxisSet axes) {
+  if (x->shape.empty()) return x;
+  const Shape needed = without(shape, ~axes);
+  if (x->shape != needed) {
+    Axes named;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (contains(axes, axis)) named.push_back(axis);
+    }
+    fail<ShapeError>(op, "{} has shape {}, but input {} needs {}: one value for each position along axes {}", role,
+                     x->shape, shape, needed, named);
+  }
+  // Broadcasting supplies the axes before the first.
+  const int first = std::countr_zero(axes);
+  if (shape.rank() - first == needed.rank()) return x;
   Shape extents;
   Strides strides;
-  for (int axis = 0, own = 0; axis < shape.rank(); ++axis) {
-    extents.push_back(contains(axes, axis) ? x.shape[own] : 1);
-    strides.push_back(contains(axes, axis) ? x.strides[own++] : 0);
+  for (int axis = first, own = 0; axis < shape.rank(); ++axis) {
+    extents.push_back(contains(axes, axis) ? x->shape[own] : 1);
+    strides.push_back(contains(axes, axis) ? x->strides[own++] : 0);
   }
-  return rewindowed(x, 0, extents, strides);
+  return rewindowed(*x, 0, extents, strides);
 }
 
 /// An operand with one value for each position along `axes` of `shape`, ready to broadcast. A scalar is one for all.
@@ -44,18 +59,7 @@ auto along_axes(const char* op, const char* role, const X& x, const Shape& shape
   if constexpr (Number<X> || requires { x.set({}); }) {
     return x;
   } else {
-    const Operand window = hold(op, x);
-    if (x.rank() == 0) return leaf_like<X>(window);
-    const Shape needed = without(shape, ~axes);
-    if (x.shape() != needed) {
-      Axes named;
-      for (int axis = 0; axis < shape.rank(); ++axis) {
-        if (contains(axes, axis)) named.push_back(axis);
-      }
-      fail<ShapeError>(op, "{} has shape {}, but input {} needs {}: one value for each position along axes {}", role,
-                       x.shape(), shape, needed, named);
-    }
-    return leaf_like<X>(placed_along(*window, shape, axes));
+    return leaf_like<X>(placed_along(op, role, hold(op, x), shape, axes));
   }
 }
 
