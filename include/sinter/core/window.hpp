@@ -40,7 +40,13 @@ struct Window final : Counted {
 
   /// All of a source, in row-major order.
   Window(Ref<const Source> from, Type element, const Shape& extents)
-      : source(std::move(from)), type(element), dense(true), size(element_count(extents)), offset(0), shape(extents), strides(dense_strides(extents)) {}
+      : source(std::move(from)),
+        type(element),
+        dense(true),
+        size(element_count(extents)),
+        offset(0),
+        shape(extents),
+        strides(dense_strides(extents)) {}
 
   [[nodiscard]] bool is_stored() const { return source->kind == Source::Kind::storage; }
   [[nodiscard]] const Storage& storage() const { return static_cast<const Storage&>(*source); }

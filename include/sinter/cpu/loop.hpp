@@ -77,9 +77,18 @@ struct LoopLeaves {
   Index pack;
 };
 
-template <class Out, class Tree>
-[[gnu::flatten, gnu::noinline]] void fused_loop(const Stream* streams, const Scalar* constants, Index packs,
-                                                Index rows) {
+/// Is shown each row of a loop's results while they are still in registers. This one ignores them.
+struct NoWatcher {
+  /// `first()` gives the row's first pack.
+  void begin_row(const auto& /*first*/) {}
+  /// `place` is the pack's within its stride.
+  void see(Index /*place*/, const auto& /*pack*/) {}
+  void end_row() {}
+};
+
+/// Does what `Loop` says.
+template <class Out, class Tree, class Watcher>
+inline void run_rows(const Stream* streams, const Scalar* constants, Index packs, Index rows, Watcher watcher) {
   constexpr int count = Tree::inputs + 1;
   constexpr auto sizes = stream_sizes<Out, Tree>;
   LoopLeaves<Tree::inputs, Tree::constants> leaves;
@@ -91,8 +100,14 @@ template <class Out, class Tree>
     leaves.next[i] = streams[i].data;
     steps[i] = (i == 0 ? pack_size * sizes[0] : streams[i].step) * stride_packs;
   }
+  const auto evaluate = [&](Index pack) {
+    leaves.pack = pack;
+    return Tree::template evaluate<0, 0>(leaves);
+  };
+  const auto first = [&] { return evaluate(0); };
   const bool fetches = prefetches && streams[0].ahead != 0;
   const Index strides = packs / stride_packs;
+  watcher.begin_row(first);
   for (Index left = packs;;) {
     if (fetches) {
 #pragma GCC unroll 32
@@ -107,20 +122,37 @@ template <class Out, class Tree>
 #pragma GCC unroll 4
     for (Index pack = 0; pack < stride_packs; ++pack) {
       if (pack > 0 && __builtin_expect(left == pack, false)) break;
-      leaves.pack = pack;
-      store_lanes<Out>(leaves.next[0] + pack * pack_size * sizes[0], Tree::template evaluate<0, 0>(leaves));
+      const auto result = evaluate(pack);
+      store_lanes<Out>(leaves.next[0] + pack * pack_size * sizes[0], result);
+      watcher.see(pack, result);
       if (pack < stride_packs - 1) continue;
 #pragma GCC unroll 32
       for (int i = 0; i < count; ++i) leaves.next[i] += steps[i];
     }
     left -= stride_packs;
     if (__builtin_expect(left > 0, true)) continue;
+    watcher.end_row();
     if (--rows == 0) return;
     left = packs;
 #pragma GCC unroll 32
     for (int i = 0; i < count; ++i) leaves.next[i] += streams[i].row_step - strides * steps[i];
+    watcher.begin_row(first);
   }
 }
+
+template <class Out, class Tree>
+[[gnu::flatten, gnu::noinline]] void fused_loop(const Stream* streams, const Scalar* constants, Index packs,
+                                                Index rows) {
+  run_rows<Out, Tree>(streams, constants, packs, rows, NoWatcher{});
+}
+
+/// A map's loop that also reduces each row of `float` that it writes, which saves a pass over them.
+struct ReducingLoop {
+  /// The loop that it can stand in for.
+  Loop plain;
+  /// Term t of the partial result of row r goes to `partials[t * whole_packs(rows) + r]`.
+  void (*run)(const Stream* streams, const Scalar* constants, Index packs, Index rows, float* partials);
+};
 
 /// Room for the ends of rows: a pack for each stream, and a stream to describe it.
 struct Spare {

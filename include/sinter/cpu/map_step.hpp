@@ -41,9 +41,7 @@ class MapStep final : public Step {
   }
 
   void compute() override {
-    Stream* const streams = call_.streams;
-    streams[0].data = tile.data;
-    for (int i = 1; i < count_; ++i) streams[i].data = operands_[i]->get().data;
+    Stream* const streams = gather_operands();
     if (resized()) measure();
     for (Index planes = planes_;;) {
       call_(length_, rows_);
@@ -52,7 +50,28 @@ class MapStep final : public Step {
     }
   }
 
+  bool compute_reducing(const ReducingLoop& loop, Index length, int slot, float* partials) override {
+    const bool rows_are_merged =
+        row_slot_ == no_slot && (slot == no_slot || tile.strides[slot] == length * element_size);
+    const bool same_rows = row_slot_ == slot && row_length_ == length;
+    if (loop.plain != call_.loop || plane_slot_ != no_slot || !(rows_are_merged || same_rows)) return false;
+    const Index packs = length / pack_size;
+    Stream* const streams = gather_operands();
+    // The plain loop sees merged rows as one, and so has no use for these.
+    for (int i = 0; i < count_ && rows_are_merged; ++i) streams[i].row_step = packs * streams[i].step;
+    loop.run(streams, call_.constants, packs, counts()[slot], partials);
+    stale = false;
+    return true;
+  }
+
  private:
+  Stream* gather_operands() {
+    Stream* const streams = call_.streams;
+    streams[0].data = tile.data;
+    for (int i = 1; i < count_; ++i) streams[i].data = operands_[i]->get().data;
+    return streams;
+  }
+
   [[gnu::noinline]] void measure() {
     const PerSlot count = counts();
     length_ = 1;

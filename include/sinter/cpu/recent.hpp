@@ -76,7 +76,9 @@ class Description {
   void add(const Node& node) {
     Index* word = words_ + word_count_;
     *word++ = reinterpret_cast<std::intptr_t>(node.routines);
-    *word++ = static_cast<Index>(node.inputs.size()) << 32 | Index{node.axes} << 16 | node.axis << 8 | node.shape.rank();
+    *word++ = reinterpret_cast<std::intptr_t>(node.reducing_loop);
+    *word++ =
+        static_cast<Index>(node.inputs.size()) << 32 | Index{node.axes} << 16 | node.axis << 8 | node.shape.rank();
     for (const Index extent : node.shape) *word++ = extent;
     for (const Ref<const Taps>& taps : node.taps) {
       if (taps) *word++ = static_cast<Index>(taps->id);

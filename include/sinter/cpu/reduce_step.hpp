@@ -11,7 +11,11 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 class BlockReduction : public Reduction {
  public:
   void sweep(Walk& walk, const Team& team) final {
-    if (walk.tiles() == 1 && one_block_) return accumulate(nullptr);
+    if (walk.tiles() == 1 && one_block_) {
+      const bool reduced =
+          loop_ != nullptr && input_->stale && input_->compute_reducing(*loop_, run_, across_, partials_);
+      return reduced ? finish_rows(partials_, counts()[across_], run_) : accumulate(nullptr);
+    }
     const auto states_of = [&](Index segment) {
       return team.segments == 1 ? states_ : team.states + segment * state_bytes;
     };
@@ -69,6 +73,7 @@ class BlockReduction : public Reduction {
     own_tile(strides, second_offset * components);
     state_bytes = results / pack_size * state_size;
     states_ = state_memory_.reserve(frame.backend(), state_bytes);
+    if (value.node->reducing_loop != nullptr) offer(*value.node->reducing_loop, results);
   }
 
   /// Adds the present tile to `states`. Without states, the tile is all there is, and the results are finished.
@@ -76,6 +81,8 @@ class BlockReduction : public Reduction {
   /// Adds later states to this step's own.
   virtual void merge(const std::byte* later) = 0;
   virtual void finish() = 0;
+  /// Makes the results from what a `ReducingLoop` left of whole rows.
+  virtual void finish_rows(const float* partials, Index rows, Index length) = 0;
 
   Step* input_;
   Extents read_;
@@ -119,6 +126,15 @@ class BlockReduction : public Reduction {
     ahead_ = block_ * input_->tile.strides[across_];
   }
 
+  void offer(const ReducingLoop& loop, Index results) {
+    const bool plain_rows = along_rows_ && outer_[0] == no_slot && input_->extents.capacity == read_.capacity;
+    if (!plain_rows || run_ != whole_packs(run_)) return;
+    constexpr Index most_terms = 3;
+    loop_ = &loop;
+    partials_ = partial_memory_.reserve<float>(frame.backend(), most_terms * results);
+    std::fill_n(partials_, most_terms * results, 0.0F);
+  }
+
   /// Copies the input so that the reduced slots are innermost, or the kept ones if those are longer.
   void stage() {
     const bool kept_first = extents.size() * extents.size() > read_.size();
@@ -142,7 +158,10 @@ class BlockReduction : public Reduction {
   Index state_size_;
   Index run_ = 1;
   bool one_block_ = false;
+  const ReducingLoop* loop_ = nullptr;
+  float* partials_ = nullptr;
   Buffer state_memory_;
+  Buffer partial_memory_;
 };
 
 template <class Policy>
@@ -260,6 +279,18 @@ class ReduceStep final : public BlockReduction {
   [[gnu::flatten]] void finish() override {
     for (Index i = 0; i < state_count(); ++i) {
       if (own_states()[i].count != 0) Policy::finish(own_states()[i], results() + i * pack_size, second());
+    }
+  }
+
+  [[gnu::flatten]] void finish_rows(const float* partials, Index rows, Index length) override {
+    if constexpr (std::same_as<Output, float>) {
+      for (Index row = 0; row < rows; row += pack_size) {
+        Partial partial;
+#pragma GCC unroll 4
+        for (std::size_t term = 0; term < terms; ++term)
+          partial[term] = load_pack(partials + term * whole_packs(rows) + row);
+        Policy::finish(partial, length, results() + row, second());
+      }
     }
   }
 

@@ -16,11 +16,22 @@ struct Block {
   Index ahead;
 };
 
-/// Folds packs, `stride` bytes apart, with enough accumulators to hide an addition's latency.
+/// Enough accumulators to hide an addition's latency.
+template <class T, class Accumulator>
+inline constexpr int scan_ways = std::max(4 / Pack<T>::part_count,
+                                          SINTER_NEON64 && sizeof(Accumulator) <= sizeof(Pack<float>) ? 2 : 1);
+
+template <class Accumulator, int Ways, class Combine>
+inline Accumulator combined(const Accumulator (&totals)[Ways], Combine combine) {
+  if constexpr (Ways == 4) return combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
+  if constexpr (Ways == 2) return combine(totals[0], totals[1]);
+  return totals[0];
+}
+
+/// Folds packs that are `stride` bytes apart.
 template <class T, class Accumulator, class Add, class Combine>
 inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
-  constexpr int ways =
-      std::max(4 / Pack<T>::part_count, SINTER_NEON64 && sizeof(Accumulator) <= sizeof(Pack<float>) ? 2 : 1);
+  constexpr int ways = scan_ways<T, Accumulator>;
   const auto* next = reinterpret_cast<const std::byte*>(packs.first);
   Index count = packs.count;
   const Index ahead = packs.ahead;
@@ -36,9 +47,7 @@ inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& 
     for (int way = 0; way < ways; ++way, next += stride) totals[way] = add(totals[way], load_lanes<T>(next));
   }
   for (; count > 0; --count, next += stride) totals[0] = add(totals[0], load_lanes<T>(next));
-  if constexpr (ways == 4) return combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
-  if constexpr (ways == 2) return combine(totals[0], totals[1]);
-  return totals[0];
+  return combined(totals, combine);
 }
 
 /// `scan` of a contiguous row of any length. `neutral` is an element that changes nothing.
@@ -182,18 +191,27 @@ struct Moments {
   /// Whether the shift was so far from the mean that the variance would lose more than two bits.
   static auto cancels(auto first, auto second, T count) { return first * first > second * (T{0.75} * count); }
 
-  static RowPartial row(const Block<T>& block) {
-    const T* const first = block.first;
-    const Index count = block.count;
+  static T sampled_shift(const T* row, Index count) {
     const Index gap = std::min(count - 1, pack_size) / 3;
-    const auto n = static_cast<T>(count);
-    T shift = shift_of(first[0], first[gap], first[2 * gap], first[3 * gap]);
+    return shift_of(row[0], row[gap], row[2 * gap], row[3 * gap]);
+  }
+
+  static RowPartial folded(T shift, const Sums& sums) {
+    const auto sum = [](auto a, auto b) { return plus(a, b); };
+    return {shift, fold_pack(sums.first, sum), fold_pack(sums.second, sum)};
+  }
+
+  static bool needs_better_shift(const RowPartial& partial, Index count) {
+    return cancels(partial[1], partial[2], static_cast<T>(count)) && partial[1] - partial[1] == 0;
+  }
+
+  static RowPartial row(const Block<T>& block) {
+    T shift = sampled_shift(block.first, block.count);
     for (bool again = false;; again = true) {
       const Sums sums = scan_row(block, shift, Sums{pack_of(T{}), pack_of(T{})}, add_around(pack_of(shift)), combine);
-      const auto sum = [](auto a, auto b) { return plus(a, b); };
-      const RowPartial partial = {shift, fold_pack(sums.first, sum), fold_pack(sums.second, sum)};
-      if (again || !cancels(partial[1], partial[2], n) || partial[1] - partial[1] != 0) return partial;
-      shift += partial[1] / n;
+      const RowPartial partial = folded(shift, sums);
+      if (again || !needs_better_shift(partial, block.count)) return partial;
+      shift += partial[1] / static_cast<T>(block.count);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <sinter/cpu/gather_steps.hpp>
 #include <sinter/cpu/loop.hpp>
 #include <sinter/cpu/reduce_step.hpp>
+#include <sinter/cpu/reducing_loop.hpp>
 #include <sinter/cpu/resample_step.hpp>
 #include <sinter/expr/combine.hpp>
 

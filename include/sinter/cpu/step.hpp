@@ -164,6 +164,10 @@ class Step : public Counted {
   /// The present tile's extents, for this value.
   [[nodiscard]] inline PerSlot counts() const;
   virtual void compute() = 0;
+  /// Computes the tile through `loop`, as rows of `length` that lie along `slot`, or says that it cannot.
+  virtual bool compute_reducing(const ReducingLoop& /*loop*/, Index /*length*/, int /*slot*/, float* /*partials*/) {
+    return false;
+  }
 
   Frame& frame;
   AxisSet axes;

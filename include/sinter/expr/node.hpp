@@ -29,11 +29,14 @@ enum class Reducer : std::uint8_t {
 // A node carries the CPU code for its own kind and types, so a program compiles only what it uses. cpu/ defines these.
 namespace cpu {
 struct Routines;
+struct ReducingLoop;
 /// Computes `Tree` and stores it as `Out`, whose compute type is the tree's.
 template <class Out, class Tree>
 const Routines& map_routines();
 template <Reducer R, class T>
 const Routines& reduce_routines();
+template <Reducer R, class Tree>
+const ReducingLoop& reducing_loop();
 /// Weighted taps: uint8 to float, float to float, or double to double.
 template <class In, class Out>
 const Routines& interpolate_routines();
@@ -95,6 +98,8 @@ struct Node final : Source {
   List<Scalar> constants;
 
   Reducer reducer = Reducer::sum;
+  /// A faster way to compute both a reduction and the map under it, which the CPU may use or not.
+  const cpu::ReducingLoop* reducing_loop = nullptr;
   AxisSet axes = 0;
   int axis = 0;
   std::array<Ref<const Taps>, 2> taps;

@@ -74,14 +74,16 @@ inline int channel_axis(const char* op, const Shape& shape, Layout layout, bool 
 
 template <class X, class Mean, class Variance>
 auto normalize_channels(const char* op, const X& x, int /*axis*/, Mean mean, Variance variance, double epsilon) {
-  return map<Takes::floats, Standardize>(op, x, std::move(mean), per_row(op, inverse_deviation(op, std::move(variance), epsilon)));
+  return map<Takes::floats, Standardize>(op, x, std::move(mean),
+                                         per_row(op, inverse_deviation(op, std::move(variance), epsilon)));
 }
 
 template <class X, class Mean, class Variance, class Gamma, class Beta>
-auto normalize_channels(const char* op, const X& x, int axis, Mean mean, Variance variance,
-                        double epsilon, const Gamma& gamma, const Beta& beta) {
-  auto scale = map<Takes::floats, Primitively<Primitive::multiply>>(
-      op, inverse_deviation(op, std::move(variance), epsilon), along_axes(op, "gamma", gamma, x.shape(), axis_bit(axis)));
+auto normalize_channels(const char* op, const X& x, int axis, Mean mean, Variance variance, double epsilon,
+                        const Gamma& gamma, const Beta& beta) {
+  auto scale =
+      map<Takes::floats, Primitively<Primitive::multiply>>(op, inverse_deviation(op, std::move(variance), epsilon),
+                                                           along_axes(op, "gamma", gamma, x.shape(), axis_bit(axis)));
   return map<Takes::floats, Standardize>(op, x, std::move(mean), per_row(op, std::move(scale)),
                                          along_axes(op, "beta", beta, x.shape(), axis_bit(axis)));
 }
@@ -93,7 +95,8 @@ auto batch_normalize(const X& x, const Mean& mean, const Variance& variance, con
   const int axis = channel_axis(op, x.shape(), options.layout, false);
   auto means = along_axes(op, "mean", mean, x.shape(), axis_bit(axis));
   auto variances = along_axes(op, "variance", variance, x.shape(), axis_bit(axis));
-  return normalize_channels(op, x, axis, std::move(means), to_expression<ElementOf<X>>(op, std::move(variances)), options.epsilon, affine...);
+  return normalize_channels(op, x, axis, std::move(means), to_expression<ElementOf<X>>(op, std::move(variances)),
+                            options.epsilon, affine...);
 }
 
 template <class X, class... Affine>
@@ -102,7 +105,8 @@ auto instance_normalize(const X& input, const ChannelNormOptions& options, const
   const int axis = channel_axis(op, input.shape(), options.layout, true);
   const auto x = floating_input(op, input);
   auto moments = moments_of({op, x.shape(), first_axes(x.rank()) & ~axis_bit(0) & ~axis_bit(axis)}, x);
-  return normalize_channels(op, x, axis, std::move(moments.mean), std::move(moments.variance), options.epsilon, affine...);
+  return normalize_channels(op, x, axis, std::move(moments.mean), std::move(moments.variance), options.epsilon,
+                            affine...);
 }
 
 template <class X, class... Affine>
@@ -138,21 +142,23 @@ template <class X, class... Affine>
 auto layer_normalize(const X& input, const LayerNormOptions& options, Affine... affine) {
   constexpr const char* op = "layer_norm";
   auto x = floating_input(op, input);
-  auto moments = moments_of({op, x.shape(), options.axes, true}, x);
+  auto moments = lazy_moments<ElementOf<decltype(x)>, TreeOf<X>>({op, x.shape(), options.axes, true}, defer(op, x));
   return map<Takes::floats, Standardize>(
-      op, std::move(x), std::move(moments.mean), per_row(op, inverse_deviation(op, std::move(moments.variance), options.epsilon)), std::move(affine)...);
+      op, std::move(x), std::move(moments.mean),
+      per_row(op, inverse_deviation(op, std::move(moments.variance), options.epsilon)), std::move(affine)...);
 }
 
-template <Array X>
-auto sum_of_squares(const Over& over, const X& x) {
-  return reduce<Reducer::sum_squares, ElementOf<X>>(over, defer(over.op, x), 0);
+/// Reduces `x`, which is the `floating_input` of an `Original`.
+template <Reducer R, Array Original, Array X>
+auto reduce_input(const Over& over, const X& x) {
+  return reduce<R, ElementOf<X>, TreeOf<Original>>(over, defer(over.op, x), 0);
 }
 
 /// `x` minus the largest element of its row.
 template <Array X>
 auto below_row_maximum(const Over& over, const X& input) {
   const auto x = floating_input(over.op, input);
-  return x - reduce<Reducer::max, ElementOf<decltype(x)>>(over, defer(over.op, x), 0);
+  return x - reduce_input<Reducer::max, X>(over, x);
 }
 
 }  // namespace detail
@@ -214,7 +220,8 @@ template <detail::Array X>
 auto rms_norm(const X& input, const LayerNormOptions& options = {}) {
   const detail::Over over("rms_norm", input.shape(), options.axes, true);
   const auto x = detail::floating_input(over.op, input);
-  return x * detail::inverse_deviation(over.op, detail::sum_of_squares(over, x) / over.count, options.epsilon);
+  auto squares = detail::reduce_input<detail::Reducer::sum_squares, X>(over, x);
+  return x * detail::inverse_deviation(over.op, std::move(squares) / over.count, options.epsilon);
 }
 
 template <detail::Array X, detail::ArrayOrNumber Gamma>
@@ -230,15 +237,17 @@ template <detail::Array X>
 auto l2_normalize(const X& input, const L2NormalizeOptions& options = {}) {
   const detail::Over over("l2_normalize", input.shape(), Axes{options.axis}, true);
   const auto x = detail::floating_input(over.op, input);
-  return x * rsqrt(maximum(detail::sum_of_squares(over, x), detail::checked_epsilon(over.op, options.epsilon)));
+  auto squares = detail::reduce_input<detail::Reducer::sum_squares, X>(over, x);
+  return x * rsqrt(maximum(std::move(squares), detail::checked_epsilon(over.op, options.epsilon)));
 }
 
 /// exp(x) / sum(exp(x)) along `axis`. A row that is all -inf gives NaN.
 template <detail::Array X>
 auto softmax(const X& x, Index axis = -1) {
   const detail::Over over("softmax", x.shape(), Axes{axis}, true);
-  const auto weights = detail::floating_input(over.op, exp(detail::below_row_maximum(over, x)));
-  return weights * (1 / detail::accumulate<detail::Reducer::sum>(over, weights));
+  const auto powers = exp(detail::below_row_maximum(over, x));
+  const auto weights = detail::floating_input(over.op, powers);
+  return weights * (1 / detail::reduce_input<detail::Reducer::sum, decltype(powers)>(over, weights));
 }
 
 /// x - log(sum(exp(x))) along `axis`.

@@ -62,23 +62,35 @@ inline void check_not_empty(const Over& over, const Shape& input) {
 }
 
 [[gnu::noinline]] inline Operand reduce_node(const Over& over, Reducer reducer, Type type, Operand input,
-                                             const cpu::Routines& routines) {
+                                             const cpu::Routines& routines, const cpu::ReducingLoop* loop = nullptr) {
   auto node = make_ref<Node>(Source::Kind::reduce, over.op, type, over.shape, &routines);
   node->reducer = reducer;
+  node->reducing_loop = loop;
   node->axes = over.axes;
   node->read(std::move(input));
   return over.finished(whole(std::move(node)));
 }
 
+template <Reducer R, class Producer>
+const cpu::ReducingLoop* reducing_loop_for() {
+  if constexpr (is_input<Producer> || !std::same_as<typename Producer::value_type, float>) {
+    return nullptr;
+  } else {
+    return &cpu::reducing_loop<R, Producer>();
+  }
+}
+
 /// An expression of `T` that reduces a window of its compute type, and is `if_empty` where there is nothing to reduce.
-template <Reducer R, class T>
+/// Naming the tree that the window was deferred from speeds up rows, at the cost of compiling its loop twice.
+template <Reducer R, class T, class Producer = Input<T>>
 auto reduce(const Over& over, Operand input, Compute<T> if_empty) {
   using Value = Compute<T>;
   constexpr bool keeps_single = R == Reducer::sum || R == Reducer::prod || R == Reducer::max || R == Reducer::min;
   const auto result = [](Operand window) { return leaf<T, Value, true>(std::move(window)); };
   if (over.count == 0) return result(over.finished(filled(over.op, if_empty, over.shape, input->backend())));
   if (over.count == 1 && keeps_single) return result(over.finished(std::move(input)));
-  return result(reduce_node(over, R, type_of<Value>, std::move(input), cpu::reduce_routines<R, Value>()));
+  return result(reduce_node(over, R, type_of<Value>, std::move(input), cpu::reduce_routines<R, Value>(),
+                            reducing_loop_for<R, Producer>()));
 }
 
 template <class T>
@@ -86,9 +98,10 @@ struct LazyMoments {
   Expression<T, Input<Compute<T>, true>> mean, variance;
 };
 
-template <class T>
+template <class T, class Producer = Input<T>>
 LazyMoments<T> lazy_moments(const Over& over, Operand input) {
-  auto mean = reduce<Reducer::moments, T>(over, std::move(input), std::numeric_limits<Compute<T>>::quiet_NaN());
+  auto mean =
+      reduce<Reducer::moments, T, Producer>(over, std::move(input), std::numeric_limits<Compute<T>>::quiet_NaN());
   const Window& first = *leaves_of(mean).inputs[0];
   return {std::move(mean),
           leaf<T, Compute<T>, true>(rewindowed(first, over.count == 0 ? 0 : first.size, first.shape, first.strides))};
