@@ -209,8 +209,8 @@ TEST_CASE("a reduction redone per element", "[hard]") {
   const Device device = each_device();
   CAPTURE(device);
   // A hundred times the length is 100 times the work if all is well and 10,000 times if not, which leaves room on
-  // both sides for a busy machine.
-  CHECK(time_to_scale_rows(30'000, device) < 2000 * time_to_scale_rows(300, device));
+  // both sides for a busy machine. Both sizes stay on one CPU thread, since waiting for a second can take milliseconds.
+  CHECK(time_to_scale_rows(16'000, device) < 2000 * time_to_scale_rows(160, device));
 }
 
 template <std::size_t... k>
