@@ -3,8 +3,18 @@ foreach lesson : ['1_first_expression', '2_views_and_broadcasting', '3_normaliza
   test(lesson, program, suite: 'examples')
 endforeach
 
-image_deps = [sinter_separate_dep, dependency('stb', include_type: 'system'), dependency('libexif', include_type: 'system')]
-photo = static_library('photo', 'support/photo.cpp', dependencies: image_deps)
+image_deps = [sinter_separate_dep]
+foreach name : ['libjpeg', 'stb', 'libexif']
+  image_deps += dependency(name, include_type: 'system')
+endforeach
+photo = static_library('photo', 'support/jpeg.cpp', 'support/photo.cpp', dependencies: image_deps)
+test(
+  'photos',
+  executable('test-photos', '../tests/photos/photos.cpp', dependencies: sinter_separate_dep, link_with: photo),
+  args: meson.project_source_root() / 'tests/photos',
+  workdir: meson.current_build_dir(),
+  suite: 'examples',
+)
 
 foreach name : ['demo', 'camera', 'imagenet', 'segmentation']
   program = executable('sinter-' + name, name + '.cpp', dependencies: sinter_separate_dep, link_with: photo)

@@ -5,7 +5,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from .runner import ExampleFailed, Runner
 
-# JPEG leaves rounding and chroma upsampling to the decoder, so stb and libjpeg differ a little.
+# JPEG leaves rounding and chroma upsampling to the decoder, so builds of libjpeg may differ a little.
 JPEG_STEPS = 4
 
 

@@ -10,12 +10,14 @@
 #include <limits>
 #include <memory>
 
+#include "jpeg.hpp"
+
 namespace examples {
 namespace {
 
 using namespace sinter;
 
-/// The whole file, if it begins as a JPEG or PNG does. stb reads other formats too, but takes truncated ones for whole.
+/// The whole file, if it begins as a JPEG or PNG does. stb reads other formats too, but takes damaged ones for whole.
 std::string read_jpeg_or_png(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
@@ -54,24 +56,29 @@ View<const std::uint8_t> upright(View<const std::uint8_t> stored, int orientatio
   }
 }
 
-}  // namespace
-
-Photo load_photo(const std::string& path) {
-  const std::string file = read_jpeg_or_png(path);
-  const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
-  const auto size = static_cast<int>(file.size());
+Photo decode_png(const std::string& path, std::span<const unsigned char> bytes) {
   int width = 0;
   int height = 0;
   const std::unique_ptr<std::uint8_t, decltype(&stbi_image_free)> pixels(
-      stbi_load_from_memory(bytes, size, &width, &height, nullptr, STBI_rgb_alpha), stbi_image_free);
+      stbi_load_from_memory(bytes.data(), static_cast<int>(bytes.size()), &width, &height, nullptr, STBI_rgb_alpha),
+      stbi_image_free);
   if (!pixels) {
     const char* reason = stbi_failure_reason();
     throw IoError("'" + path + "' is damaged, cut short or of a kind that stb cannot decode (" +
                   (reason != nullptr ? reason : "") + ")");
   }
-  const auto rgba = upright(wrap(pixels.get(), {height, width, 4}), exif_orientation(bytes, size));
+  const auto rgba = wrap(pixels.get(), {height, width, 4});
   const auto opacity = cast<float>(slice(rgba, -1, 3, 4)) / 255;
   return saturate_cast<std::uint8_t>(lerp(255.0F, cast<float>(slice(rgba, -1, 0, 3)), opacity));
+}
+
+}  // namespace
+
+Photo load_photo(const std::string& path) {
+  const std::string file = read_jpeg_or_png(path);
+  const std::span bytes(reinterpret_cast<const unsigned char*>(file.data()), file.size());
+  if (file.starts_with("\x89PNG")) return decode_png(path, bytes);
+  return upright(decode_jpeg(path, bytes), exif_orientation(bytes.data(), static_cast<int>(bytes.size())));
 }
 
 Photo generated_photo() {
