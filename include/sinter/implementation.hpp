@@ -2,6 +2,8 @@
 // file of the program. Without it, <sinter/sinter.hpp> does so.
 #pragma once
 
+#include <sinter/core/hide_macros.hpp>
+
 #include <sinter/eval/devices.hpp>
 #include <sinter/eval/prepared.hpp>
 #include <sinter/eval/program.hpp>
@@ -10,7 +12,10 @@
 #include <sinter/io/layout.hpp>
 #include <sinter/io/npy_transfer.hpp>
 #include <sinter/ops/resize_taps.hpp>
+#include <sinter/threads/settings.hpp>
 
 #ifndef SINTER_NO_OPENCL
 #include <sinter/opencl/adoption.hpp>
 #endif
+
+#include <sinter/core/restore_macros.hpp>

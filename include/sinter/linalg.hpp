@@ -1,6 +1,8 @@
 // matmul. Link a CBLAS, and CLBlast unless SINTER_NO_OPENCL is defined.
 #pragma once
 
+#include <sinter/core/hide_macros.hpp>
+
 #include <sinter/linalg/cblas.hpp>
 #include <sinter/sinter.hpp>
 
@@ -89,3 +91,5 @@ auto matmul(const A& a, const B& b) {
 }
 
 }  // namespace sinter::inline SINTER_ABI
+
+#include <sinter/core/restore_macros.hpp>

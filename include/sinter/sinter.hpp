@@ -1,6 +1,9 @@
 // All of Sinter but <sinter/linalg.hpp> and <sinter/interop/...>.
 #pragma once
 
+#include <sinter/core/hide_macros.hpp>
+
+#include <sinter/core/threads.hpp>
 #include <sinter/eval/assigner.hpp>
 #include <sinter/eval/control.hpp>
 #include <sinter/eval/factories.hpp>
@@ -25,3 +28,5 @@
 #ifndef SINTER_SEPARATE_COMPILATION
 #include <sinter/implementation.hpp>
 #endif
+
+#include <sinter/core/restore_macros.hpp>

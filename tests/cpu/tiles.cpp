@@ -5,10 +5,6 @@
 
 #include "support/support.hpp"
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 namespace sinter::test {
 namespace {
 
@@ -187,28 +183,6 @@ TEST_CASE("resizing gives the same image in every layout", "[cpu]") {
     }
   }
 }
-
-#ifdef _OPENMP
-TEST_CASE("the number of threads changes no bit", "[cpu]") {
-  const int usual = omp_get_max_threads();
-  for (const Shape& shape : {Shape{1, 400009}, Shape{100003, 4}, Shape{700, 600}}) {
-    INFO(to_string(shape));
-    const Tensor<float> x = make_tensor<float>(random_values(size_of_shape(shape), 4), shape, host());
-    const auto results = [&](int threads) {
-      omp_set_num_threads(threads);
-      const ResizeOptions size{.height = 301, .width = 907};
-      return std::vector{to_values(sum(x)), to_values(x - mean(x, {0}, keep_dims)), to_values(softmax(x)),
-                         to_values(resize(unsqueeze(x, 0), Layout::nchw, size))};
-    };
-    const std::vector<Values> alone = results(1);
-    for (const int threads : {2, 5}) {
-      const std::vector<Values> together = results(threads);
-      for (std::size_t i = 0; i < alone.size(); ++i) CHECK(close(together[i], alone[i]));
-    }
-  }
-  omp_set_num_threads(usual);
-}
-#endif
 
 }  // namespace
 }  // namespace sinter::test

@@ -256,5 +256,24 @@ TEST_CASE("saving over a file keeps its permissions and the symbolic links to it
   CHECK(scratch.file_count() == 2);
 }
 
+TEST_CASE("saving to a symbolic link writes its target, even one that is not there yet", "[npy]") {
+  const Scratch scratch;
+  const Tensor<float> x = from_host({7.f}, Device::cpu());
+  fs::create_directory(scratch / "runs");
+  fs::create_symlink("runs/latest.npy", scratch / "link.npy");
+  fs::create_symlink("../target.npy", scratch / "runs/latest.npy");
+  save_npy(scratch / "link.npy", x);
+  CHECK(fs::is_symlink(scratch / "link.npy"));
+  CHECK(fs::is_symlink(scratch / "runs/latest.npy"));
+  CHECK(load_npy<float>(scratch / "target.npy").item() == 7);
+
+  fs::create_symlink("loop.npy", scratch / "loop.npy");
+  fs::create_symlink(scratch / "missing/file.npy", scratch / "astray.npy");
+  for (const char* name : {"loop.npy", "astray.npy"}) {
+    CHECK(throws<IoError>([&] { save_npy(scratch / name, x); }, {"save_npy", name}));
+    CHECK(fs::is_symlink(scratch / name));
+  }
+}
+
 }  // namespace
 }  // namespace sinter::test

@@ -231,6 +231,41 @@ TEST_CASE("matmul names the shapes that it cannot multiply", "[matmul]") {
   CHECK_FALSE(validate(square, Spec<float>{.shape = {3, 4}}).ok());
 }
 
+TEST_CASE("a product that threads share is right, and has the same bits at any number of them", "[matmul]") {
+  const auto [rows, depth, columns] =
+      GENERATE(table<Index, Index, Index>({{1601, 40, 403}, {397, 33, 1555}, {3001, 200, 1}, {1, 200, 3001}}));
+  const bool transposed = GENERATE(false, true);
+  CAPTURE(rows, depth, columns, transposed);
+  const Values left = random_values(rows * depth, 1);
+  const Values right = random_values(depth * columns, 2);
+  Values expected(rows * columns);
+  for (Index i = 0; i < rows * columns; ++i) {
+    for (Index k = 0; k < depth; ++k) expected[i] += left[i / columns * depth + k] * right[k * columns + i % columns];
+  }
+  const auto stored = [transposed](const Tensor<float>& x) -> View<float> {
+    return transposed ? transpose(eval(transpose(x))) : View<float>(x);
+  };
+  const View<float> a = stored(make_tensor<float>(left, {rows, depth}, Device::cpu()));
+  const View<float> b = stored(make_tensor<float>(right, {depth, columns}, Device::cpu()));
+
+  const int usual = thread_count();
+  set_thread_count(1);
+  const Values alone = to_values(matmul(a, b));
+  set_thread_count(5);
+  CHECK(close(alone, expected, {.absolute = 1e-4}));
+  CHECK(close(to_values(matmul(a, b)), alone));
+  set_thread_count(usual);
+}
+
+#ifdef OPENBLAS_VERSION
+TEST_CASE("a product leaves OpenBLAS's number of threads as it was", "[matmul]") {
+  const int usual = openblas_get_num_threads();
+  const Tensor<float> x = ones<float>({400, 400}, Device::cpu());
+  CHECK(close(to_values(matmul(x, x)), Values(160000, 400)));
+  CHECK(openblas_get_num_threads() == usual);
+}
+#endif
+
 #ifndef SINTER_NO_OPENCL
 
 TEST_CASE("matmul refuses operands on two devices", "[matmul]") {

@@ -167,6 +167,38 @@ TEST_CASE("replace moves a plan between wrapped frames", "[plan]") {
   CHECK(result == std::vector<float>{40, 40, 40});
 }
 
+TEST_CASE("replace moves another wrap's view only if it lies in what was named", "[plan]") {
+  const Values left_then_right{1, 2, 0, 0, 3, 4, 0, 0, 5, 6, 0, 0};
+  std::vector<float> image(left_then_right.begin(), left_then_right.end());
+  std::vector<float> other{10, 20, 0, 0, 30, 40, 0, 0, 50, 60, 0, 0};
+  const auto columns = [](std::vector<float>& pixels, Index first, Index last) {
+    return slice(wrap(pixels.data(), {3, 4}), 1, first, last);
+  };
+  const auto corner = wrap(image.data() + 9, {1});
+  Plan plan = prepare(columns(image, 2, 4), flip(columns(image, 0, 2), 0) + corner);
+
+  plan.replace(columns(image, 0, 2), columns(other, 0, 2));
+  plan.run();
+  CHECK(image == std::vector<float>{1, 2, 110, 120, 3, 4, 90, 100, 5, 6, 70, 80});
+  CHECK(other == std::vector<float>{10, 20, 0, 0, 30, 40, 0, 0, 50, 60, 0, 0});
+  CHECK(
+      throws<ArgumentError>([&] { plan.replace(columns(image, 1, 3), columns(other, 1, 3)); }, {"replace", "partly"}));
+}
+
+TEST_CASE("replace never makes a plan write to a read-only view", "[plan][error]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Tensor<float> x = upload(counting({3}), device);
+  const Tensor<float> y = upload(counting({3}), device);
+  const View<const float> constant = upload(vector_of({5, 6, 7}), device);
+  Plan plan = prepare(x, x * y);
+  CHECK(throws<ArgumentError>([&] { plan.replace(View<const float>(x), constant); }, {"replace", "read-only"}));
+  plan.replace(View<const float>(y), constant);
+  plan.run();
+  CHECK(matches(x, vector_of({0, 6, 14})));
+  CHECK(matches(constant, vector_of({5, 6, 7})));
+}
+
 TEST_CASE("prepare refuses a destination that does not fit", "[plan][error]") {
   const Device device = each_device();
   Tensor<float> out = upload(counting({3}), device);

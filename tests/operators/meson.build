@@ -3,6 +3,8 @@ operator_tests = files(
   'control.cpp',
   'conversions.cpp',
   'elementwise.cpp',
+  'extreme_values.cpp',
+  'float_mode.cpp',
   'hard_inputs.cpp',
   'images.cpp',
   'integers.cpp',
@@ -20,7 +22,7 @@ test(
     'test-operators',
     operator_tests,
     dependencies: test_support_dep,
-    override_options: ['unity=on', 'unity_size=6'],
+    override_options: ['unity=on', 'unity_size=7'],
   ),
   suite: 'operators',
 )

@@ -168,6 +168,36 @@ const Term& Graph::whole_numbers(Type type, const Shape& shape, Index low, Index
 }
 
 const Term& Graph::source(Type type, const Shape& shape) {
+  // `structure` decides nothing here, so that a wild source has the same kernels as a tame one.
+  const bool wild = sizes.percent(20);
+  if (!wild || type == Type::boolean || size_of(type) == 1) return tame_source(type, shape);
+  if (!is_floating(type)) {
+    const Index edge = (Index{1} << (type == Type::i32 ? 31 : 45)) - 1;
+    const Index low = sizes.one_of({-edge - 1, edge - 100});
+    return whole_numbers(type, shape, low, sizes.percent(50) ? edge : low + 100);
+  }
+
+  const int widest = type == Type::f16 ? 15 : type == Type::f64 ? 960 : 127;
+  const auto magnitude = [&] {
+    const int exponent = sizes.percent(30) ? widest - sizes.below(3) : static_cast<int>(sizes.between(0, widest));
+    // Denormals are left out, since a device may flush them.
+    return std::ldexp(sizes.percent(50) ? 1 : -1, sizes.percent(65) ? exponent : -std::min(exponent, widest - 4));
+  };
+  const double bulk = sizes.percent(50) ? 1 : magnitude();
+  const double outlier = magnitude();
+  const double spread = sizes.one_of({0.0, 0x1p-12, 0.9});
+  const bool both_signs = sizes.percent(30);
+  // Outliers go first, where a guess at the mean looks, and anywhere.
+  Index leading = sizes.one_of({0, 0, 1, 1, 4, 16, 20});
+  const Index one_outlier_in = sizes.one_of<Index>({0, 0, 3, 50, element_count(shape) / 2 + 1});
+  return view_of_new(type, shape, [&] {
+    const bool stands_out = leading-- > 0 || (one_outlier_in != 0 && sizes.below(one_outlier_in) == 0);
+    const double sign = both_signs && sizes.percent(50) ? -1 : 1;
+    return sign * (stands_out ? outlier : bulk) * (1.05 + spread * sizes.fraction());
+  });
+}
+
+const Term& Graph::tame_source(Type type, const Shape& shape) {
   if (type == Type::boolean) {
     const int chance = sizes.one_of({2, 50, 50, 98});
     return view_of_new(type, shape, [&] { return sizes.percent(chance) ? 1 : 0; });

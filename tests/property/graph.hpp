@@ -60,8 +60,10 @@ class Graph {
     return add_term(std::move(window), std::move(expected), detail::format(pattern, {values...}));
   }
 
-  /// A view of new memory, in any layout.
+  /// A view of new memory, in any layout. Now and then its values are huge, tiny, or ordinary but for a few outliers.
   const Term& source(Type type, const Shape& shape);
+  /// The same, with ordinary values only.
+  const Term& tame_source(Type type, const Shape& shape);
   /// The same, with whole numbers from `low` to `high`.
   const Term& whole_numbers(Type type, const Shape& shape, Index low, Index high);
   /// An earlier term that `accepts`, if there is one.

@@ -2,9 +2,11 @@
 #include <chrono>
 #include <iostream>
 #include <map>
+#include <sinter/core/threads.hpp>
 #include <sinter/eval/control.hpp>
 #include <sstream>
 
+#include "../support/float_mode.hpp"
 #include "graph.hpp"
 #include "variation.hpp"
 
@@ -79,6 +81,9 @@ class Session {
   }
 
   void evaluate(const Graph& graph, std::uint64_t seed) {
+    Dice process(seed);
+    set_thread_count(process.one_of({1, 2, 3, 8}));
+    const test::ForeignFloatMode mode(process.percent(25) ? process.below(test::ForeignFloatMode::count) : -1);
     if (!varies_) return detail::run_assignments("assign", graph.assignments());
     if constexpr (has_opencl) {
       for (const std::string& kind : variation(seed).run(graph.assignments())) {

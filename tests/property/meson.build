@@ -16,6 +16,13 @@ property = executable(
 )
 
 test('property on the CPU', property, args: ['--cases', '2000'], env: {'SINTER_DEVICE': 'cpu'}, suite: 'property')
+test(
+  'property on several threads',
+  property,
+  args: ['--cases', '160', '--elements', '1000000'],
+  env: {'SINTER_DEVICE': 'cpu'},
+  suite: 'property',
+)
 if have_opencl
   # Under oclgrind this reaches the schedules of a GPU.
   test(

@@ -122,7 +122,8 @@ const Term& channel_norm_step(Graph& graph, const Term& x) {
   const ChannelNormOptions options{.layout = graph.structure.one_of({Layout::nchw, Layout::nhwc}), .epsilon = epsilon};
   const int axis = options.layout == Layout::nchw ? 1 : x.rank() - 1;
   const Index channels = x.shape()[axis];
-  const Term& gamma = graph.source(Type::f32, {channels});
+  // Gamma is multiplied into each channel's scale first, where a wild one could overflow or vanish.
+  const Term& gamma = graph.tame_source(Type::f32, {channels});
   const Term& beta = graph.source(Type::f32, {channels});
   const auto finished = [&](const Reference& plain) { return scaled_and_shifted(plain, gamma, beta, axis_bit(axis)); };
   const auto value = typed<float>(x);

@@ -56,8 +56,9 @@ std::pair<double, double> range_of(Type type) {
     // Past this a double no longer holds every integer.
     case Type::i64: return {-0x1p52, 0x1p52};
     case Type::f16: return {-65000, 65000};
-    // Squares and their sums stay finite.
-    default: return {-1e15, 1e15};
+    // The interpreter's own sums stay finite.
+    case Type::f64: return {-1e295, 1e295};
+    default: return {-3.38e38, 3.38e38};
   }
 }
 
@@ -301,7 +302,7 @@ Reference prod(const Reference& x, AxisSet axes) {
 Reference mean(const Reference& x, AxisSet axes) {
   return each_row(x, axes, x.type, [&](Row row) {
     const Totals totals(row);
-    const double rounding = totals.roundings * roundoff(x.type) * totals.largest;
+    const double rounding = totals.roundings * roundoff(x.type) * totals.magnitude / totals.count;
     return settled(x.type, {totals.sum / totals.count, totals.error / totals.count + rounding});
   });
 }
@@ -309,6 +310,8 @@ Reference mean(const Reference& x, AxisSet axes) {
 Reference variance(const Reference& x, AxisSet axes) {
   return each_row(x, axes, x.type, [&](Row row) {
     const Totals totals(row);
+    // A sum of squares may overflow.
+    if (4 * totals.largest * totals.largest * totals.count > range_of(x.type).second) return unknown;
     const double centre = totals.sum / totals.count;
     std::vector<Bounded> squares;
     for (const Bounded& element : row) squares.push_back({(element.value - centre) * (element.value - centre), 0});

@@ -73,6 +73,8 @@ Bounded weighted(const std::vector<Tap>& taps, const Bounded* line, Index stride
     // Whether a tap of no weight passes its NaN on is left open.
     if (!sample.known() || (std::isnan(sample.value) && std::abs(tap.weight) < 1e-6)) return unknown;
     const double magnitude = std::abs(sample.value) + sample.error;
+    // Bicubic weights overshoot, on the way to the result too.
+    if (magnitude > 1e38 && unit > roundoff(Type::f64)) return unknown;
     total.value += tap.weight * sample.value;
     // A weight is a cubic that cancels, so even in double its error is not relative to it.
     const double weight_error = std::abs(tap.weight) * roundings * unit + 0x1p-46;
@@ -90,7 +92,8 @@ Reference resize_axis(const Reference& x, int axis, Index m, const ResizeOptions
   result.shape[axis] = m;
   for (Index outer = 0; outer < count_before(x.shape, axis); ++outer) {
     for (const std::vector<Tap>& taps : table) {
-      const double roundings = static_cast<double>(taps.size()) + 8;
+      // Many taps do not drift.
+      const double roundings = std::min(static_cast<double>(taps.size()), 32.0) + 8;
       for (Index i = 0; i < inner; ++i) {
         result.elements.push_back(
             weighted(taps, &x.at(outer * n * inner + i), inner, n, options, roundoff(x.type), roundings));

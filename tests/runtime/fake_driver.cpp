@@ -21,6 +21,10 @@ using sinter::test::fake_driver;
 using sinter::test::FakeDriver;
 using sinter::test::live_opencl_objects;
 
+/// As in Intel's runtime, a context is of no more use once its last handle is released, even while a queue of it lives.
+std::atomic<cl_context> newest_context = nullptr;
+std::atomic<int> newest_context_handles = 0;
+
 bool strikes(FakeDriver::Fault& fault) { return fault.times > 0 && fault.times-- > 0; }
 
 template <class Real, class... Arguments>
@@ -71,7 +75,29 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, v
   return REAL(clGetDeviceInfo)(device, query, room, to, size);
 }
 
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* status) {
+  cl_context context = REAL(clCreateContext)(properties, count, devices, notify, data, status);
+  newest_context = context;
+  newest_context_handles = 1;
+  return context;
+}
+
+cl_int clRetainContext(cl_context context) {
+  if (context == newest_context && newest_context_handles > 0) ++newest_context_handles;
+  return REAL(clRetainContext)(context);
+}
+
+cl_int clReleaseContext(cl_context context) {
+  if (context == newest_context) --newest_context_handles;
+  return REAL(clReleaseContext)(context);
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
+  if (context == newest_context && newest_context_handles <= 0) {
+    FakeDriver::Fault dead_context{CL_INVALID_CONTEXT, 1};
+    return create(dead_context, status, REAL(clCreateBuffer), context, flags, size, host);
+  }
   return create(fake_driver.create_buffer, status, REAL(clCreateBuffer), context, flags, size, host);
 }
 

@@ -2,7 +2,7 @@ dl_dep = cpp.find_library('dl', required: false)
 
 test(
   'threads',
-  executable('test-threads', 'threads.cpp', dependencies: test_support_dep),
+  executable('test-threads', 'sharing.cpp', 'threads.cpp', dependencies: test_support_dep),
   suite: ['runtime', 'threads'],
 )
 
@@ -19,6 +19,7 @@ if not meson.is_cross_build()
   runtime_programs = [
     executable('scenario', 'scenario.cpp', dependencies: [sinter_separate_dep, dl_dep], link_whole: fake_driver),
     executable('plugin-host', 'plugin_host.cpp', dependencies: dl_dep),
+    executable('lifetime', 'lifetime.cpp', dependencies: [sinter_separate_dep, dl_dep], export_dynamic: true),
     shared_module(
       'plugin',
       'plugin.cpp',
@@ -27,6 +28,16 @@ if not meson.is_cross_build()
       gnu_symbol_visibility: 'hidden',
     ),
   ]
+  # These leave Sinter's implementation to the program that loads them.
+  foreach number : ['1', '2']
+    runtime_programs += shared_module(
+      'operator-' + number,
+      'operator_plugin.cpp',
+      cpp_args: ['-DPLUGIN_NUMBER=' + number, cpp.get_supported_arguments('-fno-gnu-unique')],
+      dependencies: sinter_separate_dep.partial_dependency(compile_args: true, includes: true),
+      name_prefix: '',
+    )
+  endforeach
   runtime_sources += files('processes.cpp')
   test(
     'switches',

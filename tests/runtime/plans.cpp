@@ -26,6 +26,39 @@ void check_quick_refusal(const std::function<void()>& action, std::initializer_l
 
 }  // namespace
 
+TEST_CASE("a plan on several threads allocates nothing", "[plan]") {
+  const int usual = thread_count();
+  set_thread_count(3);
+  const Tensor<float> x = ones<float>({1 << 21}, Device::cpu());
+  const Plan plan = prepare(x, x - mean(x) + 2);
+  const std::uint64_t calls_before = calls_to_new();
+  for (int run = 0; run < 5; ++run) plan.run();
+  CHECK(calls_to_new() == calls_before);
+  CHECK(close(to_values(x), Values(1 << 21, 2)));
+  set_thread_count(usual);
+}
+
+TEST_CASE("validate builds no tables for a resize", "[validate]") {
+  const Device device = each_device();
+  const bool antialias = GENERATE(false, true);
+  const auto widest = [&](const View<float>& x) {
+    const ResizeOptions size{
+        .height = 2, .width = max_resize_extent, .interpolation = Interpolation::bicubic, .antialias = antialias};
+    return resize(x, Layout::nchw, size);
+  };
+  const std::int64_t heap_before = heap_bytes();
+  std::int64_t heap_during = 0;
+  const Status status = validate(
+      [&](const View<float>& x) {
+        auto resized = widest(x);
+        heap_during = heap_bytes();
+        return resized;
+      },
+      Spec<float>{{1, max_resize_extent, 100}, device});
+  CHECK(status.shape() == Shape{1, 2, max_resize_extent});
+  CHECK(heap_during - heap_before < 1'000'000);
+}
+
 TEST_CASE("a million runs of a plan with no wait compile nothing, allocate nothing and keep memory flat", "[plan]") {
   const Device device = each_device();
   CAPTURE(device);

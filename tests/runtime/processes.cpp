@@ -1,4 +1,5 @@
 // What only a new process can show: start-up, the disk cache, the trace and exit.
+#include <sched.h>
 #include <sys/wait.h>
 
 #include <cstdio>
@@ -57,6 +58,40 @@ TEST_CASE("exit is clean after use from a plug-in", "[exit]") {
       run_program(selecting(device), beside_this_program("plugin-host") + " " + beside_this_program("plugin.so"));
   CAPTURE(device, outcome.output);
   CHECK(outcome.status == 0);
+}
+
+TEST_CASE("the CPU's threads survive what a process goes through", "[exit][threads]") {
+  const std::string mode = GENERATE("fork", "fork-while-busy", "exit-while-busy", "after-exit");
+  const Outcome outcome = run_program("", beside_this_program("lifetime") + " " + mode);
+  CAPTURE(mode, outcome.output);
+  CHECK(outcome.status == 0);
+}
+
+TEST_CASE("a plug-in's operator is not mistaken for that of one that was unloaded", "[exit]") {
+  const Outcome outcome =
+      run_program("", beside_this_program("lifetime") + " plug-ins " + beside_this_program("operator-1.so") + " " +
+                          beside_this_program("operator-2.so"));
+  CAPTURE(outcome.output);
+  CHECK(outcome.status == 0);
+}
+
+TEST_CASE("the number of threads follows the environment", "[threads]") {
+  const auto count_with = [](const std::string& environment) {
+    return run_program("-u SINTER_THREADS -u OMP_NUM_THREADS " + environment,
+                       beside_this_program("lifetime") + " count")
+        .output;
+  };
+  CHECK(count_with("") == run_program("-u OMP_NUM_THREADS -u OMP_THREAD_LIMIT", "nproc").output);
+  CHECK(count_with("taskset -c " + std::to_string(sched_getcpu())) == "1\n");
+  CHECK(count_with("OMP_NUM_THREADS=1") == "1\n");
+  CHECK(count_with("OMP_NUM_THREADS=5,2") == "5\n");
+  CHECK(count_with("OMP_NUM_THREADS=1 SINTER_THREADS=7") == "7\n");
+  CHECK(count_with("OMP_NUM_THREADS=3 SINTER_THREADS=") == "3\n");
+  for (const std::string bad : {"0", "-2", "many", "2.5", "99999999999"})
+    CHECK_THAT(count_with("SINTER_THREADS=" + bad), contains("SINTER_THREADS: it is '" + bad + "'"));
+#ifdef _OPENMP
+  CHECK(run_program("-u SINTER_THREADS", beside_this_program("lifetime") + " count-under-openmp").output == "1\n");
+#endif
 }
 
 TEST_CASE("the trace is whole JSON in any locale, even after a kill", "[trace]") {

@@ -9,14 +9,14 @@ using namespace sinter::test;
 
 namespace {
 
-constexpr int thread_count = 4;
+constexpr int callers = 4;
 
 /// Starts `is_right(number)` on all threads at once, and gives how many said no or threw.
 int failing_threads(const std::function<bool(int)>& is_right) {
-  std::atomic<int> waiting = thread_count;
+  std::atomic<int> waiting = callers;
   std::atomic<int> failures = 0;
-  std::vector<std::thread> threads(thread_count);
-  for (int number = 0; number < thread_count; ++number) {
+  std::vector<std::thread> threads(callers);
+  for (int number = 0; number < callers; ++number) {
     threads[number] = std::thread([&, number] {
       for (--waiting; waiting > 0;) std::this_thread::yield();
       try {
@@ -47,7 +47,7 @@ TEST_CASE("threads that share a kernel build it once and keep their own argument
 
   const Stats after = device.stats();
   CHECK(after.compilations + after.disk_cache_hits <= before.compilations + before.disk_cache_hits + 1);
-  CHECK(after.launches == before.launches + thread_count * 200);
+  CHECK(after.launches == before.launches + callers * 200);
   CHECK(after.bytes_in_use == before.bytes_in_use);
 }
 
@@ -76,7 +76,7 @@ TEST_CASE("threads evaluate one expression with a reduction at once", "[threads]
 TEST_CASE("threads allocate, transfer and map at once, and others free their tensors", "[threads]") {
   const Device device = each_device();
   const std::uint64_t before = device.stats().bytes_in_use;
-  std::vector<Tensor<float>> kept(thread_count);
+  std::vector<Tensor<float>> kept(callers);
 
   CHECK(failing_threads([&](int number) {
           for (const std::size_t size : {0, 1, 100, 70000, 100, 1, 70000}) {

@@ -30,12 +30,15 @@ class Moments {
     return {distances, math_.spell("fma($, $, $)", shift, math_.add(distances, part.distances), part.squares)};
   }
 
-  /// The mean and the variance. An infinite centre is the mean already, and its distances are NaN.
+  /// The mean and the variance. Where the distances overflowed or are NaN, the centre is the mean already.
   State finish(const Centred& all, const Term& count) {
     const Term offset = math_.spell("$ / $", all.distances, count);
+    const Term mean = math_.select(math_.is_finite(offset), math_.add(all.centre, offset), all.centre);
     const Term variance = math_.subtract(math_.spell("$ / $", all.squares, count), math_.multiply(offset, offset));
-    return {math_.select(math_.is_finite(offset), math_.add(all.centre, offset), all.centre),
-            math_.extreme(true, variance, Arithmetic::integer(count.type, 0))};
+    // Squares that overflowed leave infinity less infinity. Only infinity or NaN among the numbers should give NaN.
+    const Term overflowed = math_.both(math_.is_finite(mean), math_.negation(math_.is_finite(variance)));
+    return {mean, math_.select(overflowed, Arithmetic::real(count.type, std::numeric_limits<double>::infinity()),
+                               math_.extreme(true, variance, Arithmetic::integer(count.type, 0)))};
   }
 
  private:
@@ -67,11 +70,17 @@ class RunningMoments {
       distances = math_.add(distances, distance);
       squares = math_.spell("fma($, $, $)", distance, distance, squares);
     }
-    const Term mean =
-        math_.spell("fma($, $, $)", distances, math_.spell("$ / $", Arithmetic::integer(zero_.type, 1), count), centre);
-    const Term next = math_.select(math_.is_finite(mean), mean, centre);
+    const Term one = Arithmetic::integer(zero_.type, 1);
+    const Term weight = math_.spell("$ / $", one, math_.spell("fmax($, $)", count, one));
+    const Term mean = math_.spell("fma($, $, $)", distances, weight, centre);
+    // Distances between numbers of opposite sign can overflow, but a sum of numbers that are divided first cannot.
+    Term plain_mean = math_.multiply(centre, math_.multiply(count_, weight));
+    for (std::size_t k = 0; k < numbers.size(); ++k)
+      plain_mean = math_.spell("fma($, $, $)", math_.select(present[k], numbers[k], zero_), weight, plain_mean);
+    const Term in_range = math_.is_finite(mean);
+    const Term next = math_.select(in_range, mean, plain_mean);
     const Term shift = math_.subtract(centre, next);
-    const Term left = math_.spell("fma($, $, $)", count, shift, distances);
+    const Term left = math_.select(in_range, math_.spell("fma($, $, $)", count, shift, distances), zero_);
     squares_.add(math_.spell("fma($, $, $)", shift, math_.add(left, distances), squares));
     out_.set(distances_, left);
     out_.set(centre_, next);

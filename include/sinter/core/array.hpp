@@ -1,6 +1,7 @@
 // What tensors, views and expressions have in common, and the evaluation they ask eval/ for.
 #pragma once
 
+#include <sinter/core/host_memory.hpp>
 #include <sinter/core/window.hpp>
 #include <type_traits>
 #include <vector>
@@ -45,10 +46,10 @@ class ArrayBase : public ArrayTag {
     if (size() == 0) return {};
     const Operand window = Assigner<T>::describe(self());
     check_has_data("to_vector", *window->source);
-    std::vector<Host> values(static_cast<std::size_t>(size()));
+    std::vector<Host> values = host_vector<Host>("to_vector", window->shape);
     read_elements(window, values.data());
     if constexpr (std::same_as<T, bool>) {
-      return {values.begin(), values.end()};
+      return with_host_memory("to_vector", window->shape, [&] { return std::vector<T>(values.begin(), values.end()); });
     } else {
       return values;
     }

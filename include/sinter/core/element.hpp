@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <sinter/core/float_mode.hpp>
 #include <sinter/core/shape.hpp>
 #include <sinter/core/short_float.hpp>
 
@@ -87,7 +88,10 @@ class Scalar {
 
 /// `value` as a `T`; an integer that `T` cannot hold is an error.
 template <class T, Number From>
-constexpr T checked_scalar(std::string_view op, From value) {
+T checked_scalar(std::string_view op, From value) {
+  if constexpr (Floating<T> && !std::same_as<T, From>) {
+    return in_default_float_mode([value] { return static_cast<T>(value); });
+  }
   const auto converted = static_cast<T>(value);
   if constexpr (std::integral<T> && std::integral<From> && !std::same_as<T, From>) {
     if (static_cast<From>(converted) != value || (+converted < 0) != (+value < 0)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdio>
 #include <initializer_list>
 #include <sinter/core/config.hpp>
 #include <stdexcept>
@@ -57,6 +58,11 @@ class Printable {
     const T& value = *static_cast<const T*>(erased);
     if constexpr (std::convertible_to<const T&, std::string_view>) {
       return std::string(std::string_view(value));
+    } else if constexpr (std::floating_point<T>) {
+      // `to_string` would show a small number as 0.000000.
+      std::string digits(32, '\0');
+      digits.resize(static_cast<std::size_t>(std::snprintf(digits.data(), digits.size(), "%.9g", double{value})));
+      return digits;
     } else {
       using std::to_string;
       return to_string(value);

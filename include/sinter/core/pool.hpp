@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <mutex>
 #include <sinter/core/backend.hpp>
+#include <sinter/core/fork_safe_mutex.hpp>
 #include <string_view>
 
 namespace sinter::inline SINTER_ABI::detail {
@@ -182,7 +183,7 @@ class Pool {
   const Index ceiling_;
   const Index largest_;
 
-  mutable std::mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   Chain idle_;
   // A prime count spreads the sizes, which are small multiples of powers of two.
   std::array<Chain, 251> shelves_;

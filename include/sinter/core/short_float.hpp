@@ -11,6 +11,15 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
+/// A 64-bit integer, or a register of them, rounded to odd so that a `double` holds it. Rounding that again to fewer
+/// digits gives what a single rounding would.
+template <class Integers>
+constexpr Integers within_double(Integers x) {
+  constexpr int dropped = 0x7FF;
+  const auto fits = ((x >> 52) == 0) | ((x >> 52) == ~Integers{});
+  return fits ? x : (x | ((x & dropped) + dropped)) & ~dropped;
+}
+
 /// An IEEE-style 16-bit float. It converts to and from the built-in numbers, which do its arithmetic.
 template <class Self, int FractionBits>
 class ShortFloat {
@@ -20,7 +29,7 @@ class ShortFloat {
   /// Rounds to nearest, ties to even.
   template <class Number>
   requires std::is_arithmetic_v<Number>
-  constexpr ShortFloat(Number value) : bits_(encode(static_cast<double>(value))) {}
+  constexpr ShortFloat(Number value) : bits_(encode(as_double(value))) {}
 
   constexpr operator float() const {
     const std::uint32_t magnitude = bits_ & 0x7FFFU;
@@ -44,6 +53,12 @@ class ShortFloat {
  private:
   static constexpr int bias = (1 << (14 - FractionBits)) - 1;
   static constexpr std::uint64_t infinity = 0x7FFF >> FractionBits << FractionBits;
+
+  template <class Number>
+  static constexpr double as_double(Number value) {
+    if constexpr (std::is_integral_v<Number> && sizeof(Number) == 8) value = within_double(value);
+    return static_cast<double>(value);
+  }
 
   static constexpr std::uint16_t encode(double value) {
     const auto raw = std::bit_cast<std::uint64_t>(value);

@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <mutex>
 #include <sinter/core/error.hpp>
+#include <sinter/core/fork_safe_mutex.hpp>
 #include <string_view>
 
 namespace sinter::inline SINTER_ABI::detail {
@@ -95,7 +95,7 @@ class Trace {
     return result;
   }
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::FILE* const file_;
   const std::int64_t origin_ = now();
   std::atomic<int> tracks_ = 0;

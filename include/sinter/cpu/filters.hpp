@@ -67,6 +67,34 @@ template <class In, class Real>
   mix();
 }
 
+/// Kahan's sum, whose error does not grow with the number of terms.
+template <class V>
+struct CompensatedSum {
+  void add(V term) {
+    const V corrected = term - error;
+    const V next = total + corrected;
+    const V lost = (next - total) - corrected;
+    // An infinite total would otherwise turn into NaN.
+    error = is_finite(lost) ? lost : V{};
+    total = next;
+  }
+
+  V total{};
+  V error{};
+};
+
+/// Adds a row of terms to a row of compensated sums. All three have room for whole registers.
+template <class Real>
+[[gnu::noinline]] void add_compensated(Real* totals, Real* errors, const Real* terms, Index count) {
+  using V = Vector<Real>;
+  for (Index i = 0; i < count; i += lane_count<V>) {
+    CompensatedSum<V> sum{load_vector<V>(totals + i), load_vector<V>(errors + i)};
+    sum.add(load_vector<V>(terms + i));
+    store_vector(totals + i, sum.total);
+    store_vector(errors + i, sum.error);
+  }
+}
+
 /// Some evenly spaced outputs of a table of taps.
 struct OutputRange {
   [[nodiscard]] Index entry(Index output, int tap) const { return tap * taps->outputs + first + output * step; }
@@ -141,6 +169,8 @@ class RowFilter {
       }
     } else if (channels_ <= 4) {
       run_ = two ? &RowFilter::narrow_pixels<2> : &RowFilter::narrow_pixels<0>;
+    } else if (taps_ > most_plain_taps) {
+      run_ = &RowFilter::wide_pixels_of_many_taps;
     } else {
       run_ = two ? &RowFilter::wide_pixels<2> : &RowFilter::wide_pixels<0>;
     }
@@ -203,14 +233,24 @@ class RowFilter {
   }
 
   template <class F>
-  static auto weighted(int taps, F tap_at) {
-    auto [sample, weight] = tap_at(0);
+  static auto plainly_weighted(int first, int end, F tap_at) {
+    auto [sample, weight] = tap_at(first);
     auto sum = times(sample, weight);
-    for (int tap = 1; tap < taps; ++tap) {
+    for (int tap = first + 1; tap < end; ++tap) {
       const auto next = tap_at(tap);
       sum = times_plus(next.sample, next.weight, sum);
     }
     return sum;
+  }
+
+  template <class F>
+  static auto weighted(int taps, F tap_at) {
+    if (taps <= most_plain_taps) return plainly_weighted(0, taps, tap_at);
+    constexpr int group = 16;
+    CompensatedSum<decltype(tap_at(0).sample)> sum;
+    for (int first = 0; first < taps; first += group)
+      sum.add(plainly_weighted(first, std::min(first + group, taps), tap_at));
+    return sum.total;
   }
 
   /// `Count` is the number of taps, or 0 if that is known only at run time.
@@ -280,6 +320,18 @@ class RowFilter {
               compute(Do<Primitive::multiply_add>{}, load_pack(pixel(places[tap]) + first), pack_of(weights[tap]), sum);
         }
         store_pack(out + first, sum);
+      }
+    }
+  }
+
+  [[gnu::flatten]] void wide_pixels_of_many_taps(Real* out, const Real* row) const {
+    for (Index output = 0; output < outputs_; ++output, out += channels_) {
+      for (Index first = 0; first < channels_; first += lanes) {
+        store_vector(out + first, weighted(taps_, [&](int tap) {
+                       const Index entry = output * taps_ + tap;
+                       return Weighted{load_vector<V>(reinterpret_cast<const std::byte*>(row + first) + places_[entry]),
+                                       filled<V>(weights_[entry])};
+                     }));
       }
     }
   }

@@ -12,7 +12,6 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 class Description {
  public:
   explicit Description(std::span<const Assignment> assignments) {
-    add(available_threads());
     for (const Assignment& assignment : assignments) {
       add(*assignment.destination);
       add(*assignment.source);
@@ -76,6 +75,8 @@ class Description {
   void add(const Node& node) {
     Index* word = words_ + word_count_;
     *word++ = reinterpret_cast<std::intptr_t>(node.routines);
+    // A plug-in that takes the place of an unloaded one may have its routines at the same address, but not its loop.
+    *word++ = node.routines != nullptr ? reinterpret_cast<std::intptr_t>(node.routines->loop) : 0;
     *word++ = reinterpret_cast<std::intptr_t>(node.reducing_loop);
     *word++ =
         static_cast<Index>(node.inputs.size()) << 32 | Index{node.axes} << 16 | node.axis << 8 | node.shape.rank();
@@ -167,13 +168,14 @@ class KeptKernel final : public Counted {
 class RecentKernels {
  public:
   /// The other functions need this to be true.
-  static bool can_keep(const Description& description) { return description.complete() && !closed(); }
+  static bool can_keep(const Description& description) { return description.complete() && !unavailable(); }
 
   /// Runs the kernel that was kept for `description`, if there is one.
   static bool run(const Description& description) {
     for (Ref<KeptKernel>& kept : mine().kept_) {
       if (!kept) return false;
       if (!kept->matches(description)) continue;
+      const Running running;
       kept->run(description);
       return true;
     }
@@ -187,13 +189,19 @@ class RecentKernels {
     ++recent.oldest_;
   }
 
-  ~RecentKernels() { closed() = true; }
+  ~RecentKernels() { unavailable() = true; }
 
  private:
-  /// Global tensors may still be evaluated after the thread's own objects are gone.
-  static bool& closed() {
-    thread_local bool is_closed = false;
-    return is_closed;
+  /// While a lent pool waits for a kernel's tasks it may run others on this thread, and those may evaluate too.
+  struct Running {
+    Running() { unavailable() = true; }
+    ~Running() { unavailable() = false; }
+  };
+
+  /// Set while a kept kernel runs, and once the thread's own objects are gone: globals may be evaluated after that.
+  static bool& unavailable() {
+    thread_local bool is_unavailable = false;
+    return is_unavailable;
   }
 
   static RecentKernels& mine() {

@@ -10,28 +10,28 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 /// way they are made sixteen at a time.
 class BlockReduction : public Reduction {
  public:
-  void sweep(Walk& walk, const Team& team) final {
+  void sweep(Walk& walk, Index segments) final {
     if (walk.tiles() == 1 && one_block_) {
       const bool reduced =
           loop_ != nullptr && input_->stale && input_->compute_reducing(*loop_, run_, across_, partials_);
       return reduced ? finish_rows(partials_, counts()[across_], run_) : accumulate(nullptr);
     }
-    const auto states_of = [&](Index segment) {
-      return team.segments == 1 ? states_ : team.states + segment * state_bytes;
-    };
-    const Index last = share_start(team.segments, team.member + 1, team.size);
-    for (Index segment = share_start(team.segments, team.member, team.size); segment < last; ++segment) {
-      clear(states_of(segment));
-      Index next = share_start(walk.tiles(), segment, team.segments);
-      const Index end = share_start(walk.tiles(), segment + 1, team.segments);
-      for (walk.seek(next); next < end; ++next, walk.next()) accumulate(states_of(segment));
+    std::byte* const later = states_ + state_bytes;
+    reduce_segment(walk, 0, segments, states_);
+    for (Index segment = 1; segment < segments; ++segment) {
+      reduce_segment(walk, segment, segments, later);
+      merge(later);
     }
-    if (team.segments > 1) {
-      team.wait();
-      clear(states_);
-      for (Index segment = 0; segment < team.segments; ++segment) merge(states_of(segment));
-      team.wait();
-    }
+    finish();
+  }
+
+  void sweep_segment(Walk& walk, Index segment, Index segments, std::byte* states) final {
+    reduce_segment(walk, segment, segments, states + segment * state_bytes);
+  }
+
+  void merge_segments(Index segments, const std::byte* states) final {
+    clear(states_);
+    for (Index segment = 0; segment < segments; ++segment) merge(states + segment * state_bytes);
     finish();
   }
 
@@ -72,7 +72,7 @@ class BlockReduction : public Reduction {
     second_offset = results * element_size;
     own_tile(strides, second_offset * components);
     state_bytes = results / pack_size * state_size;
-    states_ = state_memory_.reserve(frame.backend(), state_bytes);
+    states_ = state_memory_.reserve(frame.backend(), 2 * state_bytes);
     if (value.node->reducing_loop != nullptr) offer(*value.node->reducing_loop, results);
   }
 
@@ -93,6 +93,7 @@ class BlockReduction : public Reduction {
   /// The most reduced elements in a block, and how far ahead of them to fetch.
   Index block_ = 0;
   Index ahead_ = 0;
+  /// Those of the row, and then room for those of one segment.
   std::byte* states_ = nullptr;
 
  private:
@@ -148,6 +149,13 @@ class BlockReduction : public Reduction {
       }
     }
     input_ = &frame.staged(*input_, copied, strides);
+  }
+
+  [[gnu::noinline]] void reduce_segment(Walk& walk, Index segment, Index segments, std::byte* states) {
+    clear(states);
+    Index next = share_start(walk.tiles(), segment, segments);
+    const Index end = share_start(walk.tiles(), segment + 1, segments);
+    for (walk.seek(next); next < end; ++next, walk.next()) accumulate(states);
   }
 
   /// A state begins with its count.

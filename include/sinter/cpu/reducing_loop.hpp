@@ -49,10 +49,8 @@ class MomentsWatcher {
         partials_(partials) {}
 
   void begin_row(const auto& first) {
-    float samples[pack_size];
-    store_pack(samples, first());
-    shift_ = Policy::sampled_shift(samples, pack_size);
-    totals_.clear({pack_of(0.0F), pack_of(0.0F)});
+    shift_ = Policy::shift_from(first());
+    totals_.clear(Policy::no_sums());
   }
 
   void see(Index place, const Pack<float>& x) {
@@ -61,7 +59,7 @@ class MomentsWatcher {
 
   void end_row() {
     auto partial = Policy::folded(shift_, combined(totals_.totals, Policy::combine));
-    if (Policy::needs_better_shift(partial, length_)) partial = read_again(row_, length_);
+    if (!Policy::is_sound(partial, length_)) partial = Policy::read_again(partial, row_, length_);
 #pragma GCC unroll 3
     for (Index term = 0; term < 3; ++term) partials_[term * term_step_] = partial[term];
     ++partials_;
@@ -69,10 +67,6 @@ class MomentsWatcher {
   }
 
  private:
-  [[gnu::flatten, gnu::noinline]] static Policy::RowPartial read_again(const float* row, Index length) {
-    return Policy::row({row, length, 0});
-  }
-
   Totals<Policy::Sums> totals_;
   float shift_ = 0;
   const float* row_;

@@ -276,7 +276,12 @@ class InterpolateStep final : public RowResampler {
     ring_bytes_ = !mixes_first_ ? filtered_bytes : in_memory_ ? 0 : source_row_bytes_;
     ring_data_ = ring_memory_.reserve(frame.backend(), ring_size_ * ring_bytes_);
     room_ = room_memory_.reserve(frame.backend(), mixes_first_ ? 0 : source_row_bytes_);
-    line_ = line_memory_.reserve<Real>(frame.backend(), planes_ * source_plane_);
+    const Index line_size = whole_packs(planes_ * source_plane_);
+    line_ = line_memory_.reserve<Real>(frame.backend(), compensates_ ? 3 * line_size : line_size);
+    if (!compensates_) return;
+    errors_ = line_ + line_size;
+    group_ = errors_ + line_size;
+    std::fill_n(group_, line_size, Real{});
   }
 
  private:
@@ -342,6 +347,7 @@ class InterpolateStep final : public RowResampler {
 
   [[gnu::noinline]] void compute_row(Real* out, const OutputRange row) {
     const Index out_plane = tile_plane_bytes() / Index{sizeof(Real)};
+    if (compensates_) std::fill(line_, group_, Real{});
     // Taps go in groups that the ring can hold at once.
     for (int first = 0, taken = 0; first < row.taps->count; first += taken) {
       const Row* rows[most_rows];
@@ -353,7 +359,10 @@ class InterpolateStep final : public RowResampler {
         rows[taken] = &held_row(index);
         weights[taken] = row.weight<Real>(0, first + taken);
       }
-      if (mixes_first_) {
+      if (compensates_) {
+        mix<In>(group_, source_plane_, span_ * channels_, rows, weights, taken, false);
+        add_compensated(line_, errors_, group_, (plane_count_ - 1) * source_plane_ + span_ * channels_);
+      } else if (mixes_first_) {
         mix<In>(line_, source_plane_, span_ * channels_, rows, weights, taken, first > 0);
       } else {
         mix<Real>(out, out_plane, columns_.count * channels_, rows, weights, taken, first > 0);
@@ -364,6 +373,8 @@ class InterpolateStep final : public RowResampler {
   }
 
   bool mixes_first_;
+  /// Whether there are so many groups of rows that plain additions of them would drift.
+  bool compensates_ = mixes_first_ && taps(0).count > 8 * most_rows;
   RowFilter<Real> filter_;
   /// While source rows are mixed, those of the next output row are fetched.
   bool fetches_ = prefetches && frame.geometry.from_memory && in_memory_ && mixes_first_;
@@ -372,6 +383,9 @@ class InterpolateStep final : public RowResampler {
   std::byte* ring_data_;
   std::byte* room_;
   Real* line_;
+  /// What rounding has taken from `line_`, and the sum of one group of rows.
+  Real* errors_ = nullptr;
+  Real* group_ = nullptr;
   Buffer ring_memory_;
   Buffer room_memory_;
   Buffer line_memory_;

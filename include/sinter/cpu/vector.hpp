@@ -1,21 +1,8 @@
 // One SIMD register, and the few operations on it that the compilers' vector operators lack.
 #pragma once
 
-// Highway compiles for the target that the compiler's flags give. These keep it from asking for cryptographic
-// extensions as well, and from choosing SVE, whose vectors cannot be members of a class.
-#ifndef HWY_DISABLE_PCLMUL_AES
-#define HWY_DISABLE_PCLMUL_AES
-#endif
-#if defined(__ARM_NEON) && !defined(TOOLCHAIN_MISS_SYS_AUXV_H)
-#define TOOLCHAIN_MISS_SYS_AUXV_H
-#endif
-#if defined(__ARM_NEON) && !defined(HWY_DISABLED_TARGETS)
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
-#endif
-// Highway 1.0.3 picks this target for Sapphire Rapids and Zen 5, and then stops with an error unless it was asked for.
-#if defined(__AVXVNNI__) && defined(__AVX512VBMI2__) && !defined(HWY_WANT_AVX3_DL)
-#define HWY_WANT_AVX3_DL
-#endif
+// First, since it chooses Highway's target.
+#include <sinter/core/config.hpp>
 
 #include <hwy/highway.h>
 
@@ -24,13 +11,6 @@
 #include <sinter/core/element.hpp>
 #include <type_traits>
 #include <utility>
-
-#define SINTER_SIMD (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
-#define SINTER_X86 (SINTER_SIMD && HWY_ARCH_X86)
-#define SINTER_AVX2 (SINTER_X86 && HWY_TARGET <= HWY_AVX2)
-#define SINTER_AVX512 (SINTER_X86 && HWY_TARGET <= HWY_AVX3)
-#define SINTER_NEON (SINTER_SIMD && HWY_ARCH_ARM && !HWY_HAVE_SCALABLE)
-#define SINTER_NEON64 (SINTER_NEON && HWY_ARCH_ARM_A64)
 
 #if HWY_ARCH_X86 && !SINTER_X86
 #pragma message("Sinter is being built without SIMD and will be slow: add -march=native or -march=x86-64-v3")

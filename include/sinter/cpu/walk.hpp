@@ -1,4 +1,4 @@
-// Moving a frame over a kernel's tiles, alone or with other threads.
+// Moving a frame over a kernel's tiles.
 #pragma once
 
 #include <sinter/cpu/step.hpp>
@@ -63,27 +63,17 @@ constexpr Index share_start(Index total, Index part, Index parts) {
   return parts == 1 ? total * part : total * part / parts;
 }
 
-/// Threads that work on the same rows. Rows are cut into segments whatever the number of threads, so that it cannot
-/// change the order of any sum.
-struct Team {
-  void wait() const {
-    if (size == 1) return;
-#ifdef _OPENMP
-#pragma omp barrier
-#endif
-  }
-
-  int member = 0;
-  int size = 1;
-  Index segments = 1;
-  /// Shared by the team, with room for the state of each segment.
-  std::byte* states = nullptr;
-};
-
 /// A step that must see every tile along the reduced axes. The executor sweeps it before anything reads it.
+///
+/// A long row is cut into segments, which are reduced apart and merged in order. The cut does not depend on the number
+/// of threads, so neither does the order of any sum.
 class Reduction : public Step {
  public:
-  virtual void sweep(Walk& walk, const Team& team) = 0;
+  /// Reduces the whole row.
+  virtual void sweep(Walk& walk, Index segments) = 0;
+  /// The same in two parts, for threads that share a row. `states` has `state_bytes` for each segment.
+  virtual void sweep_segment(Walk& walk, Index segment, Index segments, std::byte* states) = 0;
+  virtual void merge_segments(Index segments, const std::byte* states) = 0;
   void compute() final {}
 
   Index state_bytes = 0;

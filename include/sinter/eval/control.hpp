@@ -15,7 +15,8 @@ namespace detail {
 
 // Defined in eval/prepared.hpp and eval/report.hpp.
 SINTER_ENTRY Ref<Executable> prepare_assignments(std::span<const Assignment> assignments);
-SINTER_ENTRY Ref<Executable> with_storage_replaced(const Executable& prepared, const Window& old, const Window& fresh);
+SINTER_ENTRY Ref<Executable> with_storage_replaced(const Executable& prepared, const Window& old, const Window& fresh,
+                                                   bool fresh_is_writable);
 SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand> sources);
 
 }  // namespace detail
@@ -31,14 +32,16 @@ class Plan {
   void run() const { checked("Plan::run").run(); }
 
   /// Moves every view of the storage of `old`, input or output, to `fresh`, which must have the same type, shape,
-  /// strides and device. It may compile.
+  /// strides and device, and be writable if the plan writes there. A view from another `wrap` moves if all its elements
+  /// are among those of `old`. It may compile.
   template <detail::Stored Old, detail::Stored Fresh>
   void replace(const Old& old, const Fresh& fresh) {
     const detail::Executable& prepared = checked("Plan::replace");
     if constexpr (std::is_const_v<typename Fresh::element_type> && !std::is_const_v<typename Old::element_type>) {
       detail::fail<ArgumentError>("Plan::replace", "the new view is read-only, but the old one can be written");
     }
-    prepared_ = detail::with_storage_replaced(prepared, *operand_of(old), *operand_of(fresh));
+    prepared_ = detail::with_storage_replaced(prepared, *operand_of(old), *operand_of(fresh),
+                                              !std::is_const_v<typename Fresh::element_type>);
   }
 
  private:
@@ -159,6 +162,9 @@ class Status {
   detail::Operand result_;
   std::string message_;
 };
+
+/// The name to use where `Status` is a macro, as after <X11/Xlib.h>.
+using ValidationStatus = Status;
 
 /// Checks `function` on views that have these shapes and no data. It compiles nothing, and throws none of Sinter's
 /// errors.

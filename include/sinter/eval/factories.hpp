@@ -44,7 +44,9 @@ auto upload(Range& values, const Shape* shape, Device device) {
     return from_memory(std::ranges::data(values), std::ranges::size(values));
   } else {
     std::vector<std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>> copy;
-    for (const T value : values) copy.push_back(value);
+    with_host_memory("from_host", shape != nullptr ? *shape : Shape{-1}, [&] {
+      for (const T value : values) copy.push_back(value);
+    });
     return from_memory(copy.data(), copy.size());
   }
 }

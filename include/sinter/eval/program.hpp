@@ -101,6 +101,7 @@ class Program {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 SINTER_ENTRY void run_assignments(const char* op, std::span<const Assignment> assignments) {
+  const DefaultFloatMode mode;
   Backend* backend = check_assignments(op, assignments);
   // Inside validate() there is nothing to write, and the checks are all that is wanted.
   for (const Assignment& assignment : assignments) {
@@ -119,6 +120,7 @@ SINTER_ENTRY void run_assignments(const char* op, std::span<const Assignment> as
 }
 
 SINTER_ENTRY void run_map(const char* op, const Operand& destination, const MapParts& parts) {
+  const DefaultFloatMode mode;
   if (!tracing() && cpu::run_dense(*destination, parts)) return;
   const Assignment assignment{destination, map_node(op, parts)};
   run_assignments(op, {&assignment, 1});

@@ -54,6 +54,7 @@ inline Index bytes_moved_by(const Step& step) {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand> sources) {
+  const DefaultFloatMode mode;
   Backend* backend = nullptr;
   for (const Operand& source : sources) backend = common_backend(op, backend, source->backend());
   if (backend == nullptr) backend = &backend_of(default_device());

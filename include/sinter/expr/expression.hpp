@@ -37,9 +37,27 @@ class Expression : public detail::ArrayBase<Expression<T, Tree>, T> {
   Expression(Expression&&) noexcept = default;
   ~Expression() = default;
 
+  // NOLINTBEGIN(misc-unconventional-assign-operator): these only give advice.
   template <class X>
-  void operator=(X&& /*x*/) {  // NOLINT(misc-unconventional-assign-operator)
-    static_assert(sizeof(X) == 0, "sinter: an expression cannot be assigned to; declare the variable as a Tensor<T>");
+  void operator=(X&& /*x*/) & {
+    static_assert(sizeof(X) == 0,
+                  "sinter: an expression cannot be assigned to; declare the variable as a Tensor<T> to give it new "
+                  "values, or as a View<T> of a tensor to write through with assign()");
+  }
+
+  template <class X>
+  void operator=(X&& x) && {
+    assign(x);
+  }
+  // NOLINTEND(misc-unconventional-assign-operator)
+
+  template <class X>
+  void assign(const X& /*x*/) const {
+    static_assert(
+        sizeof(X) == 0,
+        "sinter: this is a computed value, not a view, so it cannot be written. For reshape(view, ...), write "
+        "view.assign(reshape(x, view.shape())). For take, write select(tensor, axis, index) = x for each "
+        "index, or tensor.assign(where(mask, x, tensor))");
   }
 
   [[nodiscard]] const Shape& shape() const { return *leaves_.shape; }
@@ -176,6 +194,11 @@ class Parameter : public Expression<T, detail::Input<detail::Compute<T>, true>> 
 
  public:
   explicit Parameter(Value value = {}) : Parameter(detail::make_ref<detail::ParameterCell>(detail::Scalar(value))) {}
+
+  template <detail::Number X>
+  void operator=(X /*value*/) {  // NOLINT(misc-unconventional-assign-operator): it only gives advice.
+    static_assert(sizeof(X) == 0, "sinter: a Parameter cannot be assigned to; write parameter.set(value)");
+  }
 
   /// Reaches every evaluation that starts afterwards.
   void set(Value value) const { cell_->value.store(detail::Scalar(value), std::memory_order_relaxed); }

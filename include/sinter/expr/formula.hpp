@@ -96,6 +96,7 @@ struct RecordedLeaves {
 template <class Tree>
 const Formula& formula_of() {
   static const Formula* const recorded = [] {
+    const DefaultFloatMode mode;
     Formula formula;
     RecordedLeaves leaves{formula};
     formula.result = Tree::template evaluate<0, 0>(leaves).step;

@@ -8,6 +8,9 @@
 
 namespace sinter::inline SINTER_ABI::detail {
 
+/// Past this many taps a plain sum drifts, so back ends use a compensated one.
+inline constexpr int most_plain_taps = 64;
+
 /// Output o is the sum over t < count of `weights[t * outputs + o]` times source sample `indices[t * outputs + o]`.
 /// Indices lie inside the source and never fall as t grows. No weight is 0, since 0 times infinity is NaN: an output
 /// with fewer taps than `count` names one sample several times and shares out its weight.
@@ -23,6 +26,7 @@ struct Taps final : Counted {
   bool exact = true;
   /// Whether the first tap of every output is its last tap, or a tap of the output before, as when enlarging.
   bool chained = true;
+  /// Empty inside `validate`, where nothing runs.
   std::vector<std::int32_t> indices;
   /// Both are empty for nearest sampling, which copies.
   std::vector<double> weights;

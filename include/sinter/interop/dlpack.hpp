@@ -1,6 +1,8 @@
 // Sharing host tensors with NumPy, PyTorch and other users of DLPack, with no copy.
 #pragma once
 
+#include <sinter/core/hide_macros.hpp>
+
 #include <dlpack/dlpack.h>
 
 #include <memory>
@@ -147,3 +149,5 @@ template <detail::Stored X>
 
 }  // namespace dlpack
 }  // namespace sinter::inline SINTER_ABI
+
+#include <sinter/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Sharing matrices with Eigen, with no copy. Element (i, j) is the same on both sides, whatever the storage order.
 #pragma once
 
+#include <sinter/core/hide_macros.hpp>
+
 #include <Eigen/Core>
 #include <sinter/interop/host_memory.hpp>
 
@@ -111,3 +113,5 @@ auto map(const X& x) {
 
 }  // namespace eigen
 }  // namespace sinter::inline SINTER_ABI
+
+#include <sinter/core/restore_macros.hpp>

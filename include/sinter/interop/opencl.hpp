@@ -1,6 +1,8 @@
 // Sharing queues and buffers with other OpenCL code, with no copy.
 #pragma once
 
+#include <sinter/core/hide_macros.hpp>
+
 #ifdef SINTER_NO_OPENCL
 #error "<sinter/interop/opencl.hpp> needs the OpenCL back end: remove SINTER_NO_OPENCL"
 #endif
@@ -91,3 +93,5 @@ Index offset(const X& x) {
 
 }  // namespace opencl
 }  // namespace sinter::inline SINTER_ABI
+
+#include <sinter/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Sharing images with OpenCV, with no copy. A Mat's channels are the last axis of the view.
 #pragma once
 
+#include <sinter/core/hide_macros.hpp>
+
 #include <limits>
 #include <memory>
 #include <opencv2/core.hpp>
@@ -127,3 +129,5 @@ cv::Mat mat(const X& x) {
 
 }  // namespace opencv
 }  // namespace sinter::inline SINTER_ABI
+
+#include <sinter/core/restore_macros.hpp>

@@ -141,6 +141,20 @@ class DraftFile {
   bool committed_ = false;
 };
 
+/// The name that the file's symbolic links lead to. Unlike `realpath`, this does not need the file to exist.
+inline std::string behind_links(const FileUse& use) {
+  constexpr int most_links = 40;
+  std::string name = use.name();
+  std::array<char, PATH_MAX> target{};
+  for (int links = 0; links <= most_links; ++links) {
+    const ssize_t length = ::readlink(name.c_str(), target.data(), target.size());
+    if (length <= 0) return name;
+    // A relative target starts from the folder of its link.
+    name.erase(target[0] == '/' ? 0 : name.rfind('/') + 1).append(target.data(), static_cast<std::size_t>(length));
+  }
+  use.refuse("cannot be written: {}", std::strerror(ELOOP));
+}
+
 /// Makes the file hold `parts`. An old file stays whole until the new one is on disk; its permissions and the
 /// symbolic links to it carry over.
 inline void write_file(const FileUse& use, std::initializer_list<std::string_view> parts) {
@@ -154,14 +168,8 @@ inline void write_file(const FileUse& use, std::initializer_list<std::string_vie
     return;
   }
 
-  std::string target = use.name();
-  if (exists) {
-    std::array<char, PATH_MAX> resolved{};
-    if (::realpath(use.name(), resolved.data()) == nullptr || ::access(resolved.data(), W_OK) != 0)
-      use.refuse_with_errno("cannot be written");
-    target = resolved.data();
-  }
-  DraftFile draft(use, target);
+  if (exists && ::access(use.name(), W_OK) != 0) use.refuse_with_errno("cannot be written");
+  DraftFile draft(use, behind_links(use));
   // File systems without permissions refuse this, which is no reason to fail.
   if (exists) ::fchmod(::fileno(draft.get()), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
   if (!write_parts(draft.get(), parts) || !draft.commit()) use.refuse_with_errno("cannot be written");

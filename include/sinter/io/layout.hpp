@@ -146,6 +146,9 @@ class TensorPrinter {
 };
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
-SINTER_ENTRY std::string print_window(const Operand& window) { return TensorPrinter(window).print(); }
+SINTER_ENTRY std::string print_window(const Operand& window) {
+  return with_host_memory("print", window->shape,
+                          [&] { return in_default_float_mode([&] { return TensorPrinter(window).print(); }); });
+}
 
 }  // namespace sinter::inline SINTER_ABI::detail

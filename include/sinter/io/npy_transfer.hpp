@@ -15,7 +15,7 @@ SINTER_ENTRY Operand load_npy_window(const FileName& path, Type type, Device dev
   if (device.is_cpu()) {
     read_npy_elements(file, header, type, window->host());
   } else {
-    std::vector<std::byte> elements(window->size * size_of(type));
+    std::vector<std::byte> elements = host_vector<std::byte>("load_npy", header.shape, size_of(type));
     read_npy_elements(file, header, type, elements.data());
     backend_of(device).write(window->storage(), 0, elements.data(), static_cast<Index>(elements.size()));
   }
@@ -27,7 +27,7 @@ SINTER_ENTRY void save_npy_window(const FileName& path, const Operand& window) {
   check_has_data("save_npy", *window->source);
   const auto bytes = static_cast<std::size_t>(window->size * size_of(window->type));
   const bool in_place = window->is_stored() && window->dense && device_of(*window->backend()).is_cpu();
-  std::vector<char> copy(in_place ? 0 : bytes);
+  std::vector<char> copy = host_vector<char>("save_npy", window->shape, in_place ? 0 : size_of(window->type));
   if (!copy.empty()) read_elements(window, copy.data());
   const char* elements = in_place ? reinterpret_cast<const char*>(window->host()) : copy.data();
   write_file(file, {format_npy_header(npy_type_code(window->type), window->shape), {elements, bytes}});

@@ -35,7 +35,7 @@ class Backend final : public detail::Backend, private Pool::Memory {
   Queue& queue() {
     if (Queue* open = queue_.load(std::memory_order_acquire)) return *open;
     const std::lock_guard lock(opening_);
-    if (queue_ == nullptr) queue_ = new Queue(Queue::create(device_), name_);
+    if (queue_ == nullptr) queue_ = Queue::create(device_, name_);
     return *queue_;
   }
 

@@ -9,6 +9,8 @@
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 inline std::vector<Backend*> discover() {
+  // A driver's threads inherit the mode of the thread that starts them.
+  const DefaultFloatMode mode;
   // Boost.Compute's `system` would do, but it brings a default context that is destroyed at exit.
   cl_uint count = 0;
   if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};

@@ -64,12 +64,10 @@ inline void lower_gather(const Value& value, codegen::Form& form, codegen::Numbe
     numbers.starts[k] = value.positions[k].start;
     numbers.steps[k] = value.positions[k].step;
     if (value.kind != Value::Kind::resample) continue;
-    // Past this many taps, plain summation would lose digits.
-    constexpr int plainly_summed = 128;
     const Taps& taps = *node.taps[k];
-    form.taps[k] = taps.fixed_count              ? static_cast<codegen::TapCount>(taps.count)
-                   : taps.count > plainly_summed ? codegen::TapCount::very_many
-                                                 : codegen::TapCount::many;
+    form.taps[k] = taps.fixed_count               ? static_cast<codegen::TapCount>(taps.count)
+                   : taps.count > most_plain_taps ? codegen::TapCount::very_many
+                                                  : codegen::TapCount::many;
     if (taps.chained && k == 1 && form.taps[k] == codegen::TapCount::two) form.taps[k] = codegen::TapCount::two_chained;
     if (taps.exact) form.taps[k] = codegen::TapCount::one;
     numbers.taps[k] = taps.exact ? 1 : taps.count;

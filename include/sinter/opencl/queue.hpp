@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <optional>
+#include <sinter/core/float_mode.hpp>
 #include <sinter/opencl/timeline.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
@@ -15,10 +16,15 @@ namespace sinter::inline SINTER_ABI::detail::opencl {
 class Queue {
  public:
   /// A queue of Sinter's own, in a new context.
-  static compute::command_queue create(const compute::device& device) {
+  static Queue* create(const compute::device& device, std::string_view device_name) {
     const cl_command_queue_properties properties = tracing() ? CL_QUEUE_PROFILING_ENABLE : 0;
-    return checked("opening the device",
-                   [&] { return compute::command_queue(compute::context(device), device, properties); });
+    return checked("opening the device", [&] {
+      // A driver's threads inherit the mode of the thread that starts them.
+      const DefaultFloatMode mode;
+      // Intel's runtime takes a context for dead once its last handle is released, even while a queue of it lives.
+      const compute::context context(device);
+      return new Queue(compute::command_queue(context, device, properties), device_name);
+    });
   }
 
   Queue(compute::command_queue queue, std::string_view device_name)

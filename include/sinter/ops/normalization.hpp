@@ -26,8 +26,17 @@ struct L2NormalizeOptions {
 
 namespace detail {
 
+// The ceiling stands in for an epsilon that is too small for the compute type: see `scale_ceiling`.
 struct InverseDeviation {
-  auto operator()(auto variance, auto epsilon) const { return rsqrt(variance + epsilon); }
+  auto operator()(auto variance, auto epsilon, auto ceiling) const {
+    return minimum(rsqrt(variance + epsilon), ceiling);
+  }
+};
+
+struct InverseLength {
+  auto operator()(auto squares, auto epsilon, auto ceiling) const {
+    return minimum(rsqrt(maximum(squares, epsilon)), ceiling);
+  }
 };
 
 // The mean goes first, so that a constant row gives exactly beta however large the scale.
@@ -39,11 +48,29 @@ struct Standardize {
   }
 };
 
-inline double checked_epsilon(const char* op, double epsilon) {
+inline void check_epsilon(const char* op, double epsilon) {
   if (!(epsilon >= 0 && epsilon <= std::numeric_limits<float>::max())) {
     fail<ArgumentError>(op, "epsilon is {}, but must be finite and 0 or more", epsilon);
   }
-  return epsilon;
+}
+
+/// An epsilon keeps a row's scale at or below 1 / sqrt(epsilon). One that `T` would round or flush to 0 no longer does,
+/// and a constant row would become 0 times infinity. So this is that bound, less what would leave no room for a gamma.
+template <class T>
+double scale_ceiling(double epsilon) {
+  if (epsilon >= std::numeric_limits<T>::min()) return std::numeric_limits<double>::infinity();
+  constexpr double largest = std::numeric_limits<T>::max() * 0x1p-32;
+  return in_default_float_mode([epsilon] {
+    return epsilon == 0 ? std::numeric_limits<double>::infinity() : std::min(1 / __builtin_sqrt(epsilon), +largest);
+  });
+}
+
+/// `Function` is `InverseDeviation` or `InverseLength`.
+template <class Function, Array X>
+auto row_scale(const char* op, X squares, double epsilon) {
+  using T = std::conditional_t<ArrayOf<X, double>, double, float>;
+  check_epsilon(op, epsilon);
+  return map<Takes::floats, Function>(op, std::move(squares), epsilon, scale_ceiling<T>(epsilon));
 }
 
 /// `x` held once, in its compute type. It must be floating.
@@ -61,7 +88,7 @@ auto per_row(const char* op, X x) {
 
 template <Array X>
 auto inverse_deviation(const char* op, X variance, double epsilon) {
-  return map<Takes::floats, InverseDeviation>(op, std::move(variance), checked_epsilon(op, epsilon));
+  return row_scale<InverseDeviation>(op, std::move(variance), epsilon);
 }
 
 inline int channel_axis(const char* op, const Shape& shape, Layout layout, bool needs_batch) {
@@ -238,7 +265,7 @@ auto l2_normalize(const X& input, const L2NormalizeOptions& options = {}) {
   const detail::Over over("l2_normalize", input.shape(), Axes{options.axis}, true);
   const auto x = detail::floating_input(over.op, input);
   auto squares = detail::reduce_input<detail::Reducer::sum_squares, X>(over, x);
-  return x * rsqrt(maximum(std::move(squares), detail::checked_epsilon(over.op, options.epsilon)));
+  return x * detail::row_scale<detail::InverseLength>(over.op, std::move(squares), options.epsilon);
 }
 
 /// exp(x) / sum(exp(x)) along `axis`. A row that is all -inf gives NaN.

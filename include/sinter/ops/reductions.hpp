@@ -178,8 +178,10 @@ auto variance(const X& x, const Axes& axes, KeepDims keep, C correction) {
   if (correction.count < 0)
     detail::fail<ArgumentError>(over.op, "the correction is {}, but must be 0 or more", correction.count);
   const Index divisor = over.count - correction.count;
-  const double factor = divisor > 0 ? static_cast<double>(over.count) / static_cast<double>(divisor)
-                                    : std::numeric_limits<double>::infinity();
+  const double factor = detail::in_default_float_mode([&] {
+    return divisor > 0 ? static_cast<double>(over.count) / static_cast<double>(divisor)
+                       : std::numeric_limits<double>::infinity();
+  });
   return detail::moments_of(over, x).variance * factor;
 }
 

@@ -77,8 +77,10 @@ struct Resampling {
     node->shape[axis] = requests[0].outputs;
     node->shape[axis + 1] = requests[1].outputs;
     check_shape(op, node->shape);
-    node->taps = {taps_for(requests[0]), taps_for(requests[1])};
     node->read(std::move(source));
+    with_host_memory(op, node->shape, [&] {
+      node->taps = {taps_for(requests[0], node->has_data), taps_for(requests[1], node->has_data)};
+    });
     return whole(node);
   }
 
@@ -102,7 +104,7 @@ Operand interpolate(const Resampling& resampling, const X& x, double border_valu
   }
   Operand source = defer(op, convert<Real>(op, x));
   for (int axis = resampling.axis; margin != 0 && axis < resampling.axis + 2; ++axis) {
-    source = pad_window(op, source, axis, margin, margin, static_cast<Real>(border_value));
+    source = pad_window(op, source, axis, margin, margin, checked_scalar<Real>(op, border_value));
   }
   return resampling.of(std::move(source), type_of<Real>, cpu::interpolate_routines<Real, Real>());
 }
@@ -117,15 +119,23 @@ Operand resize_window(const char* op, const X& x, int axis, const ResizeOptions&
   return defer(op, saturate_cast<T>(leaf<Real>(interpolate<Real>(resampling, x, options.border_value))));
 }
 
-/// The size to which `letterbox` resizes an image.
-inline ResizeOptions letterbox_size(const char* op, Index height, Index width, const LetterboxOptions& box) {
+/// How `letterbox` resizes an image.
+struct LetterboxFit {
+  double scale;
+  ResizeOptions size;
+};
+
+/// Ultralytics' arithmetic, in `double` and with ties to even, since a model expects the rows that it was trained on.
+inline LetterboxFit letterbox_fit(const char* op, Index height, Index width, const LetterboxOptions& box) {
   check_resize_sizes(op, height, width, box.height, box.width);
-  const auto scaled = [](Index extent, Index to, Index from) {
-    return std::max<Index>((2 * extent * to + from) / (2 * from), 1);
-  };
-  if (box.height * width <= box.width * height)
-    return {.height = box.height, .width = scaled(width, box.height, height)};
-  return {.height = scaled(height, box.width, width), .width = box.width};
+  return in_default_float_mode([&] {
+    const double scale = std::min(static_cast<double>(box.height) / static_cast<double>(height),
+                                  static_cast<double>(box.width) / static_cast<double>(width));
+    const auto scaled = [scale](Index extent) {
+      return std::max<Index>(__builtin_llrint(static_cast<double>(extent) * scale), 1);
+    };
+    return LetterboxFit{scale, {.height = scaled(height), .width = scaled(width)}};
+  });
 }
 
 template <class T>
@@ -137,7 +147,7 @@ T checked_fill(const char* op, double fill) {
       fail<ArgumentError>(op, "the fill is {}, but must be a whole number that {} can hold", fill, type_of<T>);
     }
   }
-  return static_cast<T>(fill);
+  return checked_scalar<T>(op, fill);
 }
 
 }  // namespace detail
@@ -169,9 +179,7 @@ auto crop(const X& x, Layout layout, const CropOptions& box) {
 
 /// Where `letterbox` puts an image of `height` by `width`, for mapping detections back to it.
 inline LetterboxGeometry letterbox_geometry(Index height, Index width, const LetterboxOptions& options) {
-  const ResizeOptions size = detail::letterbox_size("letterbox_geometry", height, width, options);
-  const double scale = std::min(static_cast<double>(options.height) / static_cast<double>(height),
-                                static_cast<double>(options.width) / static_cast<double>(width));
+  const auto [scale, size] = detail::letterbox_fit("letterbox_geometry", height, width, options);
   return {scale, (options.height - size.height) / 2, (options.width - size.width) / 2};
 }
 
@@ -187,7 +195,8 @@ auto letterbox(const X& x, Layout layout, const LetterboxOptions& options) {
     const Index spare = extent - image->shape[along];
     return pad_window(op, image, along, spare / 2, spare - spare / 2, fill);
   };
-  const Operand fitted = resize_window(op, x, axis, letterbox_size(op, x.shape()[axis], x.shape()[axis + 1], options));
+  const Operand fitted =
+      resize_window(op, x, axis, letterbox_fit(op, x.shape()[axis], x.shape()[axis + 1], options).size);
   return leaf<ElementOf<X>>(centred(centred(fitted, axis + 1, options.width), axis, options.height));
 }
 

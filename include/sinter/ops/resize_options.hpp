@@ -52,8 +52,8 @@ struct TapsRequest {
   friend bool operator==(const TapsRequest&, const TapsRequest&) = default;
 };
 
-/// Defined in ops/resize_taps.hpp. Recent tables are shared.
-SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request);
+/// Defined in ops/resize_taps.hpp. Recent tables are shared. For an image without data, the table has no entries.
+SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request, bool has_data);
 
 }  // namespace detail
 }  // namespace sinter::inline SINTER_ABI

@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
+#include <sinter/core/float_mode.hpp>
+#include <sinter/core/fork_safe_mutex.hpp>
 #include <sinter/ops/resize_options.hpp>
 #include <vector>
 
@@ -93,17 +94,28 @@ inline void share_out(std::vector<Tap>& taps, std::size_t count) {
   }
 }
 
-inline Ref<const Taps> make_taps(const TapsRequest& axis) {
+/// A table with its sizes and no entries. Unless the count of taps is fixed, it is an estimate.
+inline Ref<Taps> outline_taps(const TapsRequest& axis) {
   static std::atomic<std::uint64_t> tables_made = 0;
-  const auto table = make_ref<Taps>();
+  Ref<Taps> table = make_ref<Taps>();
   table->id = ++tables_made;
   table->sources = axis.sources + 2 * axis.margin;
   table->outputs = axis.outputs;
   table->fixed_count = !axis.antialias && axis.interpolation != Interpolation::area;
+  const Index widening = table->fixed_count ? 1 : ceil_div(axis.sources, axis.outputs);
   const bool weighted = axis.interpolation != Interpolation::nearest;
+  table->count = weighted ? static_cast<int>(widening * 2 * filter_radius(axis)) : 1;
+  table->exact = table->chained = !weighted;
+  return table;
+}
+
+[[gnu::noinline]] inline Ref<const Taps> make_taps(const TapsRequest& axis) {
+  const Ref<Taps> table = outline_taps(axis);
+  const bool weighted = axis.interpolation != Interpolation::nearest;
+  table->exact = table->chained = true;
 
   std::vector<Tap> taps;
-  if (table->fixed_count) table->count = weighted ? 2 * filter_radius(axis) : 1;
+  if (!table->fixed_count) table->count = 1;
   for (Index output = 0; !table->fixed_count && output < axis.outputs; ++output) {
     find_taps(axis, output, taps);
     table->count = std::max(table->count, static_cast<int>(taps.size()));
@@ -132,14 +144,16 @@ inline Ref<const Taps> make_taps(const TapsRequest& axis) {
   return table;
 }
 
-SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request) {  // NOLINT(misc-definitions-in-headers)
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request, bool has_data) {
+  if (!has_data) return outline_taps(request);
   constexpr std::size_t largest_shared = std::size_t{1} << 17;
   struct Entry {
     TapsRequest request;
     Ref<const Taps> table;
   };
   struct Recent {
-    std::mutex mutex;
+    ForkSafeMutex mutex;
     std::array<Entry, 32> entries;
   };
   static Recent& recent = *new Recent;
@@ -148,6 +162,7 @@ SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request) {  // NOLINT(m
   auto* found = std::find_if(recent.entries.begin(), recent.entries.end() - 1,
                              [&](const Entry& entry) { return entry.request == request; });
   if (!(found->request == request)) {
+    const DefaultFloatMode mode;
     Ref<const Taps> table = make_taps(request);
     if (table->indices.size() > largest_shared) return table;
     *found = {request, std::move(table)};

@@ -52,15 +52,15 @@ struct Equal {
   }
 
 // On a tensor or view, `x += y` writes through and broadcasts `y`. Inside `elementwise` it updates a variable.
-#define SINTER_COMPOUND_SYMBOL(compound, symbol)                                                               \
-  template <class A, class B>                                                                                  \
-  requires(detail::Stored<A> || detail::Lane<A>) && detail::Operands<A, B> A operator compound(A&& a, B&& b) { \
-    if constexpr (detail::Lane<A>) {                                                                           \
-      a = a symbol b;                                                                                          \
-    } else {                                                                                                   \
-      a.assign(a symbol std::forward<B>(b));                                                                   \
-    }                                                                                                          \
-    return std::forward<A>(a);                                                                                 \
+#define SINTER_COMPOUND_SYMBOL(compound, symbol)                                                              \
+  template <class A, class B>                                                                                 \
+  requires(detail::Array<A> || detail::Lane<A>) && detail::Operands<A, B> A operator compound(A&& a, B&& b) { \
+    if constexpr (detail::Lane<A>) {                                                                          \
+      a = a symbol b;                                                                                         \
+    } else {                                                                                                  \
+      a.assign(a symbol std::forward<B>(b));                                                                  \
+    }                                                                                                         \
+    return std::forward<A>(a);                                                                                \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

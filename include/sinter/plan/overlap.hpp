@@ -73,6 +73,49 @@ inline Index byte_address(const Window& x, Index offset) {
   return equation.may_reach(byte_address(b, b.offset) - byte_address(a, a.offset));
 }
 
+/// Whether every byte of `part` is known to be one of `whole`'s. Both are on storage of one device, and not empty.
+///
+/// The bytes of `whole` are numbered by digits, one for each run of axes that step evenly. In an image with a pitch,
+/// those are the row and the byte within it. `part` lies within if none of its steps carries out of a digit.
+[[gnu::cold]] inline bool lies_within(const Window& part, const Window& whole) {
+  struct Digit {
+    Index stride, extent, reached;
+  };
+  const auto each_step = [](const Window& x, auto visit) {
+    visit(1, size_of(x.type));
+    for (int axis = 0; axis < x.shape.rank(); ++axis) {
+      const Index stride = std::max(x.strides[axis], -x.strides[axis]) * size_of(x.type);
+      if (stride != 0 && x.shape[axis] > 1) visit(stride, x.shape[axis]);
+    }
+  };
+  const auto lowest_byte = [](const Window& x) {
+    return byte_address(x, x.offset + span_of(x.shape, x.strides).first);
+  };
+
+  List<Digit> digits;
+  each_step(whole, [&](Index stride, Index extent) { digits.push_back({stride, extent, 0}); });
+  std::sort(digits.begin(), digits.end(), [](const Digit& a, const Digit& b) {
+    return std::pair(a.stride, a.extent) > std::pair(b.stride, b.extent);
+  });
+  for (auto inner = digits.end() - 1; inner != digits.begin(); --inner) {
+    Digit& outer = inner[-1];
+    if (outer.stride != inner->stride * inner->extent) continue;
+    outer = {inner->stride, inner->extent * outer.extent, 0};
+    inner = digits.erase(inner);
+  }
+
+  const auto advance = [&](Index distance, Index times) {
+    for (Digit& digit : digits) {
+      digit.reached += distance / digit.stride * times;
+      distance %= digit.stride;
+    }
+  };
+  if (lowest_byte(part) < lowest_byte(whole)) return false;
+  advance(lowest_byte(part) - lowest_byte(whole), 1);
+  each_step(part, [&](Index stride, Index extent) { advance(stride, extent - 1); });
+  return std::all_of(digits.begin(), digits.end(), [](const Digit& digit) { return digit.reached < digit.extent; });
+}
+
 /// Whether two elements of a window may be the same memory.
 [[gnu::cold]] inline bool may_overlap_itself(const Window& x) {
   // Two different coordinates have a first axis on which they differ.

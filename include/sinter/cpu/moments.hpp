@@ -1,0 +1,242 @@
+// The reducer for means and variances.
+//
+// One pass sums the differences from a shift, and their squares. Where the mean is large beside the deviation, as in
+// [40000, 40001, 40002], the shift must be near it or the variance cancels. Elsewhere it must be 0: in [1e17, 1, 1,
+// ...] every difference from the mean would round, and the result be worse than a plain sum's. So the shift is guessed
+// from the first few elements, the sums show whether it served, and a block that it did not serve is read again.
+#pragma once
+
+#include <array>
+#include <sinter/cpu/scan.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+template <class T>
+struct Moments {
+  using Input = T;
+  using Output = T;
+  static constexpr int components = 2;
+  /// The shift, the sum of differences, and the sum of their squares.
+  using RowPartial = std::array<T, 3>;
+  using Partial = std::array<Pack<T>, 3>;
+
+  struct State {
+    Index count;
+    Pack<double> mean;
+    /// The sum of squared distances from the mean.
+    Pack<double> spread;
+  };
+
+  struct Sums {
+    Pack<T> differences;
+    Pack<T> squares;
+  };
+
+  /// Between these, a sum of squares has all its digits, and can be multiplied by any block's count.
+  static constexpr T least_squares = std::numeric_limits<T>::min() * 16;
+  static constexpr T most_squares = std::numeric_limits<T>::max() / 16384;
+
+  static Sums no_sums() { return {pack_of(T{}), pack_of(T{})}; }
+
+  static constexpr auto add_unshifted = [](const Sums& sums, const Pack<T>& x) {
+    return Sums{compute(Do<Primitive::add>{}, sums.differences, x),
+                compute(Do<Primitive::multiply_add>{}, x, x, sums.squares)};
+  };
+
+  static auto add_around(const Pack<T>& shift) {
+    return [shift](const Sums& sums, const Pack<T>& x) {
+      return add_unshifted(sums, compute(Do<Primitive::subtract>{}, x, shift));
+    };
+  }
+
+  static constexpr auto combine = [](const Sums& a, const Sums& b) {
+    return Sums{compute(Do<Primitive::add>{}, a.differences, b.differences),
+                compute(Do<Primitive::add>{}, a.squares, b.squares)};
+  };
+
+  static RowPartial folded(T shift, const Sums& sums) {
+    const auto sum = [](auto a, auto b) { return plus(a, b); };
+    return {shift, fold_pack(sums.differences, sum), fold_pack(sums.squares, sum)};
+  }
+
+  // These three take single numbers or registers.
+
+  /// From the sums about any shift: the mean if it is larger than the deviation, and otherwise 0.
+  template <class V>
+  static V suitable_shift(V shift, V differences, V squares, T count) {
+    const V offset = differences * (1 / count);
+    const V mean = shift + offset;
+    const V weight = mean * mean * count;
+    return ((weight > squares - differences * offset) & (weight > least_squares)) ? mean : V{};
+  }
+
+  /// Whether the variance loses at most two bits, and the differences are no more than twice the size of the mean.
+  /// Both hold for some way on either side of where `suitable_shift` changes its choice.
+  template <class V>
+  static auto is_sound(V shift, V differences, V squares, T count) {
+    const V total = shift * count + differences;
+    const auto keeps_variance = differences * differences <= T{0.75} * count * squares;
+    const auto keeps_mean = (shift == 0) | (count * squares <= 4 * total * total);
+    return keeps_variance & keeps_mean & is_in_range(shift, differences, squares);
+  }
+
+  /// False where squares overflowed or vanished, and so cannot judge the shift, and for infinity and NaN.
+  template <class V>
+  static auto is_in_range(V shift, V differences, V squares) {
+    return (squares <= most_squares) & ((squares >= least_squares) | (shift != 0) | (differences == 0));
+  }
+
+  static bool is_sound(const RowPartial& partial, Index count) {
+    return is_sound(partial[0], partial[1], partial[2], static_cast<T>(count));
+  }
+
+  static T shift_from(const Pack<T>& first_pack) {
+    const RowPartial head = folded(0, {first_pack, compute(Do<Primitive::multiply>{}, first_pack, first_pack)});
+    return suitable_shift(head[0], head[1], head[2], pack_size);
+  }
+
+  /// Two plain passes in a wider type, an element at a time.
+  [[gnu::cold, gnu::noinline]] static RowPartial in_wide_range(const T* first, Index count, Index stride) {
+    using Wide = std::conditional_t<std::same_as<T, float>, double, long double>;
+    const auto element = [&](Index i) -> Wide { return *advanced(first, i * stride); };
+    const Wide weight = 1 / static_cast<Wide>(count);
+    Wide mean = 0;
+    Wide lowest = *first;
+    Wide highest = *first;
+    for (Index i = 0; i < count; ++i) {
+      mean += element(i) * weight;
+      lowest = std::min(lowest, element(i));
+      highest = std::max(highest, element(i));
+    }
+    // This makes a constant row exact, and keeps rounding from carrying a mean past the type's largest number.
+    mean = std::clamp(mean, lowest, highest);
+    const auto shift = static_cast<T>(mean);
+    Wide squares = 0;
+    for (Index i = 0; i < count; ++i) squares += (element(i) - shift) * (element(i) - shift);
+    const bool finite = squares <= std::numeric_limits<T>::max();
+    return {shift, finite ? static_cast<T>((mean - shift) * static_cast<Wide>(count)) : 0, static_cast<T>(squares)};
+  }
+
+  /// A NaN among the elements leaves nothing to mend.
+  static bool needs_wide_range(const RowPartial& partial) {
+    return !is_in_range(partial[0], partial[1], partial[2]) && partial[2] == partial[2];
+  }
+
+  static RowPartial row_around(T shift, const Block<T>& block) {
+    return folded(shift, scan_row(block, shift, no_sums(), add_around(pack_of(shift)), combine));
+  }
+
+  /// What to use in place of a `partial` that is not sound.
+  [[gnu::flatten, gnu::noinline]] static RowPartial read_again(RowPartial partial, const T* first, Index count) {
+    if (is_in_range(partial[0], partial[1], partial[2])) {
+      partial =
+          row_around(suitable_shift(partial[0], partial[1], partial[2], static_cast<T>(count)), {first, count, 0});
+    }
+    return needs_wide_range(partial) ? in_wide_range(first, count, sizeof(T)) : partial;
+  }
+
+  static RowPartial row(const Block<T>& block) {
+    const RowPartial partial = row_around(block.count < pack_size ? 0 : shift_from(load_pack(block.first)), block);
+    return is_sound(partial, block.count) ? partial : read_again(partial, block.first, block.count);
+  }
+
+  template <class F>
+  static bool in_any_column(F test, const Partial& partial) {
+    const auto mask = compare(test, partial[0], partial[1], partial[2]);
+    auto any = mask.bits.parts[0];
+    for (const auto part : mask.bits.parts) any |= part;
+    return any_lane(any);
+  }
+
+  static Partial columns_around(const Pack<T>& shift, const Block<T>& block, Index stride) {
+    const Sums sums = scan(block, stride, no_sums(), add_around(shift), combine);
+    return {shift, sums.differences, sums.squares};
+  }
+
+  /// As `read_again`, for sixteen columns.
+  [[gnu::flatten, gnu::noinline]] static void read_columns_again(Partial& partial, const Block<T>& block,
+                                                                 Index stride) {
+    const auto count = static_cast<T>(block.count);
+    const auto next_shift = [count](auto shift, auto... sums) {
+      return (~is_sound(shift, sums..., count) & is_in_range(shift, sums...)) ? suitable_shift(shift, sums..., count)
+                                                                              : shift;
+    };
+    partial = columns_around(each_part<T>(next_shift, partial[0], partial[1], partial[2]), block, stride);
+    if (!in_any_column([](auto... terms) { return ~is_in_range(terms...); }, partial)) return;
+
+    T terms[3][pack_size];
+    for (int term = 0; term < 3; ++term) store_pack(terms[term], partial[term]);
+    for (Index lane = 0; lane < pack_size; ++lane) {
+      if (!needs_wide_range({terms[0][lane], terms[1][lane], terms[2][lane]})) continue;
+      const RowPartial mended = in_wide_range(block.first + lane, block.count, stride);
+      for (int term = 0; term < 3; ++term) terms[term][lane] = mended[term];
+    }
+    for (int term = 0; term < 3; ++term) partial[term] = load_pack(terms[term]);
+  }
+
+  static Partial columns(const Block<T>& block, Index stride) {
+    const Index sampled = std::min(block.count, pack_size);
+    const Sums head = scan(Block<T>{block.first, sampled, block.ahead}, stride, no_sums(), add_unshifted, combine);
+    const auto guess = [sampled](auto sum, auto squares) {
+      return suitable_shift(decltype(sum){}, sum, squares, static_cast<T>(sampled));
+    };
+    Partial partial{each_part<T>(guess, head.differences, head.squares), head.differences, head.squares};
+    if (in_any_column([](auto shift, auto... /*sums*/) { return shift != 0; }, partial)) {
+      partial = columns_around(partial[0], block, stride);
+    } else if (block.count > sampled) {
+      const Block<T> rest{advanced(block.first, sampled * stride), block.count - sampled, block.ahead};
+      const Sums sums = combine(head, scan(rest, stride, no_sums(), add_unshifted, combine));
+      partial = {partial[0], sums.differences, sums.squares};
+    }
+    const auto count = static_cast<T>(block.count);
+    if (in_any_column([count](auto... terms) { return ~is_sound(terms..., count); }, partial))
+      read_columns_again(partial, block, stride);
+    return partial;
+  }
+
+  /// The mean and the sum of squared distances from it.
+  template <class U>
+  static std::array<Pack<U>, 2> centred(const Partial& partial, Index count) {
+    const Pack<U> sum = convert<U>(partial[1]);
+    const Pack<U> offset = each_part<U>([count](auto x) { return x / static_cast<U>(count); }, sum);
+    const auto spread = [](auto squares, auto total, auto mean) {
+      return larger(squares - total * mean, decltype(mean){});
+    };
+    return {compute(Do<Primitive::add>{}, convert<U>(partial[0]), offset),
+            each_part<U>(spread, convert<U>(partial[2]), sum, offset)};
+  }
+
+  static State state_of(const Partial& partial, Index count, Index /*start*/) {
+    const auto [mean, spread] = centred<double>(partial, count);
+    return {count, mean, spread};
+  }
+
+  /// Chan's rule. Means whose gap is infinite are weighted and added instead, which keeps an infinity's sign.
+  static void merge(State& state, const State& later) {
+    const double share = static_cast<double>(later.count) / static_cast<double>(state.count + later.count);
+    const double weight = share * static_cast<double>(state.count);
+    const Pack<double> gap = compute(Do<Primitive::subtract>{}, later.mean, state.mean);
+    state.mean = each_part<double>(
+        [share](auto a, auto b, auto d) { return is_finite(d) ? a + d * share : a * (1 - share) + b * share; },
+        state.mean, later.mean, gap);
+    state.spread = each_part<double>([weight](auto a, auto b, auto d) { return a + b + d * d * weight; }, state.spread,
+                                     later.spread, gap);
+  }
+
+  template <class U>
+  static void store(const Pack<U>& mean, const Pack<U>& spread, Index count, T* out, Index second) {
+    store_pack(out, convert<T>(mean));
+    store_pack(out + second, convert<T>(each_part<U>([count](auto x) { return x / static_cast<U>(count); }, spread)));
+  }
+
+  static void finish(const State& state, T* out, Index second) {
+    store(state.mean, state.spread, state.count, out, second);
+  }
+
+  static void finish(const Partial& partial, Index count, T* out, Index second) {
+    const auto [mean, spread] = centred<T>(partial, count);
+    store(mean, spread, count, out, second);
+  }
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,71 @@
+// Folding a block of elements into accumulators.
+#pragma once
+
+#include <sinter/cpu/loop.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// `count` elements or packs. `ahead` is from each to memory that should be fetched, or 0.
+template <class T>
+struct Block {
+  const T* first;
+  Index count;
+  Index ahead;
+};
+
+/// Enough accumulators to hide an addition's latency.
+template <class T, class Accumulator>
+inline constexpr int scan_ways = std::max(4 / Pack<T>::part_count,
+                                          SINTER_NEON64 && sizeof(Accumulator) <= sizeof(Pack<float>) ? 2 : 1);
+
+template <class Accumulator, int Ways, class Combine>
+inline Accumulator combined(const Accumulator (&totals)[Ways], Combine combine) {
+  if constexpr (Ways == 4) return combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
+  if constexpr (Ways == 2) return combine(totals[0], totals[1]);
+  return totals[0];
+}
+
+/// Folds packs that are `stride` bytes apart.
+template <class T, class Accumulator, class Add, class Combine>
+inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
+  constexpr int ways = scan_ways<T, Accumulator>;
+  const auto* next = reinterpret_cast<const std::byte*>(packs.first);
+  Index count = packs.count;
+  const Index ahead = packs.ahead;
+  Accumulator totals[ways];
+#pragma GCC unroll 4
+  for (Accumulator& total : totals) total = empty;
+  for (; count >= ways; count -= ways) {
+    if (prefetches && ahead != 0) {
+#pragma GCC unroll 4
+      for (int way = 0; way < ways; ++way) prefetch(next, way * stride + ahead);
+    }
+#pragma GCC unroll 4
+    for (int way = 0; way < ways; ++way, next += stride) totals[way] = add(totals[way], load_lanes<T>(next));
+  }
+  for (; count > 0; --count, next += stride) totals[0] = add(totals[0], load_lanes<T>(next));
+  return combined(totals, combine);
+}
+
+/// `scan` of a contiguous row of any length. `neutral` is an element that changes nothing.
+template <class T, class Accumulator, class Add, class Combine>
+inline Accumulator scan_row(const Block<T>& block, T neutral, const Accumulator& empty, Add add, Combine combine) {
+  const T* const row = block.first;
+  const Index count = block.count;
+  if (count <= 0) __builtin_unreachable();
+  const Accumulator total =
+      scan(Block<T>{row, count / pack_size, block.ahead}, pack_size * sizeof(T), empty, add, combine);
+  if (count % pack_size == 0) return total;
+  if (count < pack_size) return add(total, load_first(row, count, neutral));
+  static constexpr Signed<sizeof(T)> lanes[pack_size] = {16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1};
+  const auto left = static_cast<Signed<sizeof(T)>>(count % pack_size);
+  const auto unseen = [=](auto from_end, auto x) { return from_end <= left ? x : filled<decltype(x)>(neutral); };
+  return add(total, each_part<T>(unseen, load_pack(lanes), load_pack(row + count - pack_size)));
+}
+
+template <class T>
+inline const T* advanced(const T* pointer, Index bytes) {
+  return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(pointer) + bytes);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,156 @@
+// One thread's part in a kernel: the order of its reductions and stores.
+#pragma once
+
+#include <sinter/cpu/program.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// A tile of rows that several threads work on.
+struct SharedRow {
+  Index tile;
+  Index segments;
+  /// Room for each reduction's states of each segment.
+  std::byte* states;
+};
+
+/// All that one thread needs to compute any part of a kernel.
+class Worker final : public Counted {
+ public:
+  Worker(const Kernel& kernel, const Geometry& geometry)
+      : program_(kernel, geometry), rows(program_, ~kernel.reduced), along_row(program_, kernel.reduced) {
+    if (kernel.reduced != 0 && kernel.stores.size() == 1 && along_row.tiles() == 1 && !kernel.in_place) {
+      lend_destination(kernel.stores[0].value);
+    }
+    reductions_ = reduction_memory_.reserve<Reduction*>(scratch(), static_cast<Index>(kernel.values.size()));
+    for (int value = 0; value < static_cast<int>(kernel.values.size()); ++value) {
+      if (kernel.values[value].kind != Value::Kind::reduce) continue;
+      auto* reduction = static_cast<Reduction*>(&program_.shared(value));
+      reductions_[reduction_count_++] = reduction;
+      state_bytes = std::max(state_bytes, reduction->state_bytes);
+    }
+    outputs_ = output_memory_.reserve<Output>(scratch(), static_cast<Index>(kernel.stores.size()));
+    outputs_end_ = along_outputs_ = outputs_ + kernel.stores.size();
+    for (Output* free = outputs_; const Store& store : kernel.stores) {
+      const Index size = size_of(kernel.values[store.value].type);
+      const AxisSet axes = store.at.axes();
+      const Sink sink(program_, store.value, axes, geometry.strides_of(store.at, size), readers(store.value) == 1);
+      new ((axes & kernel.reduced) != 0 ? --along_outputs_ : free++) Output{sink, &store, axes, size};
+    }
+  }
+
+  /// Nothing that was computed in another run is reused, since the inputs may have been written to.
+  void enter_run(Index number) { program_.move(run_axis, number); }
+
+  /// Computes the tiles of `rows` from `first` to before `last`.
+  [[gnu::noinline]] void compute_rows(Index first, Index last, Index segments) {
+    rows.seek(first);
+    for (; first < last; ++first, rows.next()) {
+      for (int i = 0; i < borrower_count_; ++i) borrowers_[i]->tile.data = place_of(*outputs_);
+      for (int i = 0; i < reduction_count_; ++i) {
+        if (reductions_[i]->stale) reductions_[i]->sweep(along_row, segments);
+        reductions_[i]->stale = false;
+      }
+      store_tiles(0, along_row.tiles());
+    }
+  }
+
+  /// A shared row is gone over once for each reduction, and then once to store it.
+  [[nodiscard]] int passes() const { return reduction_count_ + 1; }
+
+  /// Does one segment of one pass over a row. All segments of the passes before must be done, by any workers.
+  [[gnu::noinline]] void compute_segment(const SharedRow& row, int pass, Index segment) {
+    const auto states_of = [&](int reduction) { return row.states + reduction * row.segments * state_bytes; };
+    rows.seek(row.tile);
+    for (int i = 0; i < pass; ++i) {
+      if (reductions_[i]->stale) reductions_[i]->merge_segments(row.segments, states_of(i));
+      reductions_[i]->stale = false;
+    }
+    if (pass < reduction_count_)
+      return reductions_[pass]->sweep_segment(along_row, segment, row.segments, states_of(pass));
+    store_tiles(share_start(along_row.tiles(), segment, row.segments),
+                share_start(along_row.tiles(), segment + 1, row.segments));
+  }
+
+ private:
+  struct Output {
+    Sink sink;
+    const Store* store;
+    AxisSet axes;
+    Index size;
+  };
+
+  [[nodiscard]] std::byte* place_of(const Output& output) const {
+    return output.store->storage->host() + program_.locate(output.store->at, output.axes) * output.size;
+  }
+
+  /// A map that is needed only until `reader` is computed can wait in the destination, which spares the cache a buffer.
+  [[gnu::cold]] void lend_destination(int reader) {
+    const Kernel& kernel = program_.kernel;
+    const Value& result = kernel.values[reader];
+    if (result.kind != Value::Kind::map || result.axes != kernel.stores[0].at.axes()) return;
+    for (const int input : result.inputs) {
+      const Value& value = kernel.values[input];
+      bool fits = value.kind == Value::Kind::map && value.axes == result.axes && value.type == result.type;
+      for (int other = input + 1; other < static_cast<int>(kernel.values.size()); ++other) {
+        const bool done_before = other < reader && kernel.values[other].kind == Value::Kind::reduce;
+        for (const int read : kernel.values[other].inputs)
+          fits = fits && (read != input || other == reader || done_before);
+      }
+      if (!fits || ++lent_ > most_borrowers) continue;
+      lend_destination(input);
+      Step& step = program_.shared_at(input, program_.geometry.strides_of(kernel.stores[0].at, size_of(value.type)));
+      if (step.aimed) borrowers_[borrower_count_++] = &step;
+      return;
+    }
+  }
+
+  [[nodiscard]] int readers(int value) const {
+    int count = 0;
+    for (const Store& store : program_.kernel.stores) count += store.value == value ? 1 : 0;
+    for (const Value& reader : program_.kernel.values) {
+      for (const int input : reader.inputs) count += input == value ? 1 : 0;
+    }
+    return count;
+  }
+
+  /// Stores the tiles of the row from `begin` to before `end`. What has one element for each row goes with the first.
+  [[gnu::always_inline]] void store_tiles(Index begin, Index end) {
+    if (begin == 0) store(outputs_, along_outputs_);
+    if (along_outputs_ == outputs_end_) return;
+    // Backwards, since the end of a long row is what the cache still holds.
+    for (Index tile = end; tile-- > begin;) {
+      if (along_row.tiles() > 1) along_row.seek(tile);
+      store(along_outputs_, outputs_end_);
+    }
+  }
+
+  void store(const Output* output, const Output* end) {
+    for (; output != end; ++output) {
+      output->sink.write(place_of(*output));
+    }
+  }
+
+  static constexpr int most_borrowers = 4;
+
+  Program program_;
+  Step* borrowers_[most_borrowers];
+  int borrower_count_ = 0;
+  int lent_ = 0;
+  Reduction** reductions_;
+  int reduction_count_ = 0;
+  /// Those with one element for each row, and then those that vary along it.
+  Output* outputs_;
+  Output* along_outputs_;
+  Output* outputs_end_;
+  Buffer reduction_memory_;
+  Buffer output_memory_;
+
+ public:
+  /// Over the axes that are kept, and over those that are reduced.
+  Walk rows;
+  Walk along_row;
+  /// The most that any one reduction needs for a segment.
+  Index state_bytes = 0;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu
