@@ -62,6 +62,7 @@ foreach device, device_peers : peers
 endforeach
 
 executable('sinter-sweep', 'sweep/main.cpp', dependencies: program_deps)
+executable('sinter-threads', 'threads/main.cpp', dependencies: program_deps)
 executable('sinter-default-device', 'default_device.cpp', dependencies: sinter_separate_dep)
 # neon_count.py cross-builds this file itself. Here it is compiled so that warnings and the linter reach it.
 executable('sinter-count-rows', 'neon/main.cpp', dependencies: program_deps)

@@ -3,15 +3,16 @@
 With no mode, times the fourteen workloads beside the peers and a plain copy. On a GPU, PyTorch and JAX join if they
 are installed. The modes are below; the last two have their own --help.
   --sweep         awkward shapes, views and types, each beside the nearest convenient one
+  --sharing       the CPU's threads beside one thread: on an idle machine, a busy one, and at 30 frames a second
   --neon-count    AArch64 instructions for each output element, under qemu
   --compile-time  the time to compile a one-line program, beside Eigen Tensor's
 
-Options for the workloads and the sweep:
+Options for the workloads, the sweep and --sharing:
   --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
   --filter NAMES  what to run: whole names or parts of names, with commas between
   --only NAMES    the contenders to run, such as sinter,copy
   --size SIZES    gpu, large or l2 (default: those that suit the device)
-  --threads N     CPU threads (default 1)
+  --threads N     CPU threads (default 1, or for --sharing as many as Sinter would take)
   --batches N     timed batches behind each median (default 7)
   --json FILE     also write the results there; results.py prints it as Markdown, and chart.py draws it
 """
@@ -90,6 +91,10 @@ def main() -> int:
     if "--help" in arguments or "-h" in arguments:
         print(__doc__, end="")
         return 0
+
+    if "--sharing" in arguments:
+        arguments.remove("--sharing")
+        return subprocess.run([built(Path(build), "sinter-threads"), *arguments]).returncode
 
     parser = argparse.ArgumentParser(prog="./dev bench", add_help=False)
     parser.add_argument("--sweep", action="store_true")

@@ -12,6 +12,7 @@ namespace {
 bool benchmark_cpu(const Options& options) {
   if (options.device.starts_with("opencl")) throw std::invalid_argument("--device: OpenCL needs sinter-bench-opencl");
   omp_set_num_threads(options.threads);
+  sinter::set_thread_count(options.threads);
   const sinter::Device device = open_device(options.device.empty() ? "cpu" : options.device);
   const std::vector<Contender> contenders{
       {"sinter", [&](const Problem& problem) { return Forms{WorkloadRepertoire::run(problem, device)}; }},
