@@ -49,8 +49,8 @@ TEST_CASE("scalars, options, tables and digits ignore the caller's mode", "[floa
   const int mode = GENERATE(range(0, ForeignFloatMode::count));
   CAPTURE(device, mode);
   const Tensor<float> one = ones<float>({1}, device);
-  // The nearest float is above the first and below the second.
-  for (const double scalar : {0.1, 0.7})
+  // The nearest float is above the first and below the second. Then come ties, and the ends of the range.
+  for (const double scalar : {0.1, 0.7, 1 + 0x1p-24, -1 - 0x3p-24, 2 - 0x1p-25, 3.3e38, 1.2e-38})
     CHECK(matches(computed_in_mode(mode, [&] { return eval(one * scalar); }), vector_of({static_cast<float>(scalar)})));
 
   // A table is kept, so each mode gets a size of its own. Each result is one weight.

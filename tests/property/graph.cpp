@@ -88,6 +88,9 @@ void Graph::draw() {
     const Term& other = *results[results.size() - 1 - structure.below(std::min<std::size_t>(results.size(), 4))];
     output(structure.percent(40) ? reduction_step(*this, other) : other);
   }
+  // Later steps tend to hide what wild values do to a statistic, so it is also looked at directly.
+  restart();
+  if (structure.percent(25)) output(mean_step(*this, *results[0]));
 }
 
 Index Graph::extent(Index most) {
@@ -169,7 +172,7 @@ const Term& Graph::whole_numbers(Type type, const Shape& shape, Index low, Index
 
 const Term& Graph::source(Type type, const Shape& shape) {
   // `structure` decides nothing here, so that a wild source has the same kernels as a tame one.
-  const bool wild = sizes.percent(20);
+  const bool wild = sizes.percent(25);
   if (!wild || type == Type::boolean || size_of(type) == 1) return tame_source(type, shape);
   if (!is_floating(type)) {
     const Index edge = (Index{1} << (type == Type::i32 ? 31 : 45)) - 1;

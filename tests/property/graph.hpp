@@ -110,7 +110,7 @@ using Step = const Term&(Graph& graph, const Term& x);
 
 Step slice_step, permute_step, reshape_step, select_step, broadcast_step;
 Step unary_step, binary_step, where_step, cast_step;
-Step reduction_step, normalization_step;
+Step reduction_step, mean_step, normalization_step;
 Step resize_step, pad_step, concat_step, take_step;
 
 /// `x` in a type that has arithmetic: 16-bit floats and `bool` become `float`.

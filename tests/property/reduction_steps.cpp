@@ -201,6 +201,12 @@ const Term& reduction_step(Graph& graph, const Term& x) {
   return *result;
 }
 
+const Term& mean_step(Graph& graph, const Term& x) {
+  const Reduction reduction{graph, as_float(graph, x)};
+  return reduction.named("mean", erased(mean(typed<float>(reduction.x), reduction.axes, reduction.keeps)),
+                         reference::mean(reduction.x.expected, reduction.set));
+}
+
 const Term& normalization_step(Graph& graph, const Term& input) {
   if (input.type() == Type::f64) return layer_norm_step(graph, input);
   const Term& x = as_float(graph, input);

@@ -86,12 +86,27 @@ class Scalar {
   std::uint64_t bits_ = 0;
 };
 
+/// `value` as the nearest `T`, whatever the caller's floating-point mode. Reading that mode takes longer than all else
+/// that an operator does with a scalar, so usual values are first made exact, which no mode can change.
+template <Floating T, Number From>
+T nearest_float(From value) {
+  if constexpr (std::integral<From>) {
+    constexpr std::int64_t exact = 1 << 24;
+    if (std::cmp_less_equal(+value, exact) && std::cmp_greater_equal(+value, -exact)) return static_cast<T>(value);
+  } else if constexpr (std::same_as<From, double> && std::same_as<T, float>) {
+    constexpr std::uint64_t dropped = (1 << 29) - 1;
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    const int exponent = static_cast<int>(bits >> 52 & 0x7FF) - 1023;
+    if (bits << 1 == 0 || (exponent >= -126 && exponent < 127))
+      return static_cast<T>(std::bit_cast<double>((bits + dropped / 2 + (bits >> 29 & 1)) & ~dropped));
+  }
+  return in_default_float_mode([value] { return static_cast<T>(value); });
+}
+
 /// `value` as a `T`; an integer that `T` cannot hold is an error.
 template <class T, Number From>
 T checked_scalar(std::string_view op, From value) {
-  if constexpr (Floating<T> && !std::same_as<T, From>) {
-    return in_default_float_mode([value] { return static_cast<T>(value); });
-  }
+  if constexpr (Floating<T> && !std::same_as<T, From>) return nearest_float<T>(value);
   const auto converted = static_cast<T>(value);
   if constexpr (std::integral<T> && std::integral<From> && !std::same_as<T, From>) {
     if (static_cast<From>(converted) != value || (+converted < 0) != (+value < 0)) {

@@ -127,6 +127,8 @@ class RowFilter {
   using V = Vector<Real>;
   static constexpr int lanes = lane_count<V>;
   using Places = Vector<std::int32_t, lanes>;
+  /// As a count of taps: more than `most_plain_taps`.
+  static constexpr int very_many = -1;
   /// The most registers that one permutation can choose from at less cost than a gather.
   static constexpr int widest_window = !std::same_as<Real, float>       ? 0
                                        : SINTER_AVX512 || SINTER_NEON64 ? 4
@@ -159,7 +161,11 @@ class RowFilter {
       }
     }
     const bool two = taps_ == 2;
-    if (channels_ == 1) {
+    if (taps_ > most_plain_taps) {
+      run_ = channels_ == 1   ? &RowFilter::samples<very_many, 0>
+             : channels_ <= 4 ? &RowFilter::narrow_pixels<very_many>
+                              : &RowFilter::wide_pixels_of_many_taps;
+    } else if (channels_ == 1) {
       run_ = two ? &RowFilter::samples<2, 0> : &RowFilter::samples<0, 0>;
       if constexpr (widest_window > 0) {
         const int registers = find_windows();
@@ -169,8 +175,6 @@ class RowFilter {
       }
     } else if (channels_ <= 4) {
       run_ = two ? &RowFilter::narrow_pixels<2> : &RowFilter::narrow_pixels<0>;
-    } else if (taps_ > most_plain_taps) {
-      run_ = &RowFilter::wide_pixels_of_many_taps;
     } else {
       run_ = two ? &RowFilter::wide_pixels<2> : &RowFilter::wide_pixels<0>;
     }
@@ -232,36 +236,34 @@ class RowFilter {
     }
   }
 
-  template <class F>
-  static auto plainly_weighted(int first, int end, F tap_at) {
-    auto [sample, weight] = tap_at(first);
-    auto sum = times(sample, weight);
-    for (int tap = first + 1; tap < end; ++tap) {
-      const auto next = tap_at(tap);
-      sum = times_plus(next.sample, next.weight, sum);
+  /// The sum of the taps from `first` to before `end`. See `samples` for `Count`.
+  template <int Count, class F>
+  static auto weighted(int first, int end, F tap_at) -> decltype(tap_at(0).sample) {
+    if constexpr (Count == very_many) {
+      constexpr int group = 16;
+      CompensatedSum<decltype(tap_at(0).sample)> sum;
+      for (; first < end; first += group) sum.add(weighted<0>(first, std::min(first + group, end), tap_at));
+      return sum.total;
+    } else {
+      auto [sample, weight] = tap_at(first);
+      auto sum = times(sample, weight);
+      for (int tap = first + 1; tap < end; ++tap) {
+        const auto next = tap_at(tap);
+        sum = times_plus(next.sample, next.weight, sum);
+      }
+      return sum;
     }
-    return sum;
   }
 
-  template <class F>
-  static auto weighted(int taps, F tap_at) {
-    if (taps <= most_plain_taps) return plainly_weighted(0, taps, tap_at);
-    constexpr int group = 16;
-    CompensatedSum<decltype(tap_at(0).sample)> sum;
-    for (int first = 0; first < taps; first += group)
-      sum.add(plainly_weighted(first, std::min(first + group, taps), tap_at));
-    return sum.total;
-  }
-
-  /// `Count` is the number of taps, or 0 if that is known only at run time.
+  /// `Count` is the number of taps, or 0 if that is known only at run time, or `very_many`.
   template <int Count, int Window>
   [[gnu::flatten]] void samples(Real* out, const Real* row) const {
-    const int taps = Count != 0 ? Count : taps_;
+    const int taps = Count > 0 ? Count : taps_;
     const std::int32_t* places = places_;
     const std::int32_t* windows = windows_;
     const Real* weights = weights_;
     for (const Real* const end = out + outputs_; out < end; out += lanes) {
-      store_vector(out, weighted(taps, [&](int tap) {
+      store_vector(out, weighted<Count>(0, taps, [&](int tap) {
                      const V weight = load_vector<V>(weights + tap * lanes);
                      if constexpr (Window > 0) {
                        const Real* const window = row + windows[Count == 2 ? 0 : tap];
@@ -280,7 +282,7 @@ class RowFilter {
   template <int Count>
   [[gnu::flatten]] void narrow_pixels(Real* out, const Real* row) const {
     using Pixel = Vector<Real, std::min(lanes, 4)>;
-    const int taps = Count != 0 ? Count : taps_;
+    const int taps = Count > 0 ? Count : taps_;
     const Index channels = channels_;
     const std::int32_t* places = places_;
     const Real* weights = weights_;
@@ -288,7 +290,7 @@ class RowFilter {
          out += channels, places += taps, weights += taps) {
 #pragma GCC unroll 2
       for (int first = 0; first < 4; first += lane_count<Pixel>) {
-        store_vector(out + first, weighted(taps, [&](int tap) {
+        store_vector(out + first, weighted<Count>(0, taps, [&](int tap) {
                        return Weighted{
                            load_vector<Pixel>(reinterpret_cast<const std::byte*>(row + first) + places[tap]),
                            filled<Pixel>(weights[tap])};
@@ -299,7 +301,7 @@ class RowFilter {
 
   template <int Count>
   [[gnu::flatten]] void wide_pixels(Real* out, const Real* row) const {
-    const int taps = Count != 0 ? Count : taps_;
+    const int taps = Count > 0 ? Count : taps_;
     const Index channels = channels_;
     const std::int32_t* places = places_;
     const Real* weights = weights_;
@@ -327,7 +329,7 @@ class RowFilter {
   [[gnu::flatten]] void wide_pixels_of_many_taps(Real* out, const Real* row) const {
     for (Index output = 0; output < outputs_; ++output, out += channels_) {
       for (Index first = 0; first < channels_; first += lanes) {
-        store_vector(out + first, weighted(taps_, [&](int tap) {
+        store_vector(out + first, weighted<very_many>(0, taps_, [&](int tap) {
                        const Index entry = output * taps_ + tap;
                        return Weighted{load_vector<V>(reinterpret_cast<const std::byte*>(row + first) + places_[entry]),
                                        filled<V>(weights_[entry])};

@@ -55,8 +55,8 @@ struct Moments {
   };
 
   static RowPartial folded(T shift, const Sums& sums) {
-    const auto sum = [](auto a, auto b) { return plus(a, b); };
-    return {shift, fold_pack(sums.differences, sum), fold_pack(sums.squares, sum)};
+    const auto [differences, squares] = sum_both(sums.differences, sums.squares);
+    return {shift, differences, squares};
   }
 
   // These three take single numbers or registers.
@@ -90,9 +90,36 @@ struct Moments {
     return is_sound(partial[0], partial[1], partial[2], static_cast<T>(count));
   }
 
-  static T shift_from(const Pack<T>& first_pack) {
-    const RowPartial head = folded(0, {first_pack, compute(Do<Primitive::multiply>{}, first_pack, first_pack)});
-    return suitable_shift(head[0], head[1], head[2], pack_size);
+  template <class F>
+  static bool in_any_lane(F test, const Partial& partial) {
+    const auto mask = compare(test, partial[0], partial[1], partial[2]);
+    auto any = mask.bits.parts[0];
+    for (const auto part : mask.bits.parts) any |= part;
+    return any_lane(any);
+  }
+
+  static bool is_sound(const Partial& partial, Index count) {
+    return !in_any_lane([count](auto... terms) { return ~is_sound(terms..., static_cast<T>(count)); }, partial);
+  }
+
+  /// Replaces each lane of `partial` by `change(lane, its terms)`.
+  template <class Change>
+  [[gnu::noinline]] static void change_lanes(Partial& partial, const Change& change) {
+    T terms[3][pack_size];
+    for (int term = 0; term < 3; ++term) store_pack(terms[term], partial[term]);
+    partial = side_by_side(pack_size, [&](Index lane) {
+      return change(lane, {terms[0][lane], terms[1][lane], terms[2][lane]});
+    });
+  }
+
+  /// The sums about 0 of the first elements of a row, from which its shift is guessed.
+  static RowPartial head_of(const Pack<T>& x) { return folded(0, {x, compute(Do<Primitive::multiply>{}, x, x)}); }
+
+  static Pack<T> guessed_shifts(const Pack<T>& sums, const Pack<T>& squares, Index count) {
+    const auto guess = [count](auto sum, auto... rest) {
+      return suitable_shift(decltype(sum){}, sum, rest..., static_cast<T>(count));
+    };
+    return each_part<T>(guess, sums, squares);
   }
 
   /// Two plain passes in a wider type, an element at a time.
@@ -135,17 +162,22 @@ struct Moments {
     return needs_wide_range(partial) ? in_wide_range(first, count, sizeof(T)) : partial;
   }
 
-  static RowPartial row(const Block<T>& block) {
-    const RowPartial partial = row_around(block.count < pack_size ? 0 : shift_from(load_pack(block.first)), block);
-    return is_sound(partial, block.count) ? partial : read_again(partial, block.first, block.count);
-  }
-
-  template <class F>
-  static bool in_any_column(F test, const Partial& partial) {
-    const auto mask = compare(test, partial[0], partial[1], partial[2]);
-    auto any = mask.bits.parts[0];
-    for (const auto part : mask.bits.parts) any |= part;
-    return any_lane(any);
+  /// Up to sixteen rows, `pitch` bytes apart. Their shifts are guessed all at once, so that no row waits for its own.
+  static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
+    const auto start = [&](Index lane) { return advanced(block.first, lane * pitch); };
+    T shifts[pack_size] = {};
+    if (block.count >= pack_size) {
+      const Partial heads = side_by_side(lanes, [&](Index lane) { return head_of(load_pack(start(lane))); });
+      store_pack(shifts, guessed_shifts(heads[1], heads[2], pack_size));
+    }
+    Partial partial = side_by_side(lanes, [&](Index lane) {
+      return row_around(shifts[lane], {start(lane), block.count, block.ahead});
+    });
+    if (is_sound(partial, block.count)) return partial;
+    change_lanes(partial, [&](Index lane, const RowPartial& row) {
+      return is_sound(row, block.count) ? row : read_again(row, start(lane), block.count);
+    });
+    return partial;
   }
 
   static Partial columns_around(const Pack<T>& shift, const Block<T>& block, Index stride) {
@@ -162,35 +194,24 @@ struct Moments {
                                                                               : shift;
     };
     partial = columns_around(each_part<T>(next_shift, partial[0], partial[1], partial[2]), block, stride);
-    if (!in_any_column([](auto... terms) { return ~is_in_range(terms...); }, partial)) return;
-
-    T terms[3][pack_size];
-    for (int term = 0; term < 3; ++term) store_pack(terms[term], partial[term]);
-    for (Index lane = 0; lane < pack_size; ++lane) {
-      if (!needs_wide_range({terms[0][lane], terms[1][lane], terms[2][lane]})) continue;
-      const RowPartial mended = in_wide_range(block.first + lane, block.count, stride);
-      for (int term = 0; term < 3; ++term) terms[term][lane] = mended[term];
-    }
-    for (int term = 0; term < 3; ++term) partial[term] = load_pack(terms[term]);
+    if (!in_any_lane([](auto... terms) { return ~is_in_range(terms...); }, partial)) return;
+    change_lanes(partial, [&](Index lane, const RowPartial& column) {
+      return needs_wide_range(column) ? in_wide_range(block.first + lane, block.count, stride) : column;
+    });
   }
 
   static Partial columns(const Block<T>& block, Index stride) {
     const Index sampled = std::min(block.count, pack_size);
     const Sums head = scan(Block<T>{block.first, sampled, block.ahead}, stride, no_sums(), add_unshifted, combine);
-    const auto guess = [sampled](auto sum, auto squares) {
-      return suitable_shift(decltype(sum){}, sum, squares, static_cast<T>(sampled));
-    };
-    Partial partial{each_part<T>(guess, head.differences, head.squares), head.differences, head.squares};
-    if (in_any_column([](auto shift, auto... /*sums*/) { return shift != 0; }, partial)) {
-      partial = columns_around(partial[0], block, stride);
+    Partial partial{guessed_shifts(head.differences, head.squares, sampled), head.differences, head.squares};
+    if (in_any_lane([](auto shift, auto... /*sums*/) { return shift != 0; }, partial)) {
+      partial = columns_around(partial[0], {block.first, block.count, block.count > sampled ? block.ahead : 0}, stride);
     } else if (block.count > sampled) {
       const Block<T> rest{advanced(block.first, sampled * stride), block.count - sampled, block.ahead};
       const Sums sums = combine(head, scan(rest, stride, no_sums(), add_unshifted, combine));
       partial = {partial[0], sums.differences, sums.squares};
     }
-    const auto count = static_cast<T>(block.count);
-    if (in_any_column([count](auto... terms) { return ~is_sound(terms..., count); }, partial))
-      read_columns_again(partial, block, stride);
+    if (!is_sound(partial, block.count)) read_columns_again(partial, block, stride);
     return partial;
   }
 

@@ -1,6 +1,7 @@
 // Sixteen elements, in as many registers as they need: the lanes that operators run on.
 #pragma once
 
+#include <array>
 #include <sinter/cpu/vector.hpp>
 #include <sinter/expr/lanes.hpp>
 
@@ -113,16 +114,38 @@ inline Pack<T> load_first(const T* from, Index count, T fill = {}) {
   return load_pack(lanes);
 }
 
-/// All lanes combined in pairs, by a function of two registers.
+/// All registers combined in pairs.
 template <class T, class F>
-inline T fold_pack(Pack<T> x, F combine) {
+inline auto fold_parts(Pack<T> x, F combine) {
   constexpr int parts = Pack<T>::part_count;
 #pragma GCC unroll 8
   for (int part = parts - 1; part > 0; --part) {
     const int partner = part - static_cast<int>(std::bit_floor(static_cast<unsigned>(part)));
     x.parts[partner] = combine(x.parts[partner], x.parts[part]);
   }
-  return fold_lanes(x.parts[0], combine);
+  return x.parts[0];
+}
+
+/// All lanes combined in pairs, by a function of two registers.
+template <class T, class F>
+inline T fold_pack(const Pack<T>& x, F combine) {
+  return fold_lanes(fold_parts(x, combine), combine);
+}
+
+/// The sums of the lanes of two packs. They are folded in the two halves of one register, which saves shuffles.
+template <class T>
+inline std::array<T, 2> sum_both(const Pack<T>& a, const Pack<T>& b) {
+  constexpr int lanes = Pack<T>::part_size;
+  const auto add = [](auto x, auto y) { return plus(x, y); };
+  const auto low = fold_parts(a, add);
+  const auto high = fold_parts(b, add);
+  const auto pairs = [&]<std::size_t... Lane>(std::index_sequence<Lane...> /*lanes*/) {
+    return plus(__builtin_shufflevector(low, high, (2 * Lane)...),
+                __builtin_shufflevector(low, high, (2 * Lane + 1)...));
+  }
+  (std::make_index_sequence<lanes>{});
+  const auto sums = fold_groups<lanes / 4>(pairs, add);
+  return {sums[0], sums[lanes / 2]};
 }
 
 constexpr Index whole_packs(Index count) { return (count + pack_size - 1) & -pack_size; }

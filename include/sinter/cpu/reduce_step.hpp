@@ -194,18 +194,13 @@ class ReduceStep final : public BlockReduction {
 
   /// Up to sixteen rows, `pitch` bytes apart.
   [[gnu::flatten, gnu::noinline]] static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
-    Term results[terms][pack_size];
-#pragma GCC unroll 4
-    for (auto& term : results) store_pack(term, pack_of(Term{}));
-    for (Index lane = 0; lane < lanes; ++lane) {
-      const auto partial = Policy::row({advanced(block.first, lane * pitch), block.count, block.ahead});
-#pragma GCC unroll 4
-      for (std::size_t term = 0; term < terms; ++term) results[term][lane] = partial[term];
+    if constexpr (requires { Policy::rows(block, lanes, pitch); }) {
+      return Policy::rows(block, lanes, pitch);
+    } else {
+      return side_by_side(lanes, [&](Index lane) {
+        return Policy::row({advanced(block.first, lane * pitch), block.count, block.ahead});
+      });
     }
-    Partial partial;
-#pragma GCC unroll 4
-    for (std::size_t term = 0; term < terms; ++term) partial[term] = load_pack(results[term]);
-    return partial;
   }
 
   [[gnu::flatten, gnu::noinline]] static Partial columns(const Block<T>& block, Index pitch) {

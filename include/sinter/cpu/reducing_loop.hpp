@@ -49,7 +49,8 @@ class MomentsWatcher {
         partials_(partials) {}
 
   void begin_row(const auto& first) {
-    shift_ = Policy::shift_from(first());
+    const auto head = Policy::head_of(first());
+    shift_ = Policy::suitable_shift(head[0], head[1], head[2], pack_size);
     totals_.clear(Policy::no_sums());
   }
 

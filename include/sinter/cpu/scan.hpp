@@ -1,6 +1,7 @@
 // Folding a block of elements into accumulators.
 #pragma once
 
+#include <array>
 #include <sinter/cpu/loop.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -61,6 +62,26 @@ inline Accumulator scan_row(const Block<T>& block, T neutral, const Accumulator&
   const auto left = static_cast<Signed<sizeof(T)>>(count % pack_size);
   const auto unseen = [=](auto from_end, auto x) { return from_end <= left ? x : filled<decltype(x)>(neutral); };
   return add(total, each_part<T>(unseen, load_pack(lanes), load_pack(row + count - pack_size)));
+}
+
+/// The partial results of up to sixteen rows, one in each lane. `of_row(lane)` gives the terms of one.
+template <class OfRow>
+inline auto side_by_side(Index lanes, OfRow of_row) {
+  using Row = decltype(of_row(Index{}));
+  using Term = typename Row::value_type;
+  constexpr std::size_t terms = std::tuple_size_v<Row>;
+  Term results[terms][pack_size];
+#pragma GCC unroll 4
+  for (auto& term : results) store_pack(term, pack_of(Term{}));
+  for (Index lane = 0; lane < lanes; ++lane) {
+    const Row row = of_row(lane);
+#pragma GCC unroll 4
+    for (std::size_t term = 0; term < terms; ++term) results[term][lane] = row[term];
+  }
+  std::array<Pack<Term>, terms> packs;
+#pragma GCC unroll 4
+  for (std::size_t term = 0; term < terms; ++term) packs[term] = load_pack(results[term]);
+  return packs;
 }
 
 template <class T>

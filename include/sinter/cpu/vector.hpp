@@ -126,16 +126,21 @@ inline V rotated(V x, std::index_sequence<Lane...> /*lanes*/, auto distance) {
   return __builtin_shufflevector(x, x, (Lane ^ decltype(distance)::value)...);
 }
 
-/// All lanes combined in pairs.
-template <int Distance = -1, class V, class F>
-inline LaneOf<V> fold_lanes(V x, F combine) {
-  constexpr int distance = Distance < 0 ? lane_count<V> / 2 : Distance;
-  if constexpr (distance == 0) {
-    return x[0];
+/// Each group of 2 `Distance` lanes combined in pairs, with the result in all of them.
+template <int Distance, class V, class F>
+inline V fold_groups(V x, F combine) {
+  if constexpr (Distance == 0) {
+    return x;
   } else {
-    const V partner = rotated(x, std::make_index_sequence<lane_count<V>>{}, std::integral_constant<int, distance>{});
-    return fold_lanes<distance / 2>(combine(x, partner), combine);
+    const V partner = rotated(x, std::make_index_sequence<lane_count<V>>{}, std::integral_constant<int, Distance>{});
+    return fold_groups<Distance / 2>(combine(x, partner), combine);
   }
+}
+
+/// All lanes combined in pairs.
+template <class V, class F>
+inline LaneOf<V> fold_lanes(V x, F combine) {
+  return fold_groups<lane_count<V> / 2>(x, combine)[0];
 }
 
 /// Whether any lane of a comparison's result is set.
