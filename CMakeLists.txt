@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 project(sinter LANGUAGES CXX)
 
 option(SINTER_OPENCL "The OpenCL back end; needs Boost and OpenCL" ON)
-option(SINTER_OPENMP "Threads on the CPU, where the compiler has OpenMP" ON)
+option(SINTER_OPENMP "Pass OpenMP on to targets that use Sinter, where the compiler has it" ON)
 
 include(packaging/cmake/sinter-targets.cmake)
 sinter_add_targets("${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/codegen")

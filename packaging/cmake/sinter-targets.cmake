@@ -17,8 +17,6 @@ function(sinter_add_targets include_dirs)
     find_package(OpenMP QUIET COMPONENTS CXX)
     if(OpenMP_CXX_FOUND)
       list(APPEND libraries OpenMP::OpenMP_CXX)
-    else()
-      message(STATUS "Sinter: no OpenMP for this compiler, so the CPU back end uses one thread")
     endif()
   endif()
 

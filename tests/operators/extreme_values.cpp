@@ -185,6 +185,7 @@ TEST_CASE("running out of host memory escapes as std::bad_alloc", "[extreme][err
   const auto on_device = broadcast_to(ones<float>({1}, device), {Index{1} << 38});
   CHECK(throws<DeviceError>([&] { static_cast<void>(vast.to_vector()); }, {"to_vector", "out of memory"}));
   CHECK(throws<DeviceError>([&] { static_cast<void>((on_device > 0).to_vector()); }, {"out of memory"}));
+  CHECK(throws<DeviceError>([&] { eval(on_device + 1); }, {"out of memory"}));
   CHECK(throws<DeviceError>([&] { save_npy("/dev/null", on_device); }, {"save_npy", "out of memory"}));
 }
 

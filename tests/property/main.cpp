@@ -81,10 +81,12 @@ class Session {
   }
 
   void evaluate(const Graph& graph, std::uint64_t seed) {
-    Dice process(seed);
-    set_thread_count(process.one_of({1, 2, 3, 8}));
-    const test::ForeignFloatMode mode(process.percent(25) ? process.below(test::ForeignFloatMode::count) : -1);
-    if (!varies_) return detail::run_assignments("assign", graph.assignments());
+    if (!varies_) {
+      Dice process(seed);
+      set_thread_count(process.one_of({1, 2, 3, 8}));
+      const test::ForeignFloatMode mode(process.percent(25) ? process.below(test::ForeignFloatMode::count) : -1);
+      return detail::run_assignments("assign", graph.assignments());
+    }
     if constexpr (has_opencl) {
       for (const std::string& kind : variation(seed).run(graph.assignments())) {
         if (missing_.contains(kind) && --missing_[kind] == 0) missing_.erase(kind);

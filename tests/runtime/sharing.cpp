@@ -137,16 +137,24 @@ TEST_CASE("callers share the helpers while the settings change", "[threads]") {
 TEST_CASE("a helper is given each task once, and callers wait for it", "[threads]") {
   using namespace detail::threads;
   const ThreadSettings settings(3);
-  // The caller's tasks yield until a helper has come, which on a busy machine may take many jobs.
-  std::atomic<bool> helped = false;
-  while (!helped) {
-    std::vector<int> visits(100'000);
-    share_range(std::ssize(visits), enlist(3), std::chrono::seconds(1), [&](int seat, Index first, Index last) {
-      if (seat != 0) helped = true;
-      if (seat != 0 || !helped) std::this_thread::sleep_for(std::chrono::microseconds(500));
-      for (Index i = first; i < last; ++i) ++visits[i];
-    });
-    REQUIRE(visits == std::vector<int>(visits.size(), 1));
+  struct Visits final : Job::Work {
+    bool get_ready(int seat) override { return seat != 2; }
+    void perform(int seat, Index first, Index last) override {
+      seats_seen |= 1 << seat;
+      // The caller dawdles until a helper has come, and the helper so that it must be waited for.
+      if (seat != 0 || seats_seen == 1) std::this_thread::sleep_for(std::chrono::microseconds(500));
+      for (Index i = first; i < last; ++i) ++counts[i];
+    }
+    std::vector<int> counts = std::vector<int>(100'000);
+    std::atomic<int> seats_seen = 0;
+  };
+  // On a busy machine it may take many jobs before one comes.
+  for (bool helped = false; !helped;) {
+    Visits visits;
+    share(visits, std::ssize(visits.counts), enlist(3), std::chrono::seconds(1));
+    REQUIRE(visits.counts == std::vector<int>(visits.counts.size(), 1));
+    REQUIRE(visits.seats_seen < 4);
+    helped = visits.seats_seen > 1;
   }
 }
 

@@ -65,8 +65,10 @@ class Backend {
   std::atomic<std::uint64_t> launches_ = 0;
 };
 
-/// Work that has been compiled and has all its memory. Running it does neither again.
+/// Work that has been compiled.
 struct Executable : Counted {
+  /// Takes the memory that a run would otherwise take as it needs it. After this, runs allocate nothing.
+  virtual void reserve() {}
   virtual void run() = 0;
 };
 

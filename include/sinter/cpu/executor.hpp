@@ -7,7 +7,7 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-class Executor final : public Executable {
+class Executor final : public Executable, private threads::Job::Work {
  public:
   explicit Executor(const Kernel& kernel) : kernel_(kernel), geometry_(Tiling(kernel).geometry) {
     const Worker& first = *workers_.emplace_back(make_ref<Worker>(kernel, geometry_));
@@ -22,12 +22,21 @@ class Executor final : public Executable {
     enlist();
   }
 
+  void reserve() override {
+    for (Ref<Worker>& worker : workers_) {
+      if (!worker) worker = make_ref<Worker>(kernel_, geometry_);
+    }
+  }
+
   void run() override {
     ++runs_;
     const int seats = enlist();
-    if (seats > 1 && segments_ > 1 && rows_ < rows_for_balance * seats) return share_each_row(seats);
-    threads::share_range(rows_, seats, least_time_,
-                         [&](int seat, Index first, Index last) { worker(seat).compute_rows(first, last, segments_); });
+    shares_rows_ = seats > 1 && segments_ > 1 && rows_ < rows_for_balance * seats;
+    if (!shares_rows_) return threads::share(*this, rows_, seats, least_time_);
+    // Each pass is a job of its own, so no thread ever waits at a barrier for one that may not have started.
+    for (row_ = 0; row_ < rows_; ++row_) {
+      for (pass_ = 0; pass_ < workers_[0]->passes(); ++pass_) threads::share(*this, segments_, seats, least_time_);
+    }
   }
 
  private:
@@ -41,27 +50,26 @@ class Executor final : public Executable {
   int enlist() {
     if (useful_threads_ <= 1) return 1;
     const int seats = threads::enlist(useful_threads_);
-    while (std::ssize(workers_) < seats) workers_.push_back(make_ref<Worker>(kernel_, geometry_));
+    if (std::ssize(workers_) < seats) workers_.resize(seats);
     if (seats > 1 && segments_ > 1 && states_ == nullptr) {
       states_ = state_memory_.reserve(scratch(), (workers_[0]->passes() - 1) * segments_ * workers_[0]->state_bytes);
     }
     return seats;
   }
 
-  Worker& worker(int seat) {
-    workers_[seat]->enter_run(runs_);
-    return *workers_[seat];
+  /// A thread makes its own worker, so that the caller spends nothing on those that never come.
+  bool get_ready(int seat) override try {
+    if (!workers_[seat]) workers_[seat] = make_ref<Worker>(kernel_, geometry_);
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
 
-  /// Each pass is a job of its own, so no thread ever waits at a barrier for one that may not have started.
-  void share_each_row(int seats) {
-    for (SharedRow row{0, segments_, states_}; row.tile < rows_; ++row.tile) {
-      for (int pass = 0; pass < workers_[0]->passes(); ++pass) {
-        threads::share_range(segments_, seats, least_time_, [&](int seat, Index first, Index last) {
-          for (Index segment = first; segment < last; ++segment) worker(seat).compute_segment(row, pass, segment);
-        });
-      }
-    }
+  void perform(int seat, Index first, Index last) override {
+    Worker& worker = *workers_[seat];
+    worker.enter_run(runs_);
+    if (!shares_rows_) return worker.compute_rows(first, last, segments_);
+    for (; first < last; ++first) worker.compute_segment({row_, segments_, states_}, pass_, first);
   }
 
   const Kernel& kernel_;
@@ -71,8 +79,14 @@ class Executor final : public Executable {
   Index segments_ = 1;
   Index useful_threads_ = 1;
   std::chrono::nanoseconds least_time_{};
-  Index runs_ = 0;
+  /// By seat. All but the first are null until they are needed.
   List<Ref<Worker>> workers_;
+
+  Index runs_ = 0;
+  /// Whether the items of the present job are the segments of one pass over one row, and not whole rows.
+  bool shares_rows_ = false;
+  Index row_ = 0;
+  int pass_ = 0;
   std::byte* states_ = nullptr;
   Buffer state_memory_;
 };

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <sinter/core/host_memory.hpp>
 #include <sinter/core/pool.hpp>
 #include <sinter/cpu/vector.hpp>
 
@@ -17,7 +18,7 @@ class HostMemory final : public Pool::Memory {
   void* obtain(Index bytes) override {
     void* memory = nullptr;
     const bool huge = bytes >= 2 * huge_page;
-    if (std::cmp_greater(bytes, std::numeric_limits<std::ptrdiff_t>::max())) return nullptr;
+    if (!may_fit_host(bytes)) return nullptr;
     if (posix_memalign(&memory, huge ? huge_page : 64, static_cast<std::size_t>(bytes)) != 0) return nullptr;
 #ifdef MADV_HUGEPAGE
     // Streaming through small pages misses the address cache on every one. A refusal costs only that.

@@ -26,9 +26,14 @@ inline Accumulator combined(const Accumulator (&totals)[Ways], Combine combine) 
   return totals[0];
 }
 
-/// Folds packs that are `stride` bytes apart.
+template <class T>
+inline const T* advanced(const T* pointer, Index bytes) {
+  return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(pointer) + bytes);
+}
+
 template <class T, class Accumulator, class Add, class Combine>
-inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
+inline Accumulator scan_at_once(const Block<T>& packs, Index stride, const Accumulator& empty, Add add,
+                                Combine combine) {
   constexpr int ways = scan_ways<T, Accumulator>;
   const auto* next = reinterpret_cast<const std::byte*>(packs.first);
   Index count = packs.count;
@@ -46,6 +51,21 @@ inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& 
   }
   for (; count > 0; --count, next += stride) totals[0] = add(totals[0], load_lanes<T>(next));
   return combined(totals, combine);
+}
+
+/// Folds packs that are `stride` bytes apart. An accumulator that holds an outlier rounds every later term, so none
+/// takes more than 64, whatever the instruction set.
+template <class T, class Accumulator, class Add, class Combine>
+inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
+  constexpr Index most_at_once = 64 * scan_ways<T, Accumulator>;
+  const auto from = [&](Index first) {
+    const Block<T> part{advanced(packs.first, first * stride), std::min(packs.count - first, most_at_once),
+                        packs.ahead};
+    return scan_at_once(part, stride, empty, add, combine);
+  };
+  Accumulator total = from(0);
+  for (Index first = most_at_once; first < packs.count; first += most_at_once) total = combine(total, from(first));
+  return total;
 }
 
 /// `scan` of a contiguous row of any length. `neutral` is an element that changes nothing.
@@ -82,11 +102,6 @@ inline auto side_by_side(Index lanes, OfRow of_row) {
 #pragma GCC unroll 4
   for (std::size_t term = 0; term < terms; ++term) packs[term] = load_pack(results[term]);
   return packs;
-}
-
-template <class T>
-inline const T* advanced(const T* pointer, Index bytes) {
-  return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(pointer) + bytes);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

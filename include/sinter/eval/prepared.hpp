@@ -12,7 +12,9 @@ class Prepared final : public Executable {
  public:
   Prepared(const char* op, std::span<const Assignment> assignments)
       : assignments_(assignments.begin(), assignments.end()),
-        program_(op, checked_backend(op, assignments), assignments) {}
+        program_(op, checked_backend(op, assignments), assignments) {
+    program_.reserve();
+  }
 
   void run() override {
     const DefaultFloatMode mode;

@@ -68,6 +68,10 @@ class Program {
     }
   }
 
+  void reserve() {
+    for (const Ref<Executable>& executable : executables_) executable->reserve();
+  }
+
   [[gnu::noinline]] void run(const char* op) {
     for (const Step& step : planner_.steps) {
       for (const Read& read : step.reads) check_unmapped(op, read.window->storage());

@@ -42,7 +42,7 @@ struct ResultBlocks {
 };
 
 template <OneOf<float, double> T>
-class CblasMatmul final : public Executable {
+class CblasMatmul final : public Executable, private threads::Job::Work {
  public:
   CblasMatmul(const Operand& a, const Operand& b, const Operand& c)
       : a_(a), b_(b), c_(c), products_(*a, *b, *c), blocks_(products_.a.rows, products_.b.columns) {
@@ -55,10 +55,9 @@ class CblasMatmul final : public Executable {
   }
 
   void run() override {
-    if (!SingleThreadedBlas::is_possible()) return multiply_blocks(0, block_count_);
+    if (!SingleThreadedBlas::is_possible()) return perform(0, 0, block_count_);
     const SingleThreadedBlas single_threaded;
-    threads::share_range(block_count_, threads::enlist(useful_threads_), least_time_,
-                         [&](int /*seat*/, Index first, Index last) { multiply_blocks(first, last); });
+    threads::share(*this, block_count_, threads::enlist(useful_threads_), least_time_);
   }
 
  private:
@@ -67,7 +66,7 @@ class CblasMatmul final : public Executable {
   /// OpenBLAS has a fixed number of buffers, and each call in progress holds one.
   static constexpr Index most_callers = 32;
 
-  void multiply_blocks(Index first, Index last) const {
+  void perform(int /*seat*/, Index first, Index last) override {
     const Matrix& a = products_.a;
     const Matrix& b = products_.b;
     for (Index block = first; block < last; ++block) {

@@ -20,7 +20,8 @@ struct LetterboxOptions {
   double fill = 114;
 };
 
-/// Source pixel (y, x) lands at (top + y * scale, left + x * scale).
+/// Source point (y, x) lands at (top + y * scale, left + x * scale). Both are measured from a corner, not from the
+/// centre of the first pixel.
 struct LetterboxGeometry {
   double scale = 1;
   Index top = 0;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <sinter/core/float_mode.hpp>
 #include <sinter/core/fork_safe_mutex.hpp>
+#include <sinter/core/host_memory.hpp>
 #include <sinter/ops/resize_options.hpp>
 #include <vector>
 
@@ -112,6 +113,8 @@ inline Ref<Taps> outline_taps(const TapsRequest& axis) {
 [[gnu::noinline]] inline Ref<const Taps> make_taps(const TapsRequest& axis) {
   const Ref<Taps> table = outline_taps(axis);
   const bool weighted = axis.interpolation != Interpolation::nearest;
+  constexpr Index entry_bytes = sizeof(std::int32_t) + sizeof(double) + sizeof(float);
+  if (!may_fit_host(table->count * axis.outputs * entry_bytes)) throw std::bad_alloc();
   table->exact = table->chained = true;
 
   std::vector<Tap> taps;

@@ -47,7 +47,7 @@ class Placement {
     const int core = sched_getcpu();
     if (core < 0 || core == avoided_) return;
     avoided_ = core;
-    cpu_set_t others = cores_;
+    cpu_set_t others = process_cores();
     if (CPU_COUNT(&others) > 1) CPU_CLR(core, &others);
     sched_setaffinity(thread_, sizeof others, &others);
   }
@@ -67,7 +67,6 @@ class Placement {
   }
 
  private:
-  const cpu_set_t cores_ = process_cores();
   pid_t thread_ = 0;
   clockid_t clock_{};
   timespec used_{};

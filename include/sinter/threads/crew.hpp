@@ -31,22 +31,19 @@ class Crew {
     const Clock::time_point start = Clock::now();
     const Clock::duration gap = start - streak.last_end;
     const bool continues = gap < longest_gap;
-    if (!continues) streak = {.start = start, .last_end = start, .follows_long_one = streak.length() >= worth_waking};
-    const bool surely_worth_it = continues && streak.follows_long_one;
+    if (!continues) streak = {.start = start, .last_end = start, .length_before = streak.length()};
+    // Work that is known to come with this job, besides its own.
+    const Clock::duration company = continues ? std::max(streak.length(), streak.length_before) : Clock::duration{};
 
     Index done = 0;
-    int unreserved = job.seats - 1;
     job.work(job.take_seat(), [&] {
-      if (job.is_full()) return;
+      if (job.seated() >= job.seats) return;
       // The tasks so far tell how long the whole job would take alone.
       const Clock::time_point now = done == 0 ? start : Clock::now();
       const Clock::duration expected = done == 0 ? job.least_time : (now - start) / done * job.tasks;
       ++done;
-      if (!surely_worth_it && streak.length() + expected < worth_waking) return;
-      for_each_helper(helpers, [&](Helper& helper) {
-        if (unreserved > 0 && helper.reserve(job, now)) --unreserved;
-        if (helper.is_reserved_for(job)) helper.wake(now, gap < longest_spin);
-      });
+      recruit(job, helpers, std::min<Index>(job.seats - 1, (company + expected) / worth_waking), now,
+              gap < longest_spin);
     });
     for_each_helper(helpers, [&](Helper& helper) {
       if (helper.is_reserved_for(job)) helper.withdraw();
@@ -55,7 +52,7 @@ class Crew {
   }
 
  private:
-  /// Waking a helper on a cold core costs up to a tenth of this in processor time.
+  /// The work that repays each helper: waking one on a cold core costs about a tenth of this in processor time.
   static constexpr std::chrono::microseconds worth_waking{800};
 
   static constexpr std::chrono::microseconds longest_gap{150};
@@ -66,8 +63,8 @@ class Crew {
 
     Clock::time_point start;
     Clock::time_point last_end;
-    /// Programs repeat themselves, so after a long streak the next is taken to be long too.
-    bool follows_long_one = false;
+    /// Programs repeat themselves, so a streak is taken to be as long as the one before.
+    Clock::duration length_before{};
   };
 
   Crew() {
@@ -84,6 +81,22 @@ class Crew {
   template <class Visit>
   void for_each_helper(int count, const Visit& visit) {
     for (Helper* helper = first_; helper != nullptr && count > 0; helper = helper->next, --count) visit(*helper);
+  }
+
+  /// Offers `job` to up to `wanted` of the first `helpers`. Those in doubt, which rest or have not come yet, never
+  /// outnumber the threads at work. So an idle machine fills by doubling, and a busy one is tried by a single helper.
+  void recruit(Job& job, int helpers, Index wanted, Clock::time_point now, bool more_to_come) {
+    if (wanted == 0) return;
+    int in_doubt = 0;
+    for_each_helper(helpers, [&](Helper& helper) {
+      in_doubt += helper.is_in_doubt(now) ? 1 : 0;
+      wanted -= helper.is_reserved_for(job) ? 1 : 0;
+    });
+    for_each_helper(helpers, [&](Helper& helper) {
+      if (helper.is_asleep() && in_doubt >= job.seated()) return;
+      if (wanted > 0 && helper.reserve(job, now)) --wanted;
+      if (helper.is_reserved_for(job) && helper.wake(now, more_to_come)) ++in_doubt;
+    });
   }
 
   [[gnu::cold]] void add_helpers(int count) {

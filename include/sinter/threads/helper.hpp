@@ -26,7 +26,7 @@ class Helper {
   /// Makes the helper this job's until `withdraw`, unless it is another's, resting or not yet started.
   bool reserve(Job& job, Clock::time_point now) {
     Job* nobody = nullptr;
-    if (job_ != nullptr || !started_ || now < rests_until_.load() || !job_.compare_exchange_strong(nobody, &job))
+    if (job_ != nullptr || state_ == State::starting || is_resting(now) || !job_.compare_exchange_strong(nobody, &job))
       return false;
     phase_ = Phase::offered;
     return true;
@@ -34,15 +34,22 @@ class Helper {
 
   [[nodiscard]] bool is_reserved_for(const Job& job) const { return job_ == &job; }
 
-  /// Only for the caller that reserved it. With `more_to_come`, it polls for the next job before it sleeps.
-  void wake(Clock::time_point now, bool more_to_come) {
+  [[nodiscard]] bool is_asleep() const { return state_ == State::asleep; }
+  /// Whether it has found the cores busy, or has been woken and may be about to.
+  [[nodiscard]] bool is_in_doubt(Clock::time_point now) const { return state_ == State::waking || is_resting(now); }
+
+  /// Only for the caller that reserved it. With `more_to_come`, it polls for the next job before it sleeps. Says
+  /// whether it had to be woken.
+  bool wake(Clock::time_point now, bool more_to_come) {
     polls_ = more_to_come;
-    if (!asleep_ || phase_ != Phase::offered || now < rests_until_.load()) return;
+    if (!is_asleep() || phase_ != Phase::offered || is_resting(now)) return false;
     placement_.keep_off_this_core();
     change([&] {
       woken_at_ = Clock::now();
-      asleep_ = false;
+      // It may have seen the offer by itself meanwhile.
+      if (is_asleep()) state_ = State::waking;
     });
+    return true;
   }
 
   /// Only for the caller that reserved it. Afterwards the helper does not touch the job.
@@ -60,6 +67,8 @@ class Helper {
   std::atomic<Helper*> next = nullptr;
 
  private:
+  /// Of the thread, and of its part in the job that has reserved it.
+  enum class State : std::uint8_t { starting, awake, asleep, waking };
   enum class Phase : std::uint8_t { idle, offered, working };
 
   /// An idle core wakes sooner than this, even in a virtual machine. A busy one comes free at a tick, milliseconds on.
@@ -70,6 +79,8 @@ class Helper {
   static constexpr std::chrono::microseconds longest_time_slice{10'000};
   /// How often a caller that has stopped polling looks whether the helper still has its core.
   static constexpr std::chrono::microseconds watch_period{200};
+
+  [[nodiscard]] bool is_resting(Clock::time_point now) const { return now < rests_until_.load(); }
 
   template <class Change>
   void change(Change apply) {
@@ -108,28 +119,27 @@ class Helper {
   void sleep() {
     std::unique_lock lock(mutex_);
     // An offer that was made before this store did not wake the helper, so it is looked for after it.
-    asleep_ = true;
-    if (phase_ == Phase::offered) asleep_ = false;
-    while (asleep_ && !stopping_) {
-      changed_.wait(lock, [this] { return !asleep_ || stopping_; });
-      if (Clock::now() - woken_at_ > latest_arrival) {
-        rest();
-        asleep_ = true;
-      }
+    state_ = State::asleep;
+    const bool offered = phase_ == Phase::offered;
+    while (!offered && !stopping_) {
+      changed_.wait(lock, [this] { return !is_asleep() || stopping_; });
+      if (Clock::now() - woken_at_ <= latest_arrival) break;
+      rest();
+      state_ = State::asleep;
     }
+    state_ = State::awake;
   }
 
   void serve() {
     leave_signals_to_the_application();
     placement_.adopt_this_thread();
-    started_ = true;
     while (!stopping_) {
       if (!polls_ || !spin_until([this] { return phase_ == Phase::offered; }, longest_spin)) sleep();
       if (Phase offered = Phase::offered; !phase_.compare_exchange_strong(offered, Phase::working)) continue;
       const Clock::time_point start = Clock::now();
       job_.load()->join();
       change([&] {
-        if (start > rests_until_.load()) worked_since_rest_ += Clock::now() - start;
+        if (!is_resting(start)) worked_since_rest_ += Clock::now() - start;
         phase_ = Phase::idle;
       });
     }
@@ -145,8 +155,7 @@ class Helper {
 
   std::atomic<Job*> job_ = nullptr;
   std::atomic<Phase> phase_ = Phase::idle;
-  std::atomic<bool> started_ = false;
-  std::atomic<bool> asleep_ = false;
+  std::atomic<State> state_ = State::starting;
   std::atomic<bool> polls_ = false;
   std::atomic<bool> stopping_ = false;
   std::atomic<Clock::time_point> rests_until_{};

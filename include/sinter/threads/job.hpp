@@ -1,4 +1,4 @@
-// Numbered tasks that threads claim as they come free.
+// Numbered items of work, cut into tasks that threads claim as they come free.
 #pragma once
 
 #include <algorithm>
@@ -16,14 +16,24 @@ namespace sinter::inline SINTER_ABI::detail::threads {
 /// cache. Then it goes on to what is left of the other runs, so any one thread can finish the job alone.
 class Job {
  public:
-  /// `task(seat, number)` must not throw, and must outlive the job.
-  template <class Task>
-  Job(Index task_count, int seat_count, std::chrono::nanoseconds fastest, const Task& task)
-      : tasks(task_count),
+  /// Neither function may throw.
+  class Work {
+   public:
+    /// Called before a seat's first task. False if it cannot work, which seat 0 always can.
+    virtual bool get_ready(int /*seat*/) { return true; }
+    /// Does the items from `first` to before `last`.
+    virtual void perform(int seat, Index first, Index last) = 0;
+
+   protected:
+    ~Work() = default;
+  };
+
+  Job(Work& work, Index items, int seat_count, std::chrono::nanoseconds fastest)
+      : tasks(std::min(items, tasks_per_seat * seat_count)),
         seats(seat_count),
         least_time(fastest),
-        task_(&task),
-        call_([](const void* erased, int seat, Index number) { (*static_cast<const Task*>(erased))(seat, number); }) {
+        work_(work),
+        items_(items) {
     for (int run = 0; run < run_count_; ++run) {
       runs_[run].next.store(tasks * run / run_count_, std::memory_order_relaxed);
       runs_[run].end = tasks * (run + 1) / run_count_;
@@ -37,16 +47,17 @@ class Job {
   }
 
   int take_seat() { return seats_taken_.fetch_add(1, std::memory_order_relaxed); }
-  [[nodiscard]] bool is_full() const { return seats_taken_.load(std::memory_order_relaxed) >= seats; }
+  [[nodiscard]] int seated() const { return seats_taken_.load(std::memory_order_relaxed); }
 
   template <class BeforeTask>
   void work(int seat, BeforeTask before_task) {
     const DefaultFloatMode mode;
+    if (!work_.get_ready(seat)) return;
     for (int visited = 0; visited < run_count_; ++visited) {
       Run& run = runs_[(seat + visited) % run_count_];
       for (Index number = 0; (number = run.next.fetch_add(1, std::memory_order_relaxed)) < run.end;) {
         before_task();
-        call_(task_, seat, number);
+        work_.perform(seat, items_ * number / tasks, items_ * (number + 1) / tasks);
       }
     }
   }
@@ -63,9 +74,11 @@ class Job {
     Index end;
   };
   static constexpr int most_runs = 32;
+  /// The caller may have to wait for one task, so that should be a small part of the whole.
+  static constexpr Index tasks_per_seat = 64;
 
-  const void* task_;
-  void (*call_)(const void* task, int seat, Index number);
+  Work& work_;
+  const Index items_;
   const int run_count_ = std::min(seats, most_runs);
   std::atomic<int> seats_taken_ = 0;
   std::array<Run, most_runs> runs_;
