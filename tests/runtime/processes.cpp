@@ -83,6 +83,8 @@ TEST_CASE("the number of threads follows the environment", "[threads]") {
   };
   CHECK(count_with("") == run_program("-u OMP_NUM_THREADS -u OMP_THREAD_LIMIT", "nproc").output);
   CHECK(count_with("taskset -c " + std::to_string(sched_getcpu())) == "1\n");
+  CHECK(count_with("OMP_PROC_BIND=true") == count_with(""));
+  CHECK(count_with("OMP_PROC_BIND=true taskset -c " + std::to_string(sched_getcpu())) == "1\n");
   CHECK(count_with("OMP_NUM_THREADS=1") == "1\n");
   CHECK(count_with("OMP_NUM_THREADS=5,2") == "5\n");
   CHECK(count_with("OMP_NUM_THREADS=1 SINTER_THREADS=7") == "7\n");

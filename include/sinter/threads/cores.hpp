@@ -7,7 +7,7 @@
 
 #include <chrono>
 #include <ctime>
-#include <sinter/core/config.hpp>
+#include <sinter/threads/openmp.hpp>
 #include <thread>
 
 namespace sinter::inline SINTER_ABI::detail::threads {
@@ -21,6 +21,8 @@ inline cpu_set_t process_cores() {
   cpu_set_t cores;
   CPU_ZERO(&cores);
   sched_getaffinity(getpid(), sizeof cores, &cores);
+  // OpenMP, when it binds threads, confines the main thread to the first of its places.
+  openmp::for_each_bound_core([&](int core) { CPU_SET(core, &cores); });
   return cores;
 }
 

@@ -12,9 +12,6 @@ namespace detail::threads {
 
 inline constexpr int most_threads = 1024;
 
-/// Null unless the program links OpenMP. Testing `_OPENMP` instead would make files with and without it disagree.
-[[gnu::weakref("omp_get_max_threads")]] static int openmp_thread_count();
-
 /// The whole number that `text` holds between any spaces, or 0.
 inline int parsed_count(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
@@ -47,8 +44,7 @@ class DefaultCount {
     if (own_ > 0) return own_;
     int count = openmp_variable_ > 0 ? openmp_variable_ : cores_;
     // An application that holds OpenMP to fewer threads than cores, as by `omp_set_num_threads`, holds Sinter too.
-    const int openmp = openmp_thread_count != nullptr ? openmp_thread_count() : cores_;
-    if (openmp < cores_) count = std::min(count, openmp);
+    if (const int held = openmp::thread_count_or(cores_); held < cores_) count = std::min(count, held);
     return std::clamp(count, 1, most_threads);
   }
 
