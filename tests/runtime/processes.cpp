@@ -36,6 +36,8 @@ Outcome run_scenario(const std::string& environment, const std::string& mode = "
   return run_program(environment, beside_this_program("scenario") + " " + mode);
 }
 
+constexpr const char* without_leak_check = "LSAN_OPTIONS=detect_leaks=0";
+
 std::string selecting(Device device) { return device.is_cpu() ? "SINTER_DEVICE=cpu " : "SINTER_DEVICE=opencl "; }
 
 }  // namespace
@@ -62,15 +64,17 @@ TEST_CASE("exit is clean after use from a plug-in", "[exit]") {
 
 TEST_CASE("the CPU's threads survive what a process goes through", "[exit][threads]") {
   const std::string mode = GENERATE("fork", "fork-while-busy", "exit-while-busy", "after-exit");
-  const Outcome outcome = run_program("", beside_this_program("lifetime") + " " + mode);
+  // The child of a fork inherits what the parent's other threads owned, but not the threads that would free it.
+  const Outcome outcome =
+      run_program(mode == "fork" ? without_leak_check : "", beside_this_program("lifetime") + " " + mode);
   CAPTURE(mode, outcome.output);
   CHECK(outcome.status == 0);
 }
 
 TEST_CASE("a plug-in's operator is not mistaken for that of one that was unloaded", "[exit]") {
-  const Outcome outcome =
-      run_program("", beside_this_program("lifetime") + " plug-ins " + beside_this_program("operator-1.so") + " " +
-                          beside_this_program("operator-2.so"));
+  const std::string plugins = beside_this_program("operator-1.so") + " " + beside_this_program("operator-2.so");
+  // An operator's formula is kept for good, and only its plug-in has the address.
+  const Outcome outcome = run_program(without_leak_check, beside_this_program("lifetime") + " plug-ins " + plugins);
   CAPTURE(outcome.output);
   CHECK(outcome.status == 0);
 }
