@@ -98,6 +98,11 @@ struct Moments {
     return any_lane(any);
   }
 
+  /// Without any, a scan saves a subtraction for each register.
+  static bool has_shifts(const Partial& partial) {
+    return in_any_lane([](auto shift, auto... /*sums*/) { return shift != 0; }, partial);
+  }
+
   static bool is_sound(const Partial& partial, Index count) {
     return !in_any_lane([count](auto... terms) { return ~is_sound(terms..., static_cast<T>(count)); }, partial);
   }
@@ -165,14 +170,20 @@ struct Moments {
   /// Up to sixteen rows, `pitch` bytes apart. Their shifts are guessed all at once, so that no row waits for its own.
   static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
     const auto start = [&](Index lane) { return advanced(block.first, lane * pitch); };
-    T shifts[pack_size] = {};
+    const auto row_at = [&](Index lane) { return Block<T>{start(lane), block.count, block.ahead}; };
+    Partial partial{pack_of(T{}), pack_of(T{}), pack_of(T{})};
     if (block.count >= pack_size) {
-      const Partial heads = side_by_side(lanes, [&](Index lane) { return head_of(load_pack(start(lane))); });
-      store_pack(shifts, guessed_shifts(heads[1], heads[2], pack_size));
+      partial = side_by_side(lanes, [&](Index lane) { return head_of(load_pack(start(lane))); });
+      partial[0] = guessed_shifts(partial[1], partial[2], pack_size);
     }
-    Partial partial = side_by_side(lanes, [&](Index lane) {
-      return row_around(shifts[lane], {start(lane), block.count, block.ahead});
-    });
+    if (has_shifts(partial)) {
+      T shifts[pack_size];
+      store_pack(shifts, partial[0]);
+      partial = side_by_side(lanes, [&](Index lane) { return row_around(shifts[lane], row_at(lane)); });
+    } else {
+      partial = side_by_side(
+          lanes, [&](Index lane) { return folded(0, scan_row(row_at(lane), T{}, no_sums(), add_unshifted, combine)); });
+    }
     if (is_sound(partial, block.count)) return partial;
     change_lanes(partial, [&](Index lane, const RowPartial& row) {
       return is_sound(row, block.count) ? row : read_again(row, start(lane), block.count);
@@ -204,7 +215,7 @@ struct Moments {
     const Index sampled = std::min(block.count, pack_size);
     const Sums head = scan(Block<T>{block.first, sampled, block.ahead}, stride, no_sums(), add_unshifted, combine);
     Partial partial{guessed_shifts(head.differences, head.squares, sampled), head.differences, head.squares};
-    if (in_any_lane([](auto shift, auto... /*sums*/) { return shift != 0; }, partial)) {
+    if (has_shifts(partial)) {
       partial = columns_around(partial[0], {block.first, block.count, block.count > sampled ? block.ahead : 0}, stride);
     } else if (block.count > sampled) {
       const Block<T> rest{advanced(block.first, sampled * stride), block.count - sampled, block.ahead};
