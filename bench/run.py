@@ -4,10 +4,11 @@ With no mode, times the fourteen workloads beside the peers and a plain copy. On
 are installed. The modes are below; the last two have their own --help.
   --sweep         awkward shapes, views and types, each beside the nearest convenient one
   --sharing       the CPU's threads beside one thread: on an idle machine, a busy one, and at 30 frames a second
+  --statements    a plain statement beside a Plan, and normalizations that are spelled out beside the built-in ones
   --neon-count    AArch64 instructions for each output element, under qemu
   --compile-time  the time to compile a one-line program, beside Eigen Tensor's
 
-Options for the workloads, the sweep and --sharing:
+Options for the workloads, the sweep, --sharing and --statements:
   --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
   --filter NAMES  what to run: whole names or parts of names, with commas between
   --only NAMES    the contenders to run, such as sinter,copy
@@ -92,9 +93,10 @@ def main() -> int:
         print(__doc__, end="")
         return 0
 
-    if "--sharing" in arguments:
-        arguments.remove("--sharing")
-        return subprocess.run([built(Path(build), "sinter-threads"), *arguments]).returncode
+    for mode, program in (("--sharing", "sinter-threads"), ("--statements", "sinter-statements")):
+        if mode in arguments:
+            arguments.remove(mode)
+            return subprocess.run([built(Path(build), program), *arguments]).returncode
 
     parser = argparse.ArgumentParser(prog="./dev bench", add_help=False)
     parser.add_argument("--sweep", action="store_true")

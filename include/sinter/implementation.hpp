@@ -6,16 +6,19 @@
 
 #include <sinter/eval/devices.hpp>
 #include <sinter/eval/prepared.hpp>
-#include <sinter/eval/program.hpp>
 #include <sinter/eval/report.hpp>
+#include <sinter/eval/run.hpp>
+#include <sinter/eval/transfer.hpp>
 #include <sinter/expr/builders.hpp>
-#include <sinter/io/layout.hpp>
 #include <sinter/io/npy_transfer.hpp>
+#include <sinter/io/printer.hpp>
 #include <sinter/ops/resize_taps.hpp>
 #include <sinter/threads/settings.hpp>
 
-#ifndef SINTER_NO_OPENCL
-#include <sinter/opencl/adoption.hpp>
+#ifdef SINTER_NO_OPENCL
+#include <sinter/opencl/absent.hpp>
+#else
+#include <sinter/opencl/present.hpp>
 #endif
 
 #include <sinter/core/restore_macros.hpp>

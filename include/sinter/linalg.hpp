@@ -11,17 +11,22 @@
 #endif
 
 namespace sinter::inline SINTER_ABI {
-namespace detail::linalg {
+namespace detail {
 
 template <class T>
-Ref<Executable> prepare_matmul(std::span<const Operand> inputs, const Operand& output) {
+struct CodeFor<ir::Call, linalg::Products, T> {
+  static Ref<Executable> prepare(const CallJob& job) {
 #ifndef SINTER_NO_OPENCL
-  if (output->backend()->kind() == Backend::Kind::opencl) {
-    return make_ref<ClblastMatmul<T>>(inputs[0], inputs[1], output);
-  }
+    if (job.backend.kind() == Backend::Kind::opencl) return make_ref<linalg::ClblastMatmul<T>>(job);
 #endif
-  return make_ref<CblasMatmul<T>>(inputs[0], inputs[1], output);
-}
+    return make_ref<linalg::CblasMatmul<T>>(job);
+  }
+  static constexpr LibraryCode code{{}, prepare};
+};
+
+}  // namespace detail
+
+namespace detail::linalg {
 
 inline Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - std::min(shape.rank(), 2)}; }
 
@@ -64,12 +69,11 @@ Operand multiply(const char* op, const Operand& a, const Operand& b) {
       (a->shape.rank() == 1 ? axis_bit(shape.rank() - 2) : 0) | (b->shape.rank() == 1 ? axis_bit(shape.rank() - 1) : 0);
   // CLBlast refuses an extent of 0 and leaves the result as it was.
   if (a->size == 0 || b->size == 0) {
-    return filled(op, T{0}, without(shape, vector_axes), common_backend(op, a->backend(), b->backend()));
+    return filled<T>(op, T{0}, without(shape, vector_axes), common_backend(op, a->backend(), b->backend()));
   }
-  const auto node = make_ref<Node>(Source::Kind::call, op, type_of<T>, shape, nullptr);
-  node->prepare_call = prepare_matmul<T>;
-  node->read(as_matrices(op, a, 0));
-  node->read(as_matrices(op, b, 1));
+  const auto node = make_ref<LazyNode>(op, ir::Call{}, type_of<T>, shape, native_code<ir::Call, Products, T>());
+  node->read(op, as_matrices(op, a, 0));
+  node->read(op, as_matrices(op, b, 1));
   return drop_axes(*whole(node), vector_axes);
 }
 

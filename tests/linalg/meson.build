@@ -16,6 +16,13 @@ test(
   suite: 'linalg',
 )
 
+json_dep = dependency('nlohmann_json', include_type: 'system')
+test(
+  'trace',
+  executable('test-trace', 'trace.cpp', dependencies: [test_support_dep, linalg_test_deps, json_dep]),
+  suite: 'linalg',
+)
+
 # Late, so that its kernels are usually in PoCL's cache by then.
 test(
   'first-calls',

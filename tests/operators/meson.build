@@ -11,6 +11,7 @@ operator_tests = files(
   'normalization.cpp',
   'reductions.cpp',
   'reference.cpp',
+  'rewrites.cpp',
   'shapes.cpp',
   'tensors.cpp',
 )
@@ -22,7 +23,7 @@ test(
     'test-operators',
     operator_tests,
     dependencies: test_support_dep,
-    override_options: ['unity=on', 'unity_size=7'],
+    override_options: ['unity=on', 'unity_size=8'],
   ),
   suite: 'operators',
 )

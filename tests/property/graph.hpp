@@ -2,7 +2,7 @@
 #pragma once
 
 #include <deque>
-#include <sinter/plan/assignment.hpp>
+#include <sinter/eval/assignment.hpp>
 #include <string>
 
 #include "dice.hpp"

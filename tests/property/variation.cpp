@@ -1,18 +1,20 @@
 #include "variation.hpp"
 
-#include <sinter/opencl/executable.hpp>
-#include <sinter/plan/planner.hpp>
+#include <sinter/eval/compiled_plan.hpp>
+#include <sinter/opencl/backend.hpp>
 
 #include "dice.hpp"
 
 namespace sinter::property {
 namespace {
 
+namespace codegen = detail::codegen;
+namespace ir = detail::ir;
 using detail::opencl::Compiler;
 
 Compiler& compiler_of(Device device) {
   if (device.is_cpu()) throw std::invalid_argument("only OpenCL has schedules to vary; set SINTER_DEVICE=opencl");
-  return Compiler::of(detail::backend_of(device));
+  return static_cast<detail::opencl::Backend&>(detail::backend_of(device)).compiler();
 }
 
 struct ScheduleKind {
@@ -21,50 +23,65 @@ struct ScheduleKind {
   bool gpu_only = false;
 };
 
-std::vector<ScheduleKind> classify(const codegen::Graph& graph) {
-  const codegen::Schedule& s = graph.schedule;
-  const auto any = [&](const auto& holds) { return std::any_of(graph.values.begin(), graph.values.end(), holds); };
-  const auto has = [&](codegen::Kind kind) {
-    return any([&](const codegen::Form& form) { return form.kind == kind; });
-  };
-  const bool positions = any([](const codegen::Form& form) { return form.reducer >= codegen::Reducer::argmax; });
-  const bool map = s.reduced == 0;
-  const bool rows = !map && s.by_rows();
-  const bool columns = !map && !s.by_rows();
-  const bool shared = !map && !s.alone;
-  const bool looped = !map && !s.resident && !s.split;
+template <class Kind>
+bool has(const ir::Kernel& kernel) {
+  return std::ranges::any_of(kernel.values, [](const ir::Value& value) { return value.is<Kind>(); });
+}
+
+template <class Holds>
+bool has_reducer(const ir::Kernel& kernel, const Holds& holds) {
+  return std::ranges::any_of(kernel.values, [&](const ir::Value& value) {
+    return value.is<ir::Reduce>() && holds(value.find<ir::Reduce>()->reducer);
+  });
+}
+
+std::vector<ScheduleKind> classify(const codegen::ScheduledKernel& scheduled) {
+  const ir::Kernel& kernel = scheduled.kernel;
+  const codegen::Schedule& s = scheduled.schedule;
+  const bool loads_along_unrolled = std::ranges::any_of(kernel.values, [&](const ir::Value& value) {
+    return value.is<ir::Load>() && codegen::lies_along_unrolled_axis(scheduled, value.address()->at);
+  });
+  const bool positions = has_reducer(kernel, ir::reports_position);
+  const bool moments = has_reducer(kernel, [](ir::Reducer reducer) { return reducer == ir::Reducer::moments; });
+  const bool map = kernel.reduced == 0;
+  const bool rows = !map && codegen::reduces_innermost(kernel);
+  const bool columns = !map && !rows;
+  const bool shared = !map && !s.is_alone();
+  const bool looped = !map && !s.is_resident() && !s.is_split();
+  const bool writes_rows = codegen::writes_whole_rows(kernel);
+  const bool several_rows = s.across.items > 1 && kernel.count(codegen::kept_axes(kernel)) > 1;
   constexpr bool gpu_only = true;
   return {
-      {"flat", map && s.rank == 1 && s.width > 1},
-      {"partial vectors", map && s.width > 1 && graph.count(s.vector_axes) % s.width != 0},
+      {"flat", map && kernel.rank == 1 && s.width() > 1},
+      {"partial vectors", map && s.width() > 1 && kernel.count(s.vector_axes) % s.width() != 0},
       {"vectors across rows", map && std::popcount(s.vector_axes) > 1},
-      {"repeats", map && s.repeat_axis >= 0 && !s.tiled, gpu_only},
+      {"unrolled steps", scheduled.unrolled_axis() >= 0 && !s.tiled, gpu_only},
       {"tiles", s.tiled, gpu_only},
-      {"loads across repeats", any([](const codegen::Form& form) { return form.is(codegen::Form::across); }), gpu_only},
-      {"map in place", map && s.in_place},
-      {"map with 64-bit indices", map && s.wide},
-      {"resampling", map && has(codegen::Kind::resample)},
-      {"concat", has(codegen::Kind::concat)},
-      {"take", has(codegen::Kind::take)},
-      {"resident rows", rows && shared && s.resident && graph.columns == 1, gpu_only},
-      {"several rows a group", rows && shared && graph.columns > 1 && graph.count(s.outer()) > 1, gpu_only},
+      {"loads along the unrolled axis", loads_along_unrolled, gpu_only},
+      {"map in place", map && kernel.in_place},
+      {"map with 64-bit indices", map && s.wide_indices},
+      {"resampling", map && has<ir::Resample>(kernel)},
+      {"concat", has<ir::Concat>(kernel)},
+      {"take", has<ir::Take>(kernel)},
+      {"resident rows", rows && shared && s.is_resident() && s.across.items == 1, gpu_only},
+      {"several rows a group", rows && shared && several_rows, gpu_only},
       {"looped rows", rows && shared && looped, gpu_only},
-      {"resident columns", columns && shared && s.resident, gpu_only},
-      {"teams that are not a power of two", shared && !std::has_single_bit(static_cast<std::uint64_t>(graph.lanes)),
+      {"resident columns", columns && shared && s.is_resident(), gpu_only},
+      {"teams that are not a power of two", shared && !std::has_single_bit(static_cast<std::uint64_t>(s.along.items)),
        gpu_only},
       {"argmax of rows", rows && shared && positions, gpu_only},
-      {"argmax of columns", columns && shared && positions && s.width > 1, gpu_only},
+      {"argmax of columns", columns && shared && positions && s.width() > 1, gpu_only},
       {"looped columns", columns && shared && looped, gpu_only},
-      {"rows alone", rows && s.alone},
-      {"columns alone", columns && s.alone},
-      {"split by rows", rows && s.split},
-      {"split by columns", columns && s.split},
-      {"split moments", s.split && s.sweeps && has(codegen::Kind::variance)},
-      {"split in three launches", s.split && s.levels > 1, gpu_only},
-      {"reduction in place", !map && s.in_place && s.sweeps},
-      {"shared rows in place", shared && s.in_place && s.sweeps, gpu_only},
-      {"reduction with 64-bit indices", !map && s.wide},
-      {"reduction of a resize", !map && has(codegen::Kind::resample)},
+      {"rows alone", rows && s.is_alone()},
+      {"columns alone", columns && s.is_alone()},
+      {"split by rows", rows && s.is_split()},
+      {"split by columns", columns && s.is_split()},
+      {"split moments", s.is_split() && writes_rows && moments},
+      {"split in three launches", s.is_split() && scheduled.level_count() > 1, gpu_only},
+      {"reduction in place", !map && kernel.in_place && writes_rows},
+      {"shared rows in place", shared && kernel.in_place && writes_rows, gpu_only},
+      {"reduction with 64-bit indices", !map && s.wide_indices},
+      {"reduction of a resize", !map && has<ir::Resample>(kernel)},
   };
 }
 
@@ -72,13 +89,87 @@ std::string candidate_name(std::size_t candidate, bool reduces) {
   return detail::format("candidate {} for a {}", {candidate, std::string(reduces ? "reduction" : "map")});
 }
 
-void add_kinds(const codegen::Graph& graph, std::size_t candidate, Kinds& kinds) {
-  for (const ScheduleKind& kind : classify(graph)) {
-    if (kind.reached) kinds.insert(kind.name);
+/// The plan of some assignments, with one choice of tuning for all its kernels.
+class VariedPlan {
+ public:
+  VariedPlan(Device device, std::uint64_t seed, std::span<const detail::Assignment> assignments)
+      : compiler_(compiler_of(device)), statement_("assign", compiler_.runtime, assignments), read_(statement_) {
+    Dice dice(seed);
+    candidate_ = dice.percent(30) ? 0 : dice.below(compiler_.candidates.size());
+    tuning_ = compiler_.candidates[candidate_];
+    if (dice.percent(60)) tuning_.longest_unsplit = 0;
+    // Rows that outgrow the registers of a small group are short enough to simulate.
+    if (dice.percent(30)) tuning_.group = tuning_.largest_group = 16;
+    stages_ = plan_stages(read_.graph, read_.attachments, compiler_.runtime);
+    if (dice.percent(15)) widen_indices();
   }
-  if (graph.count(codegen::bit(graph.schedule.rank) - 1) >= 256)
-    kinds.insert(candidate_name(candidate, graph.schedule.reduced != 0));
-}
+
+  [[nodiscard]] Kinds kinds() const {
+    Kinds kinds;
+    for (const detail::Stage& stage : stages_.list) add_kinds(schedule(stage), kinds);
+    return kinds;
+  }
+
+  Kinds run() {
+    std::vector<detail::Binding> buffers(statement_.buffers.begin(), statement_.buffers.end());
+    std::vector<detail::Ref<detail::Storage>> temporaries;
+    for (const Index bytes : stages_.temporary_bytes)
+      buffers.push_back({temporaries.emplace_back(compiler_.runtime.allocate(bytes)).get(), 0});
+
+    Kinds kinds;
+    const detail::TraceLabel label;
+    for (const detail::Stage& stage : stages_.list) {
+      const detail::opencl::CompiledKernel compiled = compiler_.compile(read_.op, stage.kernel, tuning_);
+      const auto scratch = compiler_.runtime.allocate(compiled.scheduled.scratch_bytes());
+      const detail::Bindings bindings{buffers.data(), statement_.scalars.begin(), scratch.get()};
+      detail::opencl::Launches(compiler_, {read_.op, stage.kernel, read_.attachments, label, bindings}, compiled)
+          .run(bindings);
+      add_kinds(compiled.scheduled, kinds);
+    }
+    return kinds;
+  }
+
+  [[nodiscard]] std::string source() const {
+    std::string text;
+    for (const detail::Stage& stage : stages_.list) {
+      const codegen::ScheduledKernel scheduled = schedule(stage);
+      const codegen::Schedule& s = scheduled.schedule;
+      const Shape extents(stage.kernel.extents.begin(), stage.kernel.extents.begin() + stage.kernel.rank);
+      text += detail::format("// Candidate {}: extents {}, {} teams of {}, {} segments\n",
+                             {candidate_, extents, s.across.items, s.along.items, s.along.groups});
+      for (int launch = 0; launch < scheduled.launch_count(); ++launch) text += codegen::emit(scheduled, launch).text;
+    }
+    return text;
+  }
+
+ private:
+  void widen_indices() {
+    for (detail::Stage& stage : stages_.list) {
+      // The planner counted on 32-bit arguments.
+      if (2 * codegen::argument_bytes(stage.kernel) <= compiler_.runtime.info().max_argument_bytes)
+        stage.kernel.stores.back().address.reach = max_elements;
+    }
+  }
+
+  [[nodiscard]] codegen::ScheduledKernel schedule(const detail::Stage& stage) const {
+    return {stage.kernel, codegen::choose_schedule(stage.kernel, compiler_.limits, tuning_)};
+  }
+
+  void add_kinds(const codegen::ScheduledKernel& scheduled, Kinds& kinds) const {
+    for (const ScheduleKind& kind : classify(scheduled)) {
+      if (kind.reached) kinds.insert(kind.name);
+    }
+    if (codegen::element_total(scheduled.kernel) >= 256)
+      kinds.insert(candidate_name(candidate_, scheduled.kernel.reduced != 0));
+  }
+
+  Compiler& compiler_;
+  detail::Statement statement_;
+  detail::StatementReader read_;
+  std::size_t candidate_;
+  codegen::Tuning tuning_;
+  detail::Stages stages_;
+};
 
 }  // namespace
 
@@ -86,7 +177,8 @@ bool Variation::is_like_gpu(Device device) { return !compiler_of(device).limits.
 
 Kinds Variation::all_kinds(Device device) {
   Kinds kinds;
-  for (const ScheduleKind& kind : classify(codegen::Graph(std::pmr::get_default_resource()))) {
+  const ir::Kernel any_kernel{.values = {{ir::LoadScalar{0}}}, .stores = {}};
+  for (const ScheduleKind& kind : classify({any_kernel, {}})) {
     if (!kind.gpu_only || is_like_gpu(device)) kinds.insert(kind.name);
   }
   for (std::size_t candidate = 0; is_like_gpu(device) && candidate < compiler_of(device).candidates.size();
@@ -96,59 +188,16 @@ Kinds Variation::all_kinds(Device device) {
   return kinds;
 }
 
-template <class Visit>
-void Variation::for_each_kernel(std::span<const detail::Assignment> assignments, const Visit& visit) const {
-  Compiler& compiler = compiler_of(device_);
-  Dice dice(seed_);
-  const std::size_t candidate = dice.percent(30) ? 0 : dice.below(compiler.candidates.size());
-  codegen::Tuning tuning = compiler.candidates[candidate];
-  if (dice.percent(60)) tuning.shortest_split = 0;
-  // Rows that outgrow the registers of a small group are short enough to simulate.
-  if (dice.percent(30)) tuning.group = tuning.largest_group = 16;
-  const bool wide = dice.percent(15);
-
-  const detail::PlanTarget target{
-      .backend = &compiler.backend, .recomputes_taps = true, .fits = detail::opencl::arguments_fit};
-  const detail::Planner planner("assign", target, assignments);
-  for (const detail::Step& step : planner.steps) {
-    detail::opencl::LoweredKernel lowered(step.kernel);
-    // The planner counted on 32-bit arguments.
-    const bool has_room = 2 * detail::opencl::argument_bytes(step.kernel) <= compiler.backend.info().max_argument_bytes;
-    if (wide && has_room) lowered.graph.numbers.back().capacity = max_elements;
-    codegen::schedule(lowered.graph, compiler.limits, tuning);
-    visit(step, lowered.graph, tuning, candidate);
-  }
-}
-
 Kinds Variation::kinds(std::span<const detail::Assignment> assignments) const {
-  Kinds kinds;
-  for_each_kernel(assignments, [&](const detail::Step&, codegen::Graph& graph, const codegen::Tuning&,
-                                   std::size_t candidate) { add_kinds(graph, candidate, kinds); });
-  return kinds;
+  return VariedPlan(device_, seed_, assignments).kinds();
 }
 
 Kinds Variation::run(std::span<const detail::Assignment> assignments) const {
-  Compiler& compiler = compiler_of(device_);
-  Kinds kinds;
-  for_each_kernel(assignments, [&](const detail::Step& step, codegen::Graph& graph, const codegen::Tuning& tuning,
-                                   std::size_t candidate) {
-    const detail::opencl::Compiled& compiled = compiler.compile(graph, tuning, step.op);
-    detail::opencl::Launches(compiler, step.kernel, graph, compiled, step.op).run();
-    add_kinds(graph, candidate, kinds);
-  });
-  return kinds;
+  return VariedPlan(device_, seed_, assignments).run();
 }
 
 std::string Variation::source(std::span<const detail::Assignment> assignments) const {
-  std::string text;
-  for_each_kernel(
-      assignments, [&](const detail::Step&, codegen::Graph& graph, const codegen::Tuning&, std::size_t candidate) {
-        text += detail::format("// Candidate {}: extents {}, {} columns, {} lanes, {} segments\n",
-                               {candidate, Shape(graph.extents.begin(), graph.extents.begin() + graph.schedule.rank),
-                                graph.columns, graph.lanes, graph.segments});
-        for (int pass = 0; pass < graph.schedule.passes(); ++pass) text += codegen::emit(graph, pass).text;
-      });
-  return text;
+  return VariedPlan(device_, seed_, assignments).source();
 }
 
 }  // namespace sinter::property

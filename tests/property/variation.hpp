@@ -2,7 +2,7 @@
 #pragma once
 
 #include <set>
-#include <sinter/plan/assignment.hpp>
+#include <sinter/eval/assignment.hpp>
 #include <span>
 #include <string>
 
@@ -28,9 +28,6 @@ class Variation {
   [[nodiscard]] std::string source(std::span<const detail::Assignment> assignments) const;
 
  private:
-  template <class Visit>
-  void for_each_kernel(std::span<const detail::Assignment> assignments, const Visit& visit) const;
-
   Device device_;
   std::uint64_t seed_;
 };

@@ -6,7 +6,7 @@ test(
   suite: ['runtime', 'threads'],
 )
 
-runtime_sources = files('allocation_count.cpp', 'plans.cpp', 'pool.cpp')
+runtime_sources = files('allocation_count.cpp', 'growth.cpp', 'plan_cache.cpp', 'plans.cpp', 'pool.cpp')
 runtime_programs = []
 fake_driver = []
 if have_opencl

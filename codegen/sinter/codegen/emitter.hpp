@@ -1,91 +1,47 @@
-// From a pattern to OpenCL C 1.2 that needs no extension but, for doubles, cl_khr_fp64.
+// From a scheduled kernel to source: emit statements, legalize them for a language, and render them.
 #pragma once
 
-#include <sinter/codegen/reduction_kernel.hpp>
+#include <sinter/codegen/emit/map_kernel.hpp>
+#include <sinter/codegen/emit/nodes.hpp>
+#include <sinter/codegen/emit/reduction_kernel.hpp>
+#include <sinter/codegen/passes/legalize.hpp>
+#include <sinter/codegen/render/opencl.hpp>
 
-namespace sinter::codegen {
+namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// The steps of this work-item along each axis. It returns early if it has none.
-inline std::array<Term, domain_axes> find_steps(Values& values) {
-  using What = Argument::What;
-  const Schedule& schedule = values.schedule;
-  Addressing& memory = values.memory;
-  if (!schedule.tiled) {
-    const Term item = memory.let("item", "get_global_id(0)", {});
-    values.out.line("if ($ >= $) return;", {item, memory.argument("items", What::outer_steps)});
-    return memory.steps_of(item, schedule.outer());
+/// The comment at the top of the source.
+inline std::string summary_of(const ScheduledKernel& scheduled, int launch) {
+  const Schedule& schedule = scheduled.schedule;
+  const std::string vectors = schedule.width() == 1 ? "single elements" : format("vectors of {}", {schedule.width()});
+  if (scheduled.kernel.reduced == 0)
+    return join({"An elementwise pass over ", vectors, schedule.tiled ? ", in tiles." : "."});
+  const char* way = reduces_innermost(scheduled.kernel) ? "the innermost axis" : "an outer axis";
+  const std::string reduction = join({"reduction along ", way, ", over ", vectors});
+  if (schedule.is_split()) {
+    return format("Launch {} of {} of a {}, with rows split between work-groups.",
+                  {launch + 1, scheduled.launch_count(), reduction});
   }
-  auto steps = memory.steps_of(memory.let("tile", "get_group_id(0)", {}), schedule.outer());
-  const auto [column, row] = memory.divide(memory.let("member", "get_local_id(0)", {}), "lanes", What::lanes, 0, "row");
-  const auto enter = [&](int axis, const Term& size, const Term& within) {
-    steps[axis] = memory.let("i", "$ * $ + $", {steps[axis], size, within});
-    values.out.line("if ($ >= $) return;",
-                    {steps[axis], memory.argument(fill("limit$", {axis}), What::steps, 0, axis)});
-  };
-  enter(schedule.rank - 1, memory.argument("columns", What::columns), column);
-  enter(schedule.repeat_axis, memory.argument("lanes", What::lanes), row);
-  return steps;
+  return join({"A ", reduction, ", with each row ", schedule.is_resident() ? "held in registers" : "walked", " by ",
+               schedule.is_alone() ? "one work-item." : "several work-items."});
 }
 
-inline void emit_map_kernel(Values& values) {
-  const Schedule& schedule = values.schedule;
-  Addressing& memory = values.memory;
-  std::vector<int> stores;
-  for (std::size_t number = 0; number < values.pattern.values.size(); ++number) {
-    if (values.pattern.values[number].kind == Kind::store) stores.push_back(static_cast<int>(number));
-  }
-  Site site;
-  memory.place(site, find_steps(values));
-  const int axis = schedule.repeat_axis;
-  if (axis < 0) {
-    for (const int store : stores) values.store(store, site);
-    return;
-  }
-
-  // All steps are computed before any is stored, so that their loads overlap.
-  const Term extent = memory.argument(fill("extent$", {axis}), Argument::What::extent, 0, axis);
-  std::deque<Stop> stops;
-  values.first_repeat = memory.let("i", "$ * $", {site.coordinates[axis].lanes, schedule.unroll});
-  for (const int store : stores) values.hoist(store, bit(axis), site);
-  for (int k = 0; k < schedule.unroll; ++k) {
-    Stop& stop = stops.emplace_back(site, bit(axis));
-    const Term step = k == 0 ? values.first_repeat : memory.let("i", "$ + $", {values.first_repeat, k});
-    stop.repeat = k;
-    stop.exists = values.out.let("exists", {"", Type::boolean}, fill("$ < $", {step, extent}));
-    stop.coordinates[axis] = {k == 0 ? step : memory.let("i", "min($, $ - 1)", {step, extent})};
-    for (const int store : stores) values.prefetch(store, stop);
-  }
-  for (Stop& stop : stops) {
-    for (const int store : stores) values.at(values.pattern.input(values.pattern.values[store], 0), stop);
-  }
-  for (Stop& stop : stops) {
-    values.out.block("if ($)", {stop.exists}, [&] {
-      for (const int store : stores) values.store(store, stop);
-    });
-  }
-}
-
-inline std::string summary_of(const Schedule& schedule, int pass) {
-  const std::string vectors = schedule.width == 1 ? "single elements" : fill("vectors of $", {schedule.width});
-  if (schedule.reduced == 0) return fill("An elementwise pass over $$.", {vectors, schedule.tiled ? ", in tiles" : ""});
-  const char* team = schedule.alone ? "one work-item" : "several work-items";
-  const char* way = schedule.by_rows() ? "the innermost axis" : "an outer axis";
-  if (schedule.split)
-    return fill("Launch $ of $ of a reduction along $, over $, with rows split between work-groups.",
-                {pass + 1, schedule.passes(), way, vectors});
-  return fill("A reduction along $, over $, with each row $ by $.",
-              {way, vectors, schedule.resident ? "held in registers" : "walked", team});
-}
-
-/// The source of launch `pass`, of `pattern.schedule.passes()`. Its kernel is named `sinter_kernel`.
-inline Source emit(const Pattern& pattern, int pass) {
-  Values values(pattern);
-  if (pattern.schedule.reduced == 0) {
+/// One of the kernel's launches, with Sinter's meaning and in no language.
+inline Routine emit_routine(const ScheduledKernel& scheduled, int launch) {
+  Values values(scheduled, lower_value);
+  if (scheduled.kernel.reduced == 0) {
     emit_map_kernel(values);
   } else {
-    ReductionKernel(values, pass).emit();
+    std::make_unique<ReductionKernel>(values, launch)->emit();
   }
-  return values.out.finish(summary_of(pattern.schedule, pass), pattern.schedule.group);
+  return {std::move(values.out.code), summary_of(scheduled, launch), scheduled.schedule.group_size,
+          scheduled.kernel.in_place};
 }
 
-}  // namespace sinter::codegen
+/// The same in OpenCL C.
+inline RenderedKernel emit(const ScheduledKernel& scheduled, int launch) {
+  Routine routine = emit_routine(scheduled, launch);
+  routine.code = legalize(std::move(routine.code), opencl_c);
+  return OpenClRenderer(routine).render();
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,141 +1,115 @@
-// The sizes that follow from a scheduled graph: launches, scratch memory and kernel arguments.
+// The sizes that follow from a kernel and its schedule: steps, launches and scratch memory.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <sinter/codegen/graph.hpp>
+#include <sinter/codegen/schedule.hpp>
+#include <sinter/codegen/survey.hpp>
 
-namespace sinter::codegen {
-
-/// The steps that work-items take along `axis`. The innermost vector axis stands for them all.
-inline Number steps_along(const Graph& graph, int axis) {
-  const Schedule& schedule = graph.schedule;
-  if (has(schedule.vector_axes, axis))
-    return axis == schedule.rank - 1 ? ceil_div(graph.count(schedule.vector_axes), schedule.width) : 1;
-  return axis == schedule.repeat_axis ? ceil_div(graph.extents[axis], schedule.unroll) : graph.extents[axis];
-}
-
-/// As `steps_along`, in whole tiles if there are any.
-inline Number tiles_along(const Graph& graph, int axis) {
-  const Schedule& schedule = graph.schedule;
-  const Number tile = axis == schedule.rank - 1 ? graph.columns : axis == schedule.repeat_axis ? graph.lanes : 1;
-  return ceil_div(steps_along(graph, axis), schedule.tiled ? tile : 1);
-}
-
-inline Number steps_over(const Graph& graph, AxisSet axes) {
-  Number steps = 1;
-  for (int axis = 0; axis < graph.schedule.rank; ++axis) steps *= has(axes, axis) ? tiles_along(graph, axis) : 1;
-  return steps;
-}
-
-inline Number strip_count(const Graph& graph) {
-  return ceil_div(steps_over(graph, graph.schedule.reduced), graph.strip_length);
-}
-
-inline Number group_count(const Graph& graph, int pass) {
-  const Schedule& schedule = graph.schedule;
-  const Number items = steps_over(graph, schedule.outer());
-  if (schedule.reduced == 0) return schedule.tiled ? items : ceil_div(items, schedule.group);
-  const Number for_each_row = pass < schedule.levels    ? graph.segments
-                              : pass == schedule.levels ? 1
-                                                        : strip_count(graph);
-  return ceil_div(items, graph.columns) * for_each_row;
-}
+namespace sinter::inline SINTER_ABI::detail::codegen {
 
 /// The numbers that a partial result of a reduction consists of.
-constexpr int partial_size(Reducer reducer) {
-  return reducer == Reducer::moments ? 3 : reducer >= Reducer::argmax ? 2 : 1;
+inline int partial_size(ir::Reducer reducer) {
+  return ir::visit_rule(reducer,
+                        ir::Cases{[]<Primitive P, ir::Start S>(const ir::FoldRule<P, S>& /*total*/) { return 1; },
+                                  []<bool Largest>(ir::SearchRule<Largest> /*best_and_place*/) { return 2; },
+                                  [](ir::MomentsRule /*centre_and_two_sums*/) { return 3; }});
 }
 
-/// The lanes of one row's result.
-inline int result_width(const Schedule& schedule) { return schedule.by_rows() ? 1 : schedule.width; }
+/// The kernel must outlive this.
+class ScheduledKernel {
+ public:
+  ScheduledKernel(const ir::Kernel& unscheduled, const Schedule& chosen)
+      : kernel(unscheduled),
+        schedule(chosen),
+        levels_(levels_of(kernel)),
+        level_count_(*std::max_element(levels_.begin(), levels_.end())) {}
 
-/// Room for any one number of a partial result.
-inline int partial_bytes(const Pattern& pattern) {
-  int bytes = pattern.schedule.wide ? 8 : 4;
-  for (const Form& form : pattern.values) {
-    if (form.kind == Kind::reduce) bytes = std::max(bytes, size_of(pattern.values[pattern.input(form, 0)].type));
+  /// The axis along which a work-item of a kernel without reductions takes several steps, or -1.
+  [[nodiscard]] int unrolled_axis() const {
+    return kernel.reduced != 0 || schedule.along.axes == 0 ? -1 : std::countr_zero(schedule.along.axes);
   }
-  return bytes * result_width(pattern.schedule);
-}
 
-/// Scratch memory is one plane for each number of each reduction. This is the first plane of value `index`.
-inline int first_plane(const Pattern& pattern, std::size_t index) {
-  int planes = 0;
-  for (std::size_t earlier = 0; earlier < index; ++earlier) {
-    if (pattern.values[earlier].kind == Kind::reduce) planes += partial_size(pattern.values[earlier].reducer);
+  /// The steps that work-items take along `axis`. The innermost vector axis stands for them all.
+  [[nodiscard]] Index steps_along(int axis) const {
+    if (contains(schedule.vector_axes, axis))
+      return axis == kernel.rank - 1 ? ceil_div(kernel.count(schedule.vector_axes), schedule.width()) : 1;
+    return ceil_div(kernel.extents[axis], axis == unrolled_axis() ? schedule.along.registers : 1);
   }
-  return planes;
-}
 
-/// A plane has room for every segment of every row, and for the merged result as one segment more.
-inline Number plane_bytes(const Graph& graph) {
-  return steps_over(graph, graph.schedule.outer()) * (graph.segments + 1) * partial_bytes(graph);
-}
+  /// As `steps_along`, in whole tiles if there are any.
+  [[nodiscard]] Index tiles_along(int axis) const {
+    if (schedule.tiled && axis == kernel.rank - 1) return ceil_div(steps_along(axis), schedule.across.items);
+    if (schedule.tiled && axis == unrolled_axis()) return ceil_div(steps_along(axis), schedule.along.items);
+    return steps_along(axis);
+  }
 
-inline Number scratch_bytes(const Graph& graph) {
-  return graph.schedule.split ? plane_bytes(graph) * first_plane(graph, graph.values.size()) : 0;
-}
+  [[nodiscard]] Index steps_over(AxisSet axes) const {
+    Index steps = 1;
+    for (int axis = 0; axis < kernel.rank; ++axis) steps *= contains(axes, axis) ? tiles_along(axis) : 1;
+    return steps;
+  }
+  [[nodiscard]] Index outer_steps() const { return steps_over(kept_axes(kernel)); }
+  [[nodiscard]] Index row_steps() const { return steps_over(kernel.reduced); }
+  [[nodiscard]] Index strip_count() const { return ceil_div(row_steps(), schedule.strip_length); }
 
-/// What a kernel argument holds. `value` and `index` say whose, and which.
-struct Argument {
-  // clang-format off
-  enum class What : std::uint8_t {
-    // The caller supplies these.
-    buffer, scratch, tap_indices, tap_weights, parameter, constant,
-    // `number_for` gives these.
-    offset, stride, start, step, taps, value_extent, extent, steps, tiles, vector_extent, outer_steps, row_steps,
-    row_length, columns, lanes, segments, segment_length, strips, strip_length, plane_bytes,
-  };
-  // clang-format on
-  /// A 32-bit n below 2^31 over the number is `(mul_hi(n, multiplier) + n) >> shift`.
-  enum class Part : std::uint8_t { itself, multiplier, shift };
+  /// See `levels_of`.
+  [[nodiscard]] int level_of(int value) const { return levels_[value]; }
+  [[nodiscard]] int level_count() const { return level_count_; }
 
-  What what;
-  int value = 0;
-  int index = 0;
-  Part part = Part::itself;
-  /// Of a scalar, or of the elements of a buffer.
-  Type type = Type::u32;
+  /// A split kernel is launched for each level, then to merge the last, then to write whole rows if it does.
+  [[nodiscard]] int launch_count() const {
+    return schedule.is_split() ? level_count_ + (writes_whole_rows(kernel) ? 2 : 1) : 1;
+  }
+
+  [[nodiscard]] Index group_count(int launch) const {
+    if (kernel.reduced == 0) return schedule.tiled ? outer_steps() : ceil_div(outer_steps(), schedule.group_size);
+    const Index for_each_row = launch < level_count_    ? schedule.along.groups
+                               : launch == level_count_ ? 1
+                                                        : strip_count();
+    return ceil_div(outer_steps(), schedule.across.items) * for_each_row;
+  }
+
+  /// Room for any one number of a partial result, in every lane.
+  [[nodiscard]] int partial_bytes() const {
+    int bytes = schedule.wide_indices ? 8 : 4;
+    for (const ir::Value& value : kernel.values) {
+      if (value.is<ir::Reduce>()) bytes = std::max(bytes, bytes_of(kernel.values[value.inputs[0]].type));
+    }
+    return bytes * schedule.across.lanes;
+  }
+
+  /// A team merges at most this many numbers at a time, since moments agree on their centre first.
+  static constexpr int most_local_planes = 2;
+
+  [[nodiscard]] int local_planes() const {
+    int planes = 1;
+    for (const ir::Value& value : kernel.values) {
+      if (const auto* reduce = value.find<ir::Reduce>()) planes = std::max(planes, partial_size(reduce->reducer));
+    }
+    return std::min(planes, most_local_planes);
+  }
+
+  /// Scratch memory is one plane for each number of each reduction. This is the first plane of `value`.
+  [[nodiscard]] int first_plane(int value) const {
+    int planes = 0;
+    for (int earlier = 0; earlier < value; ++earlier) {
+      if (const auto* reduce = kernel.values[earlier].find<ir::Reduce>()) planes += partial_size(reduce->reducer);
+    }
+    return planes;
+  }
+
+  /// A plane has room for every segment of every row, and for the merged result as one segment more.
+  [[nodiscard]] Index plane_bytes() const { return outer_steps() * (schedule.along.groups + 1) * partial_bytes(); }
+
+  [[nodiscard]] Index scratch_bytes() const {
+    return schedule.is_split() ? plane_bytes() * first_plane(value_count(kernel)) : 0;
+  }
+
+  const ir::Kernel& kernel;
+  Schedule schedule;
+
+ private:
+  std::vector<int> levels_;
+  int level_count_;
 };
 
-inline Number quantity_for(const Graph& graph, const Argument& argument) {
-  using What = Argument::What;
-  const Numbers& numbers = graph.numbers[argument.value];
-  const Schedule& schedule = graph.schedule;
-  // clang-format off
-  switch (argument.what) {
-    case What::offset: return numbers.offset;
-    case What::stride: return numbers.strides[argument.index];
-    case What::start: return numbers.starts[argument.index];
-    case What::step: return numbers.steps[argument.index];
-    case What::taps: return numbers.taps[argument.index];
-    case What::value_extent: return numbers.extents[argument.index];
-    case What::extent: return graph.extents[argument.index];
-    case What::steps: return steps_along(graph, argument.index);
-    case What::tiles: return tiles_along(graph, argument.index);
-    case What::vector_extent: return graph.count(schedule.vector_axes);
-    case What::outer_steps: return steps_over(graph, schedule.outer());
-    case What::row_steps: return steps_over(graph, schedule.reduced);
-    case What::row_length: return graph.count(schedule.reduced);
-    case What::columns: return graph.columns;
-    case What::lanes: return graph.lanes;
-    case What::segments: return graph.segments;
-    case What::segment_length: return graph.segment_length;
-    case What::strips: return strip_count(graph);
-    case What::strip_length: return graph.strip_length;
-    default: return plane_bytes(graph);
-  }
-  // clang-format on
-}
-
-/// The bits of an index argument. Negative numbers wrap, as the kernel's unsigned arithmetic does.
-inline std::uint64_t number_for(const Graph& graph, const Argument& argument) {
-  const auto number = static_cast<std::uint64_t>(quantity_for(graph, argument));
-  if (argument.part == Argument::Part::itself) return size_of(argument.type) == 8 ? number : number & 0xFFFFFFFFU;
-  const auto shift = static_cast<std::uint64_t>(std::bit_width(number - 1));
-  return argument.part == Argument::Part::shift ? shift
-                                                : ((((std::uint64_t{1} << shift) - number) << 32U) / number) + 1;
-}
-
-}  // namespace sinter::codegen
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

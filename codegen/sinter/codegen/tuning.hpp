@@ -2,16 +2,16 @@
 #pragma once
 
 #include <algorithm>
-#include <sinter/codegen/graph.hpp>
+#include <sinter/codegen/types.hpp>
 #include <vector>
 
-namespace sinter::codegen {
+namespace sinter::inline SINTER_ABI::detail::codegen {
 
 struct DeviceLimits {
   bool is_cpu = false;
-  Number max_group = 256;
-  Number local_bytes = 32768;
-  Number compute_units = 8;
+  Index max_group = 256;
+  Index local_bytes = 32768;
+  Index compute_units = 8;
 };
 
 struct Tuning {
@@ -31,12 +31,12 @@ struct Tuning {
   /// Work-items for each compute unit that a split row is spread over.
   int items_per_unit = 8192;
   /// A group with no more elements than this keeps its rows to itself.
-  Number shortest_split = Number{1} << 18;
+  Index longest_unsplit = Index{1} << 18;
   /// Steps that a work-item takes along a second axis: to fill cache lines in a transpose, and to reuse taps.
-  int repeats = 4;
-  int gather_repeats = 2;
+  int transpose_steps = 4;
+  int steps_sharing_taps = 2;
 
-  /// The most work-items that a tile has along the repeat axis.
+  /// The most work-items that a tile has along the unrolled axis.
   int tile_height = 8;
   /// Work-items in a group that resamples or transposes.
   int gather_group = 128;
@@ -49,8 +49,8 @@ inline Tuning default_tuning(const DeviceLimits& device) {
           .largest_group = 32,
           .loop_vectors = 2,
           .items_per_unit = 256,
-          .repeats = 1,
-          .gather_repeats = 1,
+          .transpose_steps = 1,
+          .steps_sharing_taps = 1,
           .gather_group = 32};
 }
 
@@ -74,9 +74,9 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
 
   vary([](Tuning& t) { t.tile_height *= 2; });
   vary([](Tuning& t) { t.tile_height /= 2; });
-  vary([](Tuning& t) { t.repeats = std::max(t.repeats / 2, 1), t.gather_repeats = 1; });
-  vary([](Tuning& t) { t.repeats *= 2, t.gather_repeats *= 4; });
+  vary([](Tuning& t) { t.transpose_steps = std::max(t.transpose_steps / 2, 1), t.steps_sharing_taps = 1; });
+  vary([](Tuning& t) { t.transpose_steps *= 2, t.steps_sharing_taps *= 4; });
   return candidates;
 }
 
-}  // namespace sinter::codegen
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

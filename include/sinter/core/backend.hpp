@@ -1,11 +1,11 @@
-// What tensors need from a device, whichever it is.
+// What tensors and the planner need from a device, whichever it is.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
-#include <sinter/core/element.hpp>
-#include <sinter/core/storage.hpp>
+#include <sinter/core/executable.hpp>
 #include <string>
+#include <vector>
 
 namespace sinter::inline SINTER_ABI {
 
@@ -27,6 +27,41 @@ struct Stats {
 };
 
 namespace detail {
+
+namespace ir {
+struct Attachments;
+class Formula;
+struct Kernel;
+enum class Reducer : std::uint8_t;
+}  // namespace ir
+struct TraceLabel;
+
+/// How a back end runs kernels, as far as that changes the best plan. Costs are in simple instructions on one element.
+struct Capabilities {
+  /// Of moving one byte to or from memory.
+  double cost_of_byte = 0;
+  /// Of running one more kernel, however small.
+  double cost_of_kernel = 0;
+  /// Of starting on the elements behind one index of a `take`, if they are computed and not loaded.
+  double cost_of_gathered_run = 0;
+  /// Whether a resample works on whole source rows, which it keeps. If not, it computes its input again for every tap.
+  bool resamples_by_rows = false;
+  /// The most inputs of one concat.
+  int most_concat_inputs = 8;
+  /// A buffer is bound at a multiple of this power of two, in elements, so a kernel's own offsets show its alignment.
+  Index binding_granule = 1;
+};
+
+/// A kernel to compile, with what goes with it. All but `sample` outlives the result.
+struct KernelJob {
+  /// The public function that is evaluating, for errors.
+  const char* op;
+  const ir::Kernel& kernel;
+  const ir::Attachments& attachments;
+  const TraceLabel& label;
+  /// Bindings that it will run on, with no scratch. A tuner may read the buffers, but nothing may be written.
+  const Bindings& sample;
+};
 
 /// One device. Every member may be called from any thread. A back end is never destroyed, so that global tensors
 /// may outlive everything else. Offsets and sizes are in bytes, and sizes may be 0.
@@ -54,22 +89,29 @@ class Backend {
   virtual void unmap(const Storage& storage, void* mapped) noexcept = 0;
   virtual void finish() = 0;
 
+  [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
+  /// Whether the kernel is within the device's limits, such as that on its arguments.
+  [[nodiscard]] virtual bool fits(const ir::Kernel& kernel) const = 0;
+  /// Whether it can run a formula or a reducer that comes with no compiled code, on operands and a result of this type.
+  [[nodiscard]] virtual bool can_run(ir::Formula formula, Type operand) const = 0;
+  [[nodiscard]] virtual bool can_run(ir::Reducer reducer, Type operand) const = 0;
+  virtual Ref<Executable> prepare(const KernelJob& job) = 0;
+  /// The text of each launch of a kernel, without compiling or allocating anything.
+  [[nodiscard]] virtual std::vector<std::string> sources(const char* op, const ir::Kernel& kernel,
+                                                         const ir::Attachments& attachments) = 0;
+
   void count_launch() { launches_.fetch_add(1, std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t launches() const { return launches_.load(std::memory_order_relaxed); }
 
  protected:
   ~Backend() = default;
 
+  /// Set once, by the constructor.
+  Capabilities capabilities_;
+
  private:
   Kind kind_;
   std::atomic<std::uint64_t> launches_ = 0;
-};
-
-/// Work that has been compiled.
-struct Executable : Counted {
-  /// Takes the memory that a run would otherwise take as it needs it. After this, runs allocate nothing.
-  virtual void reserve() {}
-  virtual void run() = 0;
 };
 
 }  // namespace detail

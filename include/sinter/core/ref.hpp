@@ -24,10 +24,12 @@ class Counted {
   /// As `retain`, for an object that nothing owns yet.
   void adopt() const noexcept { owners_.store(1, std::memory_order_relaxed); }
 
+  /// If so, no other thread can reach the object.
+  [[nodiscard]] bool has_one_owner() const noexcept { return owners_.load(std::memory_order_acquire) == 1; }
+
   [[gnu::noinline]] void release() const noexcept {
-    // No other thread can reach an object that has one owner, and most have.
-    if (owners_.load(std::memory_order_acquire) == 1 || owners_.fetch_sub(1, std::memory_order_acq_rel) == 1)
-      delete this;
+    // Most objects have one owner, and are spared the atomic write.
+    if (has_one_owner() || owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
   }
 
  private:

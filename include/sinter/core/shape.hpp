@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
@@ -25,6 +26,9 @@ namespace detail {
 
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+/// A set of axes: bit k stands for axis k.
+using AxisSet = std::uint32_t;
 
 /// Up to `max_rank` integers, held in place. `Role` keeps shapes, strides and axes apart.
 template <class Role>
@@ -89,6 +93,9 @@ class IndexList {
   }
 
  private:
+  template <class R>
+  friend IndexList<R> without(const IndexList<R>& list, AxisSet positions);
+
   [[nodiscard]] constexpr std::size_t checked(Index position) const {
     const auto index = static_cast<std::size_t>(position < 0 ? position + rank() : position);
     if (index >= size_) out_of_range(position);
@@ -124,9 +131,6 @@ using Axes = detail::IndexList<detail::AxesRole>;
 
 namespace detail {
 
-/// A set of axes: bit k stands for axis k.
-using AxisSet = std::uint32_t;
-
 constexpr AxisSet axis_bit(int axis) { return AxisSet{1} << axis; }
 constexpr bool contains(AxisSet set, int axis) { return (set & axis_bit(axis)) != 0; }
 constexpr AxisSet first_axes(int count) { return axis_bit(count) - 1; }
@@ -152,7 +156,8 @@ constexpr Index element_count(const Shape& shape) {
 
 /// Row-major strides.
 [[gnu::noinline]] inline Strides dense_strides(const Shape& shape) {
-  Strides strides(shape.begin(), shape.end());
+  // A copy is several times as fast as the zeros that an empty list starts with.
+  auto strides = std::bit_cast<Strides>(shape);
   Index step = 1;
   for (Index* stride = strides.end(); stride != strides.begin();)
     step *= std::max<Index>(std::exchange(*--stride, step), 1);
@@ -189,10 +194,12 @@ IndexList<Role> inserted(IndexList<Role> list, int position, Index value) {
 
 template <class Role>
 IndexList<Role> without(const IndexList<Role>& list, AxisSet positions) {
-  IndexList<Role> rest;
+  IndexList<Role> rest = list;
+  std::size_t kept = 0;
   for (int i = 0; i < list.rank(); ++i) {
-    if (!contains(positions, i)) rest.push_back(list[i]);
+    if (!contains(positions, i)) rest.values_[kept++] = list.values_[i];
   }
+  rest.size_ = kept;
   return rest;
 }
 

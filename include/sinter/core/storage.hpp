@@ -13,7 +13,7 @@ class Backend;
 
 /// Memory, a `Parameter`'s value, or a computation that has not run.
 struct Source : Counted {
-  enum class Kind : std::uint8_t { storage, parameter, map, iota, reduce, resample, concat, take, call };
+  enum class Kind : std::uint8_t { storage, parameter, node };
 
   Source(Kind source_kind, Backend* owner) : kind(source_kind), backend(owner) {}
 

@@ -7,11 +7,30 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <sinter/core/error.hpp>
+#include <sinter/core/element.hpp>
 #include <sinter/core/fork_safe_mutex.hpp>
 #include <string_view>
 
 namespace sinter::inline SINTER_ABI::detail {
+
+/// What the trace says of a kernel or a library call. Without a trace it is empty.
+struct TraceLabel {
+  /// `elements` are those that are really touched.
+  void add_read(Type type, const Shape& shape, Index elements) { add(reads, type, shape, elements); }
+  void add_write(Type type, const Shape& shape, Index elements) { add(writes, type, shape, elements); }
+
+  [[gnu::cold]] void add(std::string& list, Type type, const Shape& shape, Index elements) {
+    list += format(list.empty() ? "{} {}" : ", {} {}", {type, shape});
+    bytes += elements * size_of(type);
+  }
+
+  /// Its operators.
+  std::string name{};
+  /// The types and shapes of its operands.
+  std::string reads{};
+  std::string writes{};
+  Index bytes = 0;
+};
 
 /// The trace file. It is whole JSON after every event, so it needs no closing and survives a kill.
 class Trace {
@@ -42,9 +61,14 @@ class Trace {
     return track;
   }
 
-  void record(int track, std::string_view category, std::string_view name, std::int64_t start, std::int64_t end) {
-    append(format(R"({"ph":"X","pid":1,"tid":{},"cat":"{}","name":"{}","ts":{},"dur":{}})",
-                  {track, escaped(category), escaped(name), microseconds(start - origin_), microseconds(end - start)}));
+  void record(int track, std::string_view category, const TraceLabel& label, std::int64_t start, std::int64_t end) {
+    const std::string arguments = label.writes.empty()
+                                      ? ""
+                                      : format(R"(,"args":{"reads":"{}","writes":"{}","bytes":{}})",
+                                               {escaped(label.reads), escaped(label.writes), label.bytes});
+    append(format(R"({"ph":"X","pid":1,"tid":{},"cat":"{}","name":"{}","ts":{},"dur":{}{}})",
+                  {track, escaped(category), escaped(label.name), microseconds(start - origin_),
+                   microseconds(end - start), arguments}));
   }
 
  private:
@@ -103,11 +127,12 @@ class Trace {
 
 inline bool tracing() { return Trace::get() != nullptr; }
 
-/// Records its own lifetime on the calling thread's row. Both texts must outlive it.
+/// Records its own lifetime on the calling thread's row. What it is given must outlive it.
 class TraceSpan {
  public:
   TraceSpan(std::string_view category, std::string_view name)
       : trace_(Trace::get()), category_(category), name_(name), start_(trace_ != nullptr ? Trace::now() : 0) {}
+  TraceSpan(std::string_view category, const TraceLabel& label) : TraceSpan(category, "") { label_ = &label; }
   TraceSpan(const TraceSpan&) = delete;
   TraceSpan& operator=(const TraceSpan&) = delete;
 
@@ -118,13 +143,15 @@ class TraceSpan {
  private:
   [[gnu::cold, gnu::noinline]] void record() const {
     const std::int64_t end = Trace::now();
-    trace_->record(trace_->thread_track(), category_, name_, start_, end);
+    trace_->record(trace_->thread_track(), category_, label_ != nullptr ? *label_ : TraceLabel{std::string(name_)},
+                   start_, end);
   }
 
   Trace* trace_;
   std::string_view category_;
   std::string_view name_;
   std::int64_t start_;
+  const TraceLabel* label_ = nullptr;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail

@@ -1,7 +1,72 @@
-// All of the CPU back end that does not depend on an expression's type.
+// The CPU as a device.
 #pragma once
 
-#include <sinter/cpu/dense.hpp>
+#include <cstring>
+#include <sinter/core/backend.hpp>
 #include <sinter/cpu/executor.hpp>
 #include <sinter/cpu/memory.hpp>
-#include <sinter/cpu/recent.hpp>
+#include <sinter/cpu/step_factory.hpp>
+#include <sinter/ir/print.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+class HostBackend final : public Backend {
+ public:
+  HostBackend() : Backend(Kind::cpu) {
+    // A core runs a simple instruction on some tens of elements in a nanosecond, and moves about ten bytes.
+    capabilities_ = {.cost_of_byte = 3,
+                     .cost_of_kernel = 1 << 13,
+                     .cost_of_gathered_run = 1 << 10,
+                     .resamples_by_rows = true,
+                     .most_concat_inputs = 32};
+  }
+
+  [[nodiscard]] std::string name() const override { return device_name; }
+  [[nodiscard]] bool supports(Type /*type*/) const override { return true; }
+
+  [[nodiscard]] Stats stats() const override {
+    Stats stats = memory_.stats();
+    stats.launches = launches();
+    return stats;
+  }
+
+  Ref<Storage> allocate(Index bytes) override { return memory_.allocate(this, bytes); }
+
+  void write(const Storage& storage, Index offset, const void* from, Index bytes) override {
+    if (bytes > 0) std::memmove(storage.host() + offset, from, static_cast<std::size_t>(bytes));
+  }
+
+  void read(const Storage& storage, Index offset, void* to, Index bytes) override {
+    if (bytes > 0) std::memmove(to, storage.host() + offset, static_cast<std::size_t>(bytes));
+  }
+
+  void* map(const Storage& storage, Index offset, Index /*bytes*/, Access /*access*/) override {
+    return storage.host() + offset;
+  }
+
+  void unmap(const Storage& /*storage*/, void* /*mapped*/) noexcept override {}
+  void finish() override {}
+
+  [[nodiscard]] bool fits(const ir::Kernel& /*kernel*/) const override { return true; }
+  [[nodiscard]] bool can_run(ir::Formula formula, Type operand) const override {
+    return Interpreter::can_run(formula, operand);
+  }
+  [[nodiscard]] bool can_run(ir::Reducer reducer, Type operand) const override {
+    return standing_code(reducer, operand) != nullptr;
+  }
+  Ref<Executable> prepare(const KernelJob& job) override { return make_ref<Executor>(*this, job); }
+  [[nodiscard]] std::vector<std::string> sources(const char* /*op*/, const ir::Kernel& kernel,
+                                                 const ir::Attachments& attachments) override {
+    return {ir::outline_of(kernel, attachments)};
+  }
+
+ private:
+  HostMemory memory_;
+};
+
+inline Backend& backend() {
+  static Backend& only = *new HostBackend;
+  return only;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

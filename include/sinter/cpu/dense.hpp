@@ -1,7 +1,8 @@
 // A small map of contiguous operands, run straight from its expression: planning would cost more than it could save.
 #pragma once
 
-#include <sinter/cpu/step.hpp>
+#include <sinter/core/trace.hpp>
+#include <sinter/cpu/loop_call.hpp>
 #include <sinter/expr/expression.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -10,6 +11,14 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 inline bool is_plain_memory(const Window& x) {
   return x.dense && x.is_stored() && x.source->has_data && x.backend()->kind() == Backend::Kind::cpu &&
          x.storage().mappings.load(std::memory_order_relaxed) == 0;
+}
+
+[[gnu::cold, gnu::noinline]] inline void call_in_trace(const LoopCall& call, const Window& out, const MapParts& parts) {
+  TraceLabel label{*parts.tree().operators};
+  label.add_write(out.type, out.shape, out.size);
+  for (const Operand& input : parts.inputs) label.add_read(input->type, input->shape, input->size);
+  const TraceSpan span("kernel", label);
+  call(out.size, 1);
 }
 
 /// Writes `out` on this thread, or does nothing and says that the work needs a plan.
@@ -38,7 +47,9 @@ inline bool run_dense(const Window& out, const MapParts& parts) {
   out.backend()->count_launch();
   Stream moved[most_streams];
   Spare spares[most_streams];
-  LoopCall{parts.routines.loop, parts.constants.data(), count, streams, moved, spares, true}(size, 1);
+  const Loop loop = static_cast<const MapCode*>(parts.code)->loop;
+  const LoopCall call{loop, nullptr, parts.constants.data(), count, streams, moved, spares, true};
+  tracing() ? call_in_trace(call, out, parts) : call(size, 1);
   return true;
 }
 

@@ -1,6 +1,8 @@
 // Runs a kernel: cuts its tiles into tasks for threads.
 #pragma once
 
+#include <sinter/core/backend.hpp>
+#include <sinter/core/trace.hpp>
 #include <sinter/cpu/tiling.hpp>
 #include <sinter/cpu/worker.hpp>
 #include <sinter/threads/sharing.hpp>
@@ -9,8 +11,13 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 class Executor final : public Executable, private threads::Job::Work {
  public:
-  explicit Executor(const Kernel& kernel) : kernel_(kernel), geometry_(Tiling(kernel).geometry) {
-    const Worker& first = *workers_.emplace_back(make_ref<Worker>(kernel, geometry_));
+  Executor(Backend& backend, const KernelJob& job)
+      : backend_(backend),
+        label_(job.label),
+        context_{job.kernel, job.attachments},
+        geometry_(Tiling(job.kernel).geometry) {
+    const ir::Kernel& kernel = job.kernel;
+    const Worker& first = *workers_.emplace_back(make_ref<Worker>(context_, geometry_));
     rows_ = first.rows.tiles();
     const Index pieces = first.along_row.tiles();
     if (rows_ < most_segments && pieces > rows_ && pieces * geometry_.extents.size() >= 2 * tuning::per_thread) {
@@ -24,11 +31,18 @@ class Executor final : public Executable, private threads::Job::Work {
 
   void reserve() override {
     for (Ref<Worker>& worker : workers_) {
-      if (!worker) worker = make_ref<Worker>(kernel_, geometry_);
+      if (!worker) worker = make_ref<Worker>(context_, geometry_);
     }
   }
 
-  void run() override {
+  [[nodiscard]] Index held_bytes() const override {
+    return std::ssize(workers_) * workers_[0]->scratch_bytes() + state_memory_.bytes();
+  }
+
+  void run(const Bindings& bindings) override {
+    const TraceSpan span("kernel", label_);
+    backend_.count_launch();
+    context_.bindings = bindings;
     ++runs_;
     const int seats = enlist();
     shares_rows_ = seats > 1 && segments_ > 1 && rows_ < rows_for_balance * seats;
@@ -52,14 +66,14 @@ class Executor final : public Executable, private threads::Job::Work {
     const int seats = threads::enlist(useful_threads_);
     if (std::ssize(workers_) < seats) workers_.resize(seats);
     if (seats > 1 && segments_ > 1 && states_ == nullptr) {
-      states_ = state_memory_.reserve(scratch(), (workers_[0]->passes() - 1) * segments_ * workers_[0]->state_bytes);
+      states_ = state_memory_.array((workers_[0]->passes() - 1) * segments_ * workers_[0]->state_bytes);
     }
     return seats;
   }
 
   /// A thread makes its own worker, so that the caller spends nothing on those that never come.
   bool get_ready(int seat) override try {
-    if (!workers_[seat]) workers_[seat] = make_ref<Worker>(kernel_, geometry_);
+    if (!workers_[seat]) workers_[seat] = make_ref<Worker>(context_, geometry_);
     return true;
   } catch (const std::exception&) {
     return false;
@@ -72,7 +86,9 @@ class Executor final : public Executable, private threads::Job::Work {
     for (; first < last; ++first) worker.compute_segment({row_, segments_, states_}, pass_, first);
   }
 
-  const Kernel& kernel_;
+  Backend& backend_;
+  const TraceLabel& label_;
+  KernelContext context_;
   const Geometry geometry_;
   /// Tiles along the axes that are kept, and the segments that the reduced axes are cut into.
   Index rows_ = 0;
@@ -88,10 +104,7 @@ class Executor final : public Executable, private threads::Job::Work {
   Index row_ = 0;
   int pass_ = 0;
   std::byte* states_ = nullptr;
-  Buffer state_memory_;
+  Scratch state_memory_;
 };
-
-/// `kernel` and its storages must outlive the result.
-inline Ref<Executable> prepare(const Kernel& kernel) { return make_ref<Executor>(kernel); }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

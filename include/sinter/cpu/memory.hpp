@@ -1,11 +1,10 @@
-// The CPU as a device, and its memory.
+// The CPU's memory: for tensors, and for the scratch of kernels.
 #pragma once
 
 #include <cstdlib>
-#include <cstring>
 #include <sinter/core/host_memory.hpp>
 #include <sinter/core/pool.hpp>
-#include <sinter/cpu/vector.hpp>
+#include <sinter/simd/scratch.hpp>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -13,13 +12,39 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-class HostMemory final : public Pool::Memory {
+inline constexpr const char* device_name = SINTER_AVX512 ? "CPU (AVX-512)"
+                                           : SINTER_AVX2 ? "CPU (AVX2)"
+                                           : SINTER_X86  ? "CPU (SSE)"
+                                           : SINTER_NEON ? "CPU (NEON)"
+                                                         : "CPU (no SIMD)";
+inline constexpr Index cache_line = 64;
+
+/// Pooled buffers that are aligned to a cache line.
+class HostMemory final : private Pool::Memory {
  public:
+  Ref<Storage> allocate(Backend* owner, Index bytes) {
+    return make_ref<Pooled>(owner, pool_, pool_.take(bytes), bytes);
+  }
+  [[nodiscard]] Stats stats() const { return pool_.stats(); }
+
+ private:
+  static constexpr Index huge_page = Index{2} << 20;
+  static constexpr Index most_idle_bytes = Index{1} << (sizeof(void*) == 8 ? 31 : 27);
+
+  struct Pooled final : Storage {
+    Pooled(Backend* owner, Pool& from, Pool::Block* taken, Index size)
+        : Storage(owner, nullptr, reinterpret_cast<std::uintptr_t>(taken->handle), size), pool(from), block(taken) {}
+    ~Pooled() override { pool.give(block); }
+
+    Pool& pool;
+    Pool::Block* block;
+  };
+
   void* obtain(Index bytes) override {
     void* memory = nullptr;
     const bool huge = bytes >= 2 * huge_page;
     if (!may_fit_host(bytes)) return nullptr;
-    if (posix_memalign(&memory, huge ? huge_page : 64, static_cast<std::size_t>(bytes)) != 0) return nullptr;
+    if (posix_memalign(&memory, huge ? huge_page : cache_line, static_cast<std::size_t>(bytes)) != 0) return nullptr;
 #ifdef MADV_HUGEPAGE
     // Streaming through small pages misses the address cache on every one. A refusal costs only that.
     if (huge) madvise(memory, static_cast<std::size_t>(bytes), MADV_HUGEPAGE);
@@ -29,72 +54,32 @@ class HostMemory final : public Pool::Memory {
 
   void release(void* handle) noexcept override { std::free(handle); }
 
- private:
-  static constexpr Index huge_page = Index{2} << 20;
+  Pool pool_{*this, device_name, most_idle_bytes};
 };
 
-class HostBackend final : public Backend {
- public:
-  HostBackend() : Backend(Kind::cpu), pool_(memory_, label, most_idle_bytes) {}
-
-  [[nodiscard]] std::string name() const override { return label; }
-  [[nodiscard]] bool supports(Type /*type*/) const override { return true; }
-
-  [[nodiscard]] Stats stats() const override {
-    Stats stats = pool_.stats();
-    stats.launches = launches();
-    return stats;
-  }
-
-  Ref<Storage> allocate(Index bytes) override { return make_ref<Pooled>(*this, pool_.take(bytes), bytes); }
-
-  void write(const Storage& storage, Index offset, const void* from, Index bytes) override {
-    if (bytes > 0) std::memmove(storage.host() + offset, from, static_cast<std::size_t>(bytes));
-  }
-
-  void read(const Storage& storage, Index offset, void* to, Index bytes) override {
-    if (bytes > 0) std::memmove(to, storage.host() + offset, static_cast<std::size_t>(bytes));
-  }
-
-  void* map(const Storage& storage, Index offset, Index /*bytes*/, Access /*access*/) override {
-    return storage.host() + offset;
-  }
-
-  void unmap(const Storage& /*storage*/, void* /*mapped*/) noexcept override {}
-  void finish() override {}
-
- private:
-  static constexpr const char* label = SINTER_AVX512 ? "CPU (AVX-512)"
-                                       : SINTER_AVX2 ? "CPU (AVX2)"
-                                       : SINTER_X86  ? "CPU (SSE)"
-                                       : SINTER_NEON ? "CPU (NEON)"
-                                                     : "CPU (no SIMD)";
-  static constexpr Index most_idle_bytes = Index{1} << (sizeof(void*) == 8 ? 31 : 27);
-
-  struct Pooled final : Storage {
-    Pooled(HostBackend& owner, Pool::Block* taken, Index size)
-        : Storage(&owner, nullptr, reinterpret_cast<std::uintptr_t>(taken->handle), size),
-          pool(owner.pool_),
-          block(taken) {}
-    ~Pooled() override { pool.give(block); }
-
-    Pool& pool;
-    Pool::Block* block;
-  };
-
-  HostMemory memory_;
-  Pool pool_;
-};
-
-inline Backend& backend() {
-  static Backend& only = *new HostBackend;
-  return only;
+// NOLINTBEGIN(misc-definitions-in-headers)
+SINTER_ENTRY void* Scratch::small(std::size_t bytes) {
+  if (small_.size() == small_.capacity()) small_.reserve(2 * small_.size() + 32);
+  bytes_ += static_cast<Index>(bytes);
+  return small_.emplace_back(Recycler::take(bytes), bytes).first;
 }
 
-/// Where kernels get their few rows and tiles. The device's counters leave it out, as they do the stack.
-inline Backend& scratch() {
-  static Backend& only = *new HostBackend;
-  return only;
+SINTER_ENTRY void* Scratch::with_slack(Index bytes) {
+  constexpr Index largest_small = 4096;
+  std::byte* data = nullptr;
+  if (bytes + slack + cache_line > largest_small) {
+    // A pool of its own keeps scratch out of the device's counters, as the stack is.
+    static HostMemory& memory = *new HostMemory;
+    data = large_.emplace_back(memory.allocate(nullptr, bytes + slack))->host();
+    bytes_ += bytes + slack;
+  } else {
+    data = static_cast<std::byte*>(small(static_cast<std::size_t>(bytes + slack + cache_line)));
+    data += -reinterpret_cast<std::uintptr_t>(data) & (cache_line - 1);
+  }
+  // Spare lanes are computed on and dropped. Left as they were they might be denormal, and slow.
+  __builtin_memset(data + bytes, 0, slack);
+  return data;
 }
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

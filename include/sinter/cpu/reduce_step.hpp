@@ -1,19 +1,27 @@
-// The step of a reduction: cuts tiles into blocks for a reducer, and merges what it gives.
+// The step of a reduction. It cuts each tile into blocks, has a policy from simd/reducers.hpp reduce each block, and
+// merges the results.
 #pragma once
 
-#include <sinter/cpu/reducers.hpp>
 #include <sinter/cpu/walk.hpp>
+#include <sinter/simd/reducing_loop.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-/// Sees a tile as contiguous runs. If the run is reduced, results lie across runs; if not, they lie along it. Either
-/// way they are made sixteen at a time.
+/// The native code of a reduction.
+struct ReduceCode : StepCode {
+  /// Null unless it reduces floats that a map computes.
+  const ReducingLoop* reducing_loop;
+};
+
+/// Sees the input's tile as contiguous runs, and makes sixteen results at a time in one of two ways. If the run is
+/// reduced, as in `sum(x, -1)`, each run is a row that gives one result. If it is kept, as in `sum(x, 0)`, the runs are
+/// added to one another, which reduces sixteen columns side by side.
 class BlockReduction : public Reduction {
  public:
   void sweep(Walk& walk, Index segments) final {
     if (walk.tiles() == 1 && one_block_) {
       const bool reduced =
-          loop_ != nullptr && input_->stale && input_->compute_reducing(*loop_, run_, across_, partials_);
+          loop_ != nullptr && input_->stale && input_->compute_reducing(*loop_, run_, across_, partials_, row_ends_);
       return reduced ? finish_rows(partials_, counts()[across_], run_) : accumulate(nullptr);
     }
     std::byte* const later = states_ + state_bytes;
@@ -39,9 +47,11 @@ class BlockReduction : public Reduction {
   /// The most elements of a row, and the most rows, whose sums are taken in their own type.
   static constexpr Index row_block = 4096;
   static constexpr Index column_block = 128;
+  /// Shorter rows are reduced sooner in a pass of their own, which works on sixteen of them at once.
+  static constexpr Index shortest_watched_row = 32;
 
-  [[gnu::noinline]] BlockReduction(Frame& owner, const Value& value, int input, Index state_size, int components)
-      : Reduction(owner, value.axes, size_of(value.type)),
+  [[gnu::noinline]] BlockReduction(Frame& owner, const ir::Value& value, int input, Index state_size, int components)
+      : Reduction(owner, value),
         input_(&frame.shared(input)),
         read_(frame.geometry.extents_along(value.axes | frame.kernel.reduced)),
         state_size_(state_size) {
@@ -50,30 +60,30 @@ class BlockReduction : public Reduction {
       find_run();
     }
     int outer = 0;
-    for (int slot = slot_count - 1; slot >= 0; --slot) {
-      if (!read_.uses(slot) || in_run_[slot]) continue;
-      (across_ == no_slot && is_kept(slot) == along_rows_ ? across_ : outer_[outer++]) = slot;
+    for (int dim = tile_rank - 1; dim >= 0; --dim) {
+      if (!read_.uses(dim) || in_run_[dim]) continue;
+      (across_ == no_dim && is_kept(dim) == along_rows_ ? across_ : outer_[outer++]) = dim;
     }
 
-    PerSlot strides{};
+    PerDim strides{};
     Index results = along_rows_ ? read_.capacity[across_] : run_;
-    for (int slot = 0; slot < slot_count; ++slot) {
-      if (along_rows_ && slot == across_) strides[slot] = element_size;
-      if (!along_rows_ && in_run_[slot])
-        strides[slot] = input_->tile.strides[slot] / input_->element_size * element_size;
+    for (int dim = 0; dim < tile_rank; ++dim) {
+      if (along_rows_ && dim == across_) strides[dim] = element_size;
+      if (!along_rows_ && in_run_[dim]) strides[dim] = input_->tile.strides[dim] / input_->element_size * element_size;
     }
     results = whole_packs(results);
     choose_block();
     one_block_ = (along_rows_ ? run_ : read_.capacity[across_]) <= block_;
-    for (const int slot : outer_) {
-      if (is_kept(slot)) strides[slot] = element_size * std::exchange(results, results * read_.capacity[slot]);
-      one_block_ = one_block_ && (slot == no_slot || is_kept(slot));
+    for (const int dim : outer_) {
+      if (is_kept(dim)) strides[dim] = element_size * std::exchange(results, results * read_.capacity[dim]);
+      one_block_ = one_block_ && (dim == no_dim || is_kept(dim));
     }
     second_offset = results * element_size;
     own_tile(strides, second_offset * components);
     state_bytes = results / pack_size * state_size;
-    states_ = state_memory_.reserve(frame.backend(), 2 * state_bytes);
-    if (value.node->reducing_loop != nullptr) offer(*value.node->reducing_loop, results);
+    states_ = frame.scratch.array(2 * state_bytes);
+    const auto* const code = frame.code_of<ReduceCode>(value);
+    if (code != nullptr && code->reducing_loop != nullptr) offer(*code->reducing_loop, input, results);
   }
 
   /// Adds the present tile to `states`. Without states, the tile is all there is, and the results are finished.
@@ -85,11 +95,14 @@ class BlockReduction : public Reduction {
   virtual void finish_rows(const float* partials, Index rows, Index length) = 0;
 
   Step* input_;
+  /// Of the input's tile.
   Extents read_;
+  /// Whether the run is reduced.
   bool along_rows_ = true;
-  std::array<bool, slot_count> in_run_{};
-  int across_ = no_slot;
-  std::array<int, 2> outer_ = {no_slot, no_slot};
+  /// Each dim is part of the run, or leads from one run of a block to the next, or is looped over outside the blocks.
+  std::array<bool, tile_rank> in_run_{};
+  int across_ = no_dim;
+  std::array<int, 2> outer_ = {no_dim, no_dim};
   /// The most reduced elements in a block, and how far ahead of them to fetch.
   Index block_ = 0;
   Index ahead_ = 0;
@@ -97,26 +110,26 @@ class BlockReduction : public Reduction {
   std::byte* states_ = nullptr;
 
  private:
-  [[nodiscard]] bool is_kept(int slot) const { return extents.uses(slot); }
+  [[nodiscard]] bool is_kept(int dim) const { return extents.uses(dim); }
 
   /// Says whether the input's contiguous run is long enough to use as it is.
   bool find_run() {
     in_run_ = {};
     run_ = 1;
-    for (int last = no_slot, slot = slot_count - 1; slot >= 0 && read_.whole[last]; --slot) {
-      if (!read_.uses(slot) || input_->tile.strides[slot] != run_ * input_->element_size) continue;
-      if (last != no_slot && is_kept(slot) != is_kept(last)) continue;
-      in_run_[slot] = true;
-      along_rows_ = !is_kept(slot);
-      run_ *= read_.capacity[slot];
-      last = std::exchange(slot, slot_count);
+    for (int last = no_dim, dim = tile_rank - 1; dim >= 0 && read_.whole[last]; --dim) {
+      if (!read_.uses(dim) || input_->tile.strides[dim] != run_ * input_->element_size) continue;
+      if (last != no_dim && is_kept(dim) != is_kept(last)) continue;
+      in_run_[dim] = true;
+      along_rows_ = !is_kept(dim);
+      run_ *= read_.capacity[dim];
+      last = std::exchange(dim, tile_rank);
     }
     return run_ >= (along_rows_ ? 2 * pack_size : pack_size) || run_ == read_.size();
   }
 
   void choose_block() {
     block_ = along_rows_ ? row_block : column_block;
-    if (!frame.geometry.from_memory || input_->padded || input_->aimed) return;
+    if (!frame.geometry.from_memory || input_->in_scratch || input_->writes_to_target) return;
     const Index run_bytes = run_ * input_->element_size;
     if (along_rows_ || run_bytes >= 2 * fetch_distance) {
       ahead_ = along_rows_ ? fetch_distance : fetch_distance / 4;
@@ -127,25 +140,28 @@ class BlockReduction : public Reduction {
     ahead_ = block_ * input_->tile.strides[across_];
   }
 
-  void offer(const ReducingLoop& loop, Index results) {
-    const bool plain_rows = along_rows_ && outer_[0] == no_slot && input_->extents.capacity == read_.capacity;
-    if (!plain_rows || run_ != whole_packs(run_)) return;
+  /// Takes `loop` if it computes the input, which the planner may have rewritten or put in memory, and suits its rows.
+  void offer(const ReducingLoop& loop, int input, Index results) {
+    const auto* const map = frame.kernel.values[input].find<ir::Map>();
+    if (map == nullptr || map->formula != loop.tree().formula) return;
+    const bool plain_rows = along_rows_ && outer_[0] == no_dim && input_->extents.capacity == read_.capacity;
+    if (!plain_rows || run_ < shortest_watched_row) return;
     constexpr Index most_terms = 3;
     loop_ = &loop;
-    partials_ = partial_memory_.reserve<float>(frame.backend(), most_terms * results);
+    partials_ = frame.scratch.array<float>(most_terms * results);
     std::fill_n(partials_, most_terms * results, 0.0F);
+    row_ends_ = frame.scratch.array<float>(run_ % pack_size != 0 ? results * pack_size : 0);
   }
 
-  /// Copies the input so that the reduced slots are innermost, or the kept ones if those are longer.
+  /// Copies the input so that the reduced dims are innermost, or the kept ones if those are longer.
   void stage() {
     const bool kept_first = extents.size() * extents.size() > read_.size();
     Extents copied = read_;
-    PerSlot strides{};
+    PerDim strides{};
     Index stride = input_->element_size;
     for (const bool kept : {kept_first, !kept_first}) {
-      for (int slot = slot_count - 1; slot >= 0; --slot) {
-        if (read_.uses(slot) && is_kept(slot) == kept)
-          strides[slot] = std::exchange(stride, stride * read_.capacity[slot]);
+      for (int dim = tile_rank - 1; dim >= 0; --dim) {
+        if (read_.uses(dim) && is_kept(dim) == kept) strides[dim] = std::exchange(stride, stride * read_.capacity[dim]);
       }
     }
     input_ = &frame.staged(*input_, copied, strides);
@@ -168,8 +184,7 @@ class BlockReduction : public Reduction {
   bool one_block_ = false;
   const ReducingLoop* loop_ = nullptr;
   float* partials_ = nullptr;
-  Buffer state_memory_;
-  Buffer partial_memory_;
+  float* row_ends_ = nullptr;
 };
 
 template <class Policy>
@@ -182,16 +197,11 @@ class ReduceStep final : public BlockReduction {
   static constexpr std::size_t terms = std::tuple_size_v<Partial>;
 
  public:
-  ReduceStep(Frame& owner, const Value& value, const PerSlot* /*target*/)
-      : BlockReduction(owner, value, input_of(owner.kernel, value), sizeof(State), Policy::components) {}
+  /// `input` is a value with elements of the policy's input type.
+  ReduceStep(Frame& owner, const ir::Value& value, int input)
+      : BlockReduction(owner, value, input, sizeof(State), Policy::components) {}
 
  private:
-  /// A reducer that widens its input by itself reads from under the map that would.
-  static int input_of(const Kernel& kernel, const Value& value) {
-    const Value& input = kernel.values[value.inputs[0]];
-    return input.type == type_of<T> ? value.inputs[0] : input.inputs[0];
-  }
-
   /// Up to sixteen rows, `pitch` bytes apart.
   [[gnu::flatten, gnu::noinline]] static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
     if constexpr (requires { Policy::rows(block, lanes, pitch); }) {
@@ -237,11 +247,11 @@ class ReduceStep final : public BlockReduction {
 
   [[gnu::flatten]] void accumulate(std::byte* states) override {
     const Tile& input = input_->get();
-    PerSlot count = read_.capacity;
+    PerDim count = read_.capacity;
     Index run = 1;
-    for (int slot = 0; slot < slot_count; ++slot) {
-      count[slot] = std::min(count[slot], frame.count[slot]);
-      run *= in_run_[slot] ? count[slot] : 1;
+    for (int dim = 0; dim < tile_rank; ++dim) {
+      count[dim] = std::min(count[dim], frame.count[dim]);
+      run *= in_run_[dim] ? count[dim] : 1;
     }
     const Index lanes = along_rows_ ? count[across_] : run;
     const Index length = along_rows_ ? run : count[across_];
@@ -302,5 +312,17 @@ class ReduceStep final : public BlockReduction {
   [[nodiscard]] Output* results() const { return reinterpret_cast<Output*>(tile.data); }
   [[nodiscard]] Index second() const { return second_offset / Index{sizeof(Output)}; }
 };
+
+template <Reducer R, class T>
+Step& make_reduce_step(Frame& frame, const ir::Value& value, const PerDim* /*target*/) {
+  if constexpr (R == Reducer::sum && std::same_as<T, Index>) {
+    // Bytes are summed as they are, which spares widening each of them to 64 bits.
+    const ir::Value& input = frame.kernel.values[value.inputs[0]];
+    const auto* const map = input.find<ir::Map>();
+    if (map != nullptr && map->formula.only_converts() && frame.kernel.values[input.inputs[0]].type == Type::u8)
+      return frame.scratch.make<ReduceStep<ByteSum<T>>>(frame, value, input.inputs[0]);
+  }
+  return frame.scratch.make<ReduceStep<PolicyOf<R, T>>>(frame, value, value.inputs[0]);
+}
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -2,7 +2,8 @@
 // some tap reads.
 #pragma once
 
-#include <sinter/cpu/filters.hpp>
+#include <sinter/cpu/sink.hpp>
+#include <sinter/simd/filters.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -10,12 +11,12 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 class RowResampler : public Step {
  public:
   void compute() final {
-    const PerSlot count = counts();
-    PerSlot at{};
+    const PerDim count = counts();
+    PerDim at{};
     for (at[outer_[2]] = 0; at[outer_[2]] < count[outer_[2]]; ++at[outer_[2]]) {
       for (Index j = 0; j < count[outer_[1]]; ++j) {
         for (Index i = 0; i < count[outer_[0]]; ++i) {
-          PerSlot offsets = at;
+          PerDim offsets = at;
           offsets[outer_[1]] = j;
           offsets[outer_[0]] = i;
           compute_image(offsets, count);
@@ -28,64 +29,63 @@ class RowResampler : public Step {
   /// The most source rows that are held at once.
   static constexpr Index most_rows = 32;
 
-  [[gnu::noinline]] RowResampler(Frame& owner, const Value& value)
-      : Step(owner, value.axes, size_of(value.type)), value_(value), input_(frame.kernel.values[value.inputs[0]]) {
-    choose_slots();
+  [[gnu::noinline]] RowResampler(Frame& owner, const ir::Value& value)
+      : Step(owner, value), value_(value), input_(frame.kernel.values[value.inputs[0]]) {
+    choose_dims();
     const Index size = size_of(input_.type);
     const Index span = longest_span();
     if (span * channels_ > std::numeric_limits<std::int32_t>::max() / 8) {
       channels_ = 1;
-      channel_slot_ = no_slot;
+      channel_dim_ = no_dim;
     }
-    for (int outer = 0, slot = slot_count - 1; slot >= 0; --slot) {
-      if (extents.uses(slot) && slot != slots_[0] && slot != slots_[1] && slot != channel_slot_) outer_[outer++] = slot;
+    for (int outer = 0, dim = tile_rank - 1; dim >= 0; --dim) {
+      if (extents.uses(dim) && dim != dims_[0] && dim != dims_[1] && dim != channel_dim_) outer_[outer++] = dim;
     }
 
     Geometry inner;
     inner.steps = frame.geometry.steps;
     inner.from_memory = frame.geometry.from_memory;
-    inner.steps[value.source_axis + 1] = 1;
+    inner.steps[source_axis_ + 1] = 1;
     inner_width_ = planes_ > 1 || channels_ == 1 ? 2 : 1;
-    inner.axes[inner_width_] = axis_bit(value.source_axis + 1);
+    inner.axes[inner_width_] = axis_bit(source_axis_ + 1);
     inner.extents.set(inner_width_, span, false);
-    inner.axes[3 - inner_width_] = frame.geometry.axes[channel_slot_];
-    inner.extents.set(3 - inner_width_, extents.capacity[channel_slot_], extents.whole[channel_slot_]);
-    source_frame_ = frame.nested(inner);
+    inner.axes[3 - inner_width_] = frame.geometry.axes[channel_dim_];
+    inner.extents.set(3 - inner_width_, extents.capacity[channel_dim_], extents.whole[channel_dim_]);
+    source_frame_ = &frame.nested(inner);
 
-    const PerSlot dense = inner.extents.dense_strides(size);
+    const PerDim dense = inner.extents.dense_strides(size);
     sink_ = Sink(*source_frame_, value.inputs[0], inner.axes[1] | inner.axes[2], dense);
-    const PerSlot& strides = sink_.source().tile.strides;
-    in_memory_ = input_.kind == Value::Kind::load && strides[2] == dense[2] &&
-                 (planes_ > 1 || strides[1] == dense[1]) && (channels_ == 1 || extents.whole[channel_slot_]);
+    const PerDim& strides = sink_.source().tile.strides;
+    in_memory_ = input_.is<ir::Load>() && strides[2] == dense[2] && (planes_ > 1 || strides[1] == dense[1]) &&
+                 (channels_ == 1 || extents.whole[channel_dim_]);
     source_plane_ = span * channels_;
     memory_plane_ = strides[1];
-    memory_pitch_ = input_.at.strides[value.source_axis] * size;
+    memory_pitch_ = in_memory_ ? input_.address()->at.strides[source_axis_] * size : 0;
     source_row_bytes_ = whole_lines(planes_ * source_plane_ * size);
-    output_plane_ = extents.capacity[slots_[1]] * channels_;
+    output_plane_ = extents.capacity[dims_[1]] * channels_;
     ring_size_ = std::min<Index>(most_rows, std::bit_ceil(static_cast<unsigned>(taps(0).count)));
   }
 
   /// The tile is in the order that rows are written in, so that a row may spill past its end. `target` is taken only
   /// from a step that never does that.
-  [[gnu::noinline]] void lay_out(const PerSlot* target) {
-    PerSlot strides{};
+  [[gnu::noinline]] void lay_out(const PerDim* target) {
+    PerDim strides{};
     Index bytes = element_size;
     const bool planar = planes_ > 1;
-    const int inner = planar ? no_slot : channel_slot_;
-    for (const int slot :
-         {inner, slots_[1], planar ? channel_slot_ : no_slot, slots_[0], outer_[0], outer_[1], outer_[2]}) {
-      if (slot != no_slot) strides[slot] = std::exchange(bytes, bytes * extents.capacity[slot]);
+    const int inner = planar ? no_dim : channel_dim_;
+    for (const int dim : {inner, dims_[1], planar ? channel_dim_ : no_dim, dims_[0], outer_[0], outer_[1], outer_[2]}) {
+      if (dim != no_dim) strides[dim] = std::exchange(bytes, bytes * extents.capacity[dim]);
     }
-    const auto agrees = [&](int slot) { return slot == no_slot || (*target)[slot] == strides[slot]; };
-    if (target != nullptr && !frame.kernel.in_place && agrees(inner) && agrees(slots_[1]) && extents.whole[inner]) {
-      aim(*target);
+    const auto agrees = [&](int dim) { return dim == no_dim || (*target)[dim] == strides[dim]; };
+    if (target != nullptr && !frame.kernel.in_place && agrees(inner) && agrees(dims_[1]) && extents.whole[inner]) {
+      write_to(*target);
     } else {
       own_tile(strides, bytes);
     }
   }
 
   /// The outputs along a row have changed, and their first source pixel is `origin`.
-  virtual void aim_row(const OutputRange& range, Index origin) = 0;
+  virtual void set_row_outputs(const OutputRange& range, Index origin) = 0;
   virtual void compute_rows(std::byte* out, Index pitch, OutputRange rows) = 0;
 
   struct Row {
@@ -108,7 +108,7 @@ class RowResampler : public Step {
   }
 
   [[gnu::noinline]] Row computed_row(Index index, std::byte* room) {
-    source_frame_->move(value_.source_axis, index);
+    source_frame_->move(source_axis_, index);
     source_frame_->settle();
     sink_.write(room);
     return {room, source_plane_ * sink_.source().element_size};
@@ -123,10 +123,10 @@ class RowResampler : public Step {
 
   /// The place of a source row among those held.
   [[nodiscard]] Index ring_place(Index index) const { return index & (ring_size_ - 1); }
-  [[nodiscard]] const Taps& taps(int axis) const { return *taps_[axis]; }
-  [[nodiscard]] Index most_outputs() const { return extents.capacity[slots_[1]]; }
-  [[nodiscard]] Index tile_plane_bytes() const { return tile.strides[channel_slot_]; }
-  static Index whole_lines(Index bytes) { return (bytes + 2 * Index{sizeof(Spare)} + 63) & -64; }
+  [[nodiscard]] const ir::Taps& taps(int axis) const { return *taps_[axis]; }
+  [[nodiscard]] Index most_outputs() const { return extents.capacity[dims_[1]]; }
+  [[nodiscard]] Index tile_plane_bytes() const { return tile.strides[channel_dim_]; }
+  static Index whole_lines(Index bytes) { return (bytes + Scratch::slack + 63) & -64; }
 
   Index channels_ = 1;
   Index planes_ = 1;
@@ -145,14 +145,14 @@ class RowResampler : public Step {
   std::array<Row, most_rows> ring_{};
 
  private:
-  /// Whether memory under `value` has the axes `channel` closer together than its pixels.
-  [[nodiscard]] bool is_interleaved(int slot) const {
-    for (const Value& value : frame.kernel.values) {
-      if (value.kind != Value::Kind::load || &value > &input_ || value.axes >> value_.source_axis == 0) continue;
-      const Index channel = frame.geometry.strides_of(value.at, 1)[slot];
+  /// Whether some memory under the resample has the elements along `dim` closer together than its pixels, as HWC has.
+  [[nodiscard]] bool is_interleaved(int dim) const {
+    for (const ir::Value& value : frame.kernel.values) {
+      if (!value.is<ir::Load>() || &value > &input_ || value.axes >> source_axis_ == 0) continue;
+      const Index channel = frame.geometry.strides_of(value.address()->at, 1)[dim];
       bool closest = channel != 0;
-      for (int axis = value_.source_axis; axis < max_kernel_axes; ++axis) {
-        const Index pixel = value.at.strides[axis];
+      for (int axis = source_axis_; axis < ir::max_kernel_axes; ++axis) {
+        const Index pixel = value.address()->at.strides[axis];
         closest = closest && (pixel == 0 || std::max(channel, -channel) < std::max(pixel, -pixel));
       }
       if (closest) return true;
@@ -160,33 +160,34 @@ class RowResampler : public Step {
     return false;
   }
 
-  void choose_slots() {
+  /// Finds the dims that the output's rows and columns run along, and one of channels to carry along with each row.
+  void choose_dims() {
     for (int axis = 1; axis >= 0; --axis) {
-      const Position& position = value_.positions[axis];
-      const int slot = frame.geometry.slot_of(position.axis);
-      // A slot that moves along anything else as well is gone through one place at a time.
-      if (!extents.uses(slot) || slot == slots_[1] || (frame.geometry.axes[slot] & input_.axes) != 0) continue;
-      if (axis == 1 && slot == frame.geometry.slot_of(value_.positions[0].axis)) continue;
-      if (axis == 0 && slot == frame.geometry.slot_of(value_.positions[1].axis)) continue;
-      slots_[axis] = slot;
+      const ir::Position& position = positions_[axis];
+      const int dim = frame.geometry.dim_of(position.axis);
+      // A dim that moves along anything else as well is gone through one place at a time.
+      if (!extents.uses(dim) || dim == dims_[1] || (frame.geometry.axes[dim] & input_.axes) != 0) continue;
+      if (axis == 1 && dim == frame.geometry.dim_of(positions_[0].axis)) continue;
+      if (axis == 0 && dim == frame.geometry.dim_of(positions_[1].axis)) continue;
+      dims_[axis] = dim;
       steps_[axis] = position.step * frame.geometry.steps[position.axis];
     }
-    for (int slot = slot_count - 1; slot >= 0 && channels_ == 1; --slot) {
-      if (!extents.uses(slot) || slot == frame.geometry.slot_of(value_.positions[0].axis) ||
-          slot == frame.geometry.slot_of(value_.positions[1].axis)) {
+    for (int dim = tile_rank - 1; dim >= 0 && channels_ == 1; --dim) {
+      if (!extents.uses(dim) || dim == frame.geometry.dim_of(positions_[0].axis) ||
+          dim == frame.geometry.dim_of(positions_[1].axis)) {
         continue;
       }
-      const bool interleaved = is_interleaved(slot);
-      if (!interleaved && (planes_ > 1 || extents.capacity[slot] > 4)) continue;
-      channel_slot_ = slot;
-      channels_ = interleaved ? extents.capacity[slot] : 1;
-      planes_ = interleaved ? 1 : extents.capacity[slot];
+      const bool interleaved = is_interleaved(dim);
+      if (!interleaved && (planes_ > 1 || extents.capacity[dim] > 4)) continue;
+      channel_dim_ = dim;
+      channels_ = interleaved ? extents.capacity[dim] : 1;
+      planes_ = interleaved ? 1 : extents.capacity[dim];
     }
   }
 
   /// The most source pixels that lie under a tile's row.
   [[nodiscard]] Index longest_span() const {
-    const Taps& table = taps(1);
+    const ir::Taps& table = taps(1);
     const Index reach = (most_outputs() - 1) * std::max(steps_[1], -steps_[1]);
     if (2 * reach >= table.outputs) return table.sources;
     // Taps stray only so far from a straight line.
@@ -207,19 +208,20 @@ class RowResampler : public Step {
     source_frame_->settle();
     if (!in_memory_) return;
     memory_ = sink_.source().get().data;
-    memory_index_ = source_frame_->start[value_.source_axis];
+    memory_index_ = source_frame_->start[source_axis_];
     memory_reach_ =
         std::max<Index>((plane_count_ - 1) * memory_plane_, 0) + span_ * channels_ * sink_.source().element_size;
-    memory_end_ = input_.storage->host() + input_.storage->bytes;
+    const Storage& storage = *frame.buffer(input_.find<ir::Load>()->buffer).storage;
+    memory_end_ = storage.host() + storage.bytes;
   }
 
-  void compute_image(const PerSlot& offsets, const PerSlot& count) {
+  void compute_image(const PerDim& offsets, const PerDim& count) {
     Frame& source = *source_frame_;
     source.follow(frame, axes, offsets);
-    source.resize(3 - inner_width_, count[channel_slot_]);
-    plane_count_ = planes_ > 1 ? count[channel_slot_] : 1;
+    source.resize(3 - inner_width_, count[channel_dim_]);
+    plane_count_ = planes_ > 1 ? count[channel_dim_] : 1;
     bool forget = (source.moved & (input_.axes | axis_bit(run_axis))) != 0;
-    const OutputRange columns{&taps(1), source.locate(value_.positions[1]), steps_[1], count[slots_[1]]};
+    const OutputRange columns{&taps(1), source.locate(positions_[1]), steps_[1], count[dims_[1]]};
     if (columns.first != columns_.first || columns.count != columns_.count) {
       columns_ = columns;
       Index low = taps(1).sources;
@@ -229,29 +231,33 @@ class RowResampler : public Step {
         high = std::max(high, columns.source(output, taps(1).count - 1));
       }
       span_ = high - low + 1;
-      source.move(value_.source_axis + 1, low);
+      source.move(source_axis_ + 1, low);
       source.resize(inner_width_, span_);
-      aim_row(columns, low);
+      set_row_outputs(columns, low);
       forget = true;
     }
     if (forget) start_image();
 
     std::byte* out = tile.data;
-    for (const int slot : outer_) out += offsets[slot] * tile.strides[slot];
-    const Index first = source.locate(value_.positions[0]);
-    compute_rows(out, tile.strides[slots_[0]], {&taps(0), first, steps_[0], count[slots_[0]]});
+    for (const int dim : outer_) out += offsets[dim] * tile.strides[dim];
+    const Index first = source.locate(positions_[0]);
+    compute_rows(out, tile.strides[dims_[0]], {&taps(0), first, steps_[0], count[dims_[0]]});
   }
 
-  const Value& value_;
-  const Value& input_;
-  std::array<const Taps*, 2> taps_ = {value_.node->taps[0].get(), value_.node->taps[1].get()};
-  /// Of the rows and of the columns: the slot, and the outputs from one place in it to the next.
-  std::array<int, 2> slots_ = {no_slot, no_slot};
+  const ir::Value& value_;
+  const ir::Value& input_;
+  /// That of rows. Columns have the next.
+  int source_axis_ = value_.source_axes()->first;
+  const std::array<ir::Position, 2>& positions_ = value_.source_axes()->positions;
+  std::array<const ir::Taps*, 2> taps_ = {&frame.context.attachments.table(value_.find<ir::Resample>()->taps[0]),
+                                          &frame.context.attachments.table(value_.find<ir::Resample>()->taps[1])};
+  /// Of the rows and of the columns: the dim, and the outputs from one place in it to the next.
+  std::array<int, 2> dims_ = {no_dim, no_dim};
   std::array<Index, 2> steps_ = {1, 1};
-  int channel_slot_ = no_slot;
-  std::array<int, slot_count> outer_ = {no_slot, no_slot, no_slot};
-  Ref<Frame> source_frame_;
-  /// The slot of the source frame that pixels lie along.
+  int channel_dim_ = no_dim;
+  std::array<int, tile_rank> outer_ = {no_dim, no_dim, no_dim};
+  Frame* source_frame_;
+  /// The dim of the source frame that pixels lie along.
   int inner_width_ = 2;
   /// Of a source in memory: one row and its number, and then in bytes the pitches and what a row covers.
   const std::byte* memory_ = nullptr;
@@ -267,17 +273,17 @@ class RowResampler : public Step {
 template <class In, class Real>
 class InterpolateStep final : public RowResampler {
  public:
-  InterpolateStep(Frame& owner, const Value& value, const PerSlot* target)
+  InterpolateStep(Frame& owner, const ir::Value& value, const PerDim* target)
       : RowResampler(owner, value),
         mixes_first_(taps(0).sources > taps(0).outputs),
-        filter_(frame.backend(), taps(1), most_outputs(), channels_) {
+        filter_(frame.scratch, taps(1), most_outputs(), channels_) {
     lay_out(mixes_first_ ? nullptr : target);
     const Index filtered_bytes = whole_lines(planes_ * output_plane_ * Index{sizeof(Real)});
     ring_bytes_ = !mixes_first_ ? filtered_bytes : in_memory_ ? 0 : source_row_bytes_;
-    ring_data_ = ring_memory_.reserve(frame.backend(), ring_size_ * ring_bytes_);
-    room_ = room_memory_.reserve(frame.backend(), mixes_first_ ? 0 : source_row_bytes_);
+    ring_data_ = frame.scratch.array(ring_size_ * ring_bytes_);
+    room_ = frame.scratch.array(mixes_first_ ? 0 : source_row_bytes_);
     const Index line_size = whole_packs(planes_ * source_plane_);
-    line_ = line_memory_.reserve<Real>(frame.backend(), compensates_ ? 3 * line_size : line_size);
+    line_ = frame.scratch.array<Real>(compensates_ ? 3 * line_size : line_size);
     if (!compensates_) return;
     errors_ = line_ + line_size;
     group_ = errors_ + line_size;
@@ -285,7 +291,7 @@ class InterpolateStep final : public RowResampler {
   }
 
  private:
-  void aim_row(const OutputRange& range, Index origin) override { filter_.aim(range, origin); }
+  void set_row_outputs(const OutputRange& range, Index origin) override { filter_.set_outputs(range, origin); }
 
   [[gnu::noinline]] Row filtered_row(Index index, std::byte* to) {
     constexpr bool converts = !std::same_as<In, Real>;
@@ -386,24 +392,21 @@ class InterpolateStep final : public RowResampler {
   /// What rounding has taken from `line_`, and the sum of one group of rows.
   Real* errors_ = nullptr;
   Real* group_ = nullptr;
-  Buffer ring_memory_;
-  Buffer room_memory_;
-  Buffer line_memory_;
 };
 
 /// A template only so that it is compiled where it is used.
-template <class Picker = RowPicker<>>
+template <class Picker>
 class NearestStep final : public RowResampler {
  public:
-  NearestStep(Frame& owner, const Value& value, const PerSlot* target)
-      : RowResampler(owner, value), picker_(frame.backend(), most_outputs(), channels_ * element_size) {
+  NearestStep(Frame& owner, const ir::Value& value, const PerDim* target)
+      : RowResampler(owner, value), picker_(frame.scratch, most_outputs(), channels_ * element_size) {
     lay_out(target);
-    room_ = room_memory_.reserve(frame.backend(), source_row_bytes_);
-    picked_ = picked_memory_.reserve(frame.backend(), planes_ * output_plane_ * element_size);
+    room_ = frame.scratch.array(source_row_bytes_);
+    picked_ = frame.scratch.array(planes_ * output_plane_ * element_size);
   }
 
  private:
-  void aim_row(const OutputRange& range, Index origin) override { picker_.aim(range, origin); }
+  void set_row_outputs(const OutputRange& range, Index origin) override { picker_.set_outputs(range, origin); }
 
   void compute_rows(std::byte* out, Index pitch, OutputRange rows) override {
     for (Index row = 0; row < rows.count; ++row) compute_row(out + row * pitch, rows.source(row, 0));
@@ -425,8 +428,6 @@ class NearestStep final : public RowResampler {
   Picker picker_;
   std::byte* room_;
   std::byte* picked_;
-  Buffer room_memory_;
-  Buffer picked_memory_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

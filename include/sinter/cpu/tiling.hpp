@@ -1,7 +1,13 @@
 // Chooses the shape of a kernel's tiles. It depends on the kernel alone, never on the number of threads.
+//
+// Each operand and each reduction or resample says how many elements a tile should have (the budget), and the least
+// extent that it needs along some axis. The tile's dims go to the innermost axis and to those that have a need, and are
+// then grown from the innermost out until the budget is spent. So `transpose(x) + y` over a cached [200, 300] gets
+// tiles of 32 by 256: the transpose needs 32 rows, and the budget is 8192.
 #pragma once
 
-#include <sinter/cpu/copy.hpp>
+#include <sinter/cpu/tile.hpp>
+#include <sinter/simd/copies.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -30,17 +36,17 @@ inline constexpr Index per_thread = 1 << 16;
 
 class Tiling {
  public:
-  explicit Tiling(const Kernel& kernel) : kernel_(kernel), last_(kernel.rank - 1) {
+  explicit Tiling(const ir::Kernel& kernel) : kernel_(kernel), last_(kernel.rank - 1) {
     if (kernel.rank == 0) return;
     int computed = 0;
-    for (const Value& value : kernel.values) {
-      if (value.kind == Value::Kind::load) {
-        note_memory(value.at, value.type);
+    for (const ir::Value& value : kernel.values) {
+      if (value.is<ir::Load>()) {
+        note_memory(value.address()->at, value.type);
       } else if (contains(value.axes, last_)) {
-        streams_ = streams_ && value.kind == Value::Kind::map && ++computed == 1;
+        streams_ = streams_ && value.is<ir::Map>() && ++computed == 1;
       }
     }
-    for (const Store& store : kernel.stores) note_memory(store.at, kernel.values[store.value].type);
+    for (const ir::Store& store : kernel.stores) note_memory(store.address.at, kernel.values[store.value].type);
     streams_ = streams_ && kernel.stores.size() == 1 && kernel.extents[last_] >= 3 * pack_size;
     // Narrow rows have their broadcast operands spelled out, each in a buffer.
     const bool narrow = kernel.extents[last_] < 3 * pack_size;
@@ -48,10 +54,10 @@ class Tiling {
     geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
     if (geometry.from_memory && transposed_ >= 0) note_large_transpose();
     if (kernel.reduced != 0) note_reduction();
-    for (const Value& value : kernel.values) {
-      if (value.kind == Value::Kind::resample) note_resample(value);
+    for (const ir::Value& value : kernel.values) {
+      if (value.is<ir::Resample>()) note_resample(value);
     }
-    fill_slots();
+    fill_dims();
     if (has_short_rows()) turn_rows();
   }
 
@@ -59,7 +65,7 @@ class Tiling {
 
  private:
   /// Memory that is contiguous along another axis than the last needs whole cache lines along that one too.
-  [[gnu::noinline]] void note_memory(const Affine& at, Type type) {
+  [[gnu::noinline]] void note_memory(const ir::Affine& at, Type type) {
     streams_ = streams_ && (at.strides[last_] == 0 || at.strides[last_] == 1);
     bytes_ += kernel_.count(at.axes() >> max_rank != 0 ? ~AxisSet{0} : at.axes()) * size_of(type);
     int closest = last_;
@@ -82,7 +88,7 @@ class Tiling {
   }
 
   [[nodiscard]] bool has_short_rows() const {
-    const PerSlot& capacity = geometry.extents.capacity;
+    const PerDim& capacity = geometry.extents.capacity;
     return geometry.axes[2] == kernel_.reduced && capacity[2] < tuning::crosswise && capacity[1] >= 4 * pack_size;
   }
 
@@ -110,11 +116,11 @@ class Tiling {
   }
 
   /// Source rows are reused only from one whole output row to the next.
-  void note_resample(const Value& resample) {
-    int axis = resample.positions[0].axis;
-    for (const Value& value : kernel_.values) {
-      const bool gathers = value.kind == Value::Kind::concat || value.kind == Value::Kind::resample;
-      if (gathers && axis >= max_rank && value.source_axis == axis) axis = value.positions[0].axis;
+  void note_resample(const ir::Value& resample) {
+    int axis = resample.source_axes()->positions[0].axis;
+    for (const ir::Value& value : kernel_.values) {
+      const ir::SourceAxes* const gather = value.source_axes();
+      if (gather != nullptr && axis >= max_rank && gather->first == axis) axis = gather->positions[0].axis;
     }
     if (axis < 0 || axis > last_) return;
     const Index row = kernel_.count(~first_axes(axis + 1));
@@ -122,36 +128,41 @@ class Tiling {
     if (row > budget_) least_[axis] = std::max<Index>(least_[axis], 16);
   }
 
-  void fill_slots() {
+  void fill_dims() {
     AxisSet chosen = axis_bit(last_);
     for (const bool needed : {true, false}) {
-      for (int axis = last_; axis >= 0 && std::popcount(chosen) < slot_count; --axis) {
+      for (int axis = last_; axis >= 0 && std::popcount(chosen) < tile_rank; --axis) {
         if (!needed || least_[axis] != 0) chosen |= axis_bit(axis);
       }
     }
     Extents& extents = geometry.extents;
-    for (int axis = last_, slot = slot_count; axis >= 0; --axis) {
+    for (int axis = last_, dim = tile_rank; axis >= 0; --axis) {
       if (!contains(chosen, axis)) continue;
-      geometry.axes[--slot] = axis_bit(axis);
+      geometry.axes[--dim] = axis_bit(axis);
       geometry.steps[axis] = 1;
-      extents.capacity[slot] = std::clamp<Index>(least_[axis], 1, kernel_.extents[axis]);
+      extents.capacity[dim] = std::clamp<Index>(least_[axis], 1, kernel_.extents[axis]);
     }
-    for (int slot = slot_count - 1; slot >= 0 && geometry.axes[slot] != 0; --slot) {
-      const Index extent = kernel_.extents[std::countr_zero(geometry.axes[slot])];
-      Index room = std::max(extents.capacity[slot], budget_ * extents.capacity[slot] / extents.size());
+    for (int dim = tile_rank - 1; dim >= 0 && geometry.axes[dim] != 0; --dim) {
+      const Index extent = kernel_.extents[std::countr_zero(geometry.axes[dim])];
+      Index room = std::max(extents.capacity[dim], budget_ * extents.capacity[dim] / extents.size());
       if (room > pack_size) room &= -pack_size;
       // A sliver left over would cost as much as a tile.
       const bool whole = extent <= room + room / 4;
-      extents.set(slot, whole ? extent : room, whole || extent % room == 0);
+      extents.set(dim, whole ? extent : room, whole || extent % room == 0);
     }
   }
 
-  const Kernel& kernel_;
+  const ir::Kernel& kernel_;
+  /// The innermost axis.
   int last_;
+  /// Whether the kernel is one loop over contiguous memory, which needs no buffer.
   bool streams_ = true;
+  /// An axis other than the innermost along which some operand is contiguous, or -1.
   int transposed_ = -1;
   Index budget_ = 0;
+  /// What the kernel reads and writes.
   Index bytes_ = 0;
+  /// By axis, the least extent that a tile needs, or 0.
   std::array<Index, max_rank> least_{};
 };
 

@@ -10,8 +10,8 @@ class Walk {
  public:
   [[gnu::noinline]] Walk(Frame& frame, AxisSet axes) : frame_(frame) {
     for (int axis = frame.kernel.rank - 1; axis >= 0; --axis) {
-      const int slot = frame.geometry.slot_of(axis);
-      const Leg leg{axis, slot, frame.kernel.extents[axis], frame.geometry.extents.capacity[slot]};
+      const int dim = frame.geometry.dim_of(axis);
+      const Leg leg{axis, dim, frame.kernel.extents[axis], frame.geometry.extents.capacity[dim]};
       if (!contains(axes, axis) || leg.stride == leg.extent) continue;
       legs_[count_++] = leg;
       tiles_ *= ceil_div(leg.extent, leg.stride);
@@ -40,16 +40,17 @@ class Walk {
   }
 
  private:
+  /// An axis that takes several tiles to cover.
   struct Leg {
     int axis;
-    int slot;
+    int dim;
     Index extent;
     Index stride;
   };
 
   void go(const Leg& leg, Index start) {
     frame_.move(leg.axis, start);
-    frame_.resize(leg.slot, std::min(leg.stride, leg.extent - start));
+    frame_.resize(leg.dim, std::min(leg.stride, leg.extent - start));
   }
 
   Frame& frame_;
@@ -82,6 +83,7 @@ class Reduction : public Step {
 
  protected:
   using Step::Step;
+  ~Reduction() = default;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,7 +1,7 @@
 // One thread's part in a kernel: the order of its reductions and stores.
 #pragma once
 
-#include <sinter/cpu/program.hpp>
+#include <sinter/cpu/step_factory.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -16,30 +16,36 @@ struct SharedRow {
 /// All that one thread needs to compute any part of a kernel.
 class Worker final : public Counted {
  public:
-  Worker(const Kernel& kernel, const Geometry& geometry)
-      : program_(kernel, geometry), rows(program_, ~kernel.reduced), along_row(program_, kernel.reduced) {
+  Worker(const KernelContext& context, const Geometry& geometry)
+      : frame_(context, scratch_, geometry),
+        rows(frame_, ~context.kernel.reduced),
+        along_row(frame_, context.kernel.reduced) {
+    const ir::Kernel& kernel = context.kernel;
     if (kernel.reduced != 0 && kernel.stores.size() == 1 && along_row.tiles() == 1 && !kernel.in_place) {
       lend_destination(kernel.stores[0].value);
     }
-    reductions_ = reduction_memory_.reserve<Reduction*>(scratch(), static_cast<Index>(kernel.values.size()));
+    reductions_ = scratch_.array<Reduction*>(static_cast<Index>(kernel.values.size()));
     for (int value = 0; value < static_cast<int>(kernel.values.size()); ++value) {
-      if (kernel.values[value].kind != Value::Kind::reduce) continue;
-      auto* reduction = static_cast<Reduction*>(&program_.shared(value));
+      if (!kernel.values[value].is<ir::Reduce>()) continue;
+      auto* reduction = static_cast<Reduction*>(&frame_.shared(value));
       reductions_[reduction_count_++] = reduction;
       state_bytes = std::max(state_bytes, reduction->state_bytes);
     }
-    outputs_ = output_memory_.reserve<Output>(scratch(), static_cast<Index>(kernel.stores.size()));
+    outputs_ = scratch_.array<Output>(static_cast<Index>(kernel.stores.size()));
     outputs_end_ = along_outputs_ = outputs_ + kernel.stores.size();
-    for (Output* free = outputs_; const Store& store : kernel.stores) {
+    for (Output* free = outputs_; const ir::Store& store : kernel.stores) {
       const Index size = size_of(kernel.values[store.value].type);
-      const AxisSet axes = store.at.axes();
-      const Sink sink(program_, store.value, axes, geometry.strides_of(store.at, size), readers(store.value) == 1);
+      const AxisSet axes = store.address.at.axes();
+      const Sink sink(frame_, store.value, axes, geometry.strides_of(store.address.at, size),
+                      readers(store.value) == 1);
       new ((axes & kernel.reduced) != 0 ? --along_outputs_ : free++) Output{sink, &store, axes, size};
     }
   }
 
+  [[nodiscard]] Index scratch_bytes() const { return scratch_.bytes(); }
+
   /// Nothing that was computed in another run is reused, since the inputs may have been written to.
-  void enter_run(Index number) { program_.move(run_axis, number); }
+  void enter_run(Index number) { frame_.move(run_axis, number); }
 
   /// Computes the tiles of `rows` from `first` to before `last`.
   [[gnu::noinline]] void compute_rows(Index first, Index last, Index segments) {
@@ -74,40 +80,43 @@ class Worker final : public Counted {
  private:
   struct Output {
     Sink sink;
-    const Store* store;
+    const ir::Store* store;
     AxisSet axes;
     Index size;
   };
 
   [[nodiscard]] std::byte* place_of(const Output& output) const {
-    return output.store->storage->host() + program_.locate(output.store->at, output.axes) * output.size;
+    return frame_.buffer(output.store->buffer).host() +
+           frame_.locate(output.store->address.at, output.axes) * output.size;
   }
 
   /// A map that is needed only until `reader` is computed can wait in the destination, which spares the cache a buffer.
+  /// In `layer_norm(a + b)` the sum is written there, reduced, and then normalized in place.
   [[gnu::cold]] void lend_destination(int reader) {
-    const Kernel& kernel = program_.kernel;
-    const Value& result = kernel.values[reader];
-    if (result.kind != Value::Kind::map || result.axes != kernel.stores[0].at.axes()) return;
+    const ir::Kernel& kernel = frame_.kernel;
+    const ir::Value& result = kernel.values[reader];
+    if (!result.is<ir::Map>() || result.axes != kernel.stores[0].address.at.axes()) return;
     for (const int input : result.inputs) {
-      const Value& value = kernel.values[input];
-      bool fits = value.kind == Value::Kind::map && value.axes == result.axes && value.type == result.type;
+      const ir::Value& value = kernel.values[input];
+      bool fits = value.is<ir::Map>() && value.axes == result.axes && value.type == result.type;
       for (int other = input + 1; other < static_cast<int>(kernel.values.size()); ++other) {
-        const bool done_before = other < reader && kernel.values[other].kind == Value::Kind::reduce;
+        const bool done_before = other < reader && kernel.values[other].is<ir::Reduce>();
         for (const int read : kernel.values[other].inputs)
           fits = fits && (read != input || other == reader || done_before);
       }
       if (!fits || ++lent_ > most_borrowers) continue;
       lend_destination(input);
-      Step& step = program_.shared_at(input, program_.geometry.strides_of(kernel.stores[0].at, size_of(value.type)));
-      if (step.aimed) borrowers_[borrower_count_++] = &step;
+      Step& step = frame_.shared_with_target(
+          input, frame_.geometry.strides_of(kernel.stores[0].address.at, size_of(value.type)));
+      if (step.writes_to_target) borrowers_[borrower_count_++] = &step;
       return;
     }
   }
 
   [[nodiscard]] int readers(int value) const {
     int count = 0;
-    for (const Store& store : program_.kernel.stores) count += store.value == value ? 1 : 0;
-    for (const Value& reader : program_.kernel.values) {
+    for (const ir::Store& store : frame_.kernel.stores) count += store.value == value ? 1 : 0;
+    for (const ir::Value& reader : frame_.kernel.values) {
       for (const int input : reader.inputs) count += input == value ? 1 : 0;
     }
     return count;
@@ -132,7 +141,8 @@ class Worker final : public Counted {
 
   static constexpr int most_borrowers = 4;
 
-  Program program_;
+  Scratch scratch_;
+  Frame frame_;
   Step* borrowers_[most_borrowers];
   int borrower_count_ = 0;
   int lent_ = 0;
@@ -142,8 +152,6 @@ class Worker final : public Counted {
   Output* outputs_;
   Output* along_outputs_;
   Output* outputs_end_;
-  Buffer reduction_memory_;
-  Buffer output_memory_;
 
  public:
   /// Over the axes that are kept, and over those that are reduced.

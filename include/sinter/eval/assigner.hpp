@@ -1,19 +1,19 @@
 // Evaluation, as users' files see it: assignment, `eval` and `moments`.
 #pragma once
 
-#include <sinter/cpu/routines.hpp>
+#include <sinter/cpu/native_code.hpp>
+#include <sinter/eval/assignment.hpp>
 #include <sinter/expr/operands.hpp>
 #include <sinter/ops/reductions.hpp>
-#include <sinter/plan/assignment.hpp>
 #include <tuple>
 
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
-// Defined in eval/program.hpp.
+// Defined in eval/run.hpp.
 /// Checks, plans and runs.
 SINTER_ENTRY void run_assignments(const char* op, std::span<const Assignment> assignments);
-/// The same for one map, which need not become a node if it is small and plain.
+/// The same for one map, which need not become a node.
 SINTER_ENTRY void run_map(const char* op, const Operand& destination, const MapParts& parts);
 /// A new tensor for what is computed from `inputs`. Inside `validate` it has no memory.
 SINTER_ENTRY Operand new_result(const char* op, Type type, const Shape& shape, Backend* backend,

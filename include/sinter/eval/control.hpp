@@ -13,10 +13,15 @@ class Explanation;
 
 namespace detail {
 
+/// What a `Plan` holds. Copies of the plan share it.
+struct Prepared : Counted {
+  virtual void run() = 0;
+  [[nodiscard]] virtual Ref<Prepared> with_storage_replaced(const Window& old, const Window& fresh,
+                                                            bool fresh_is_writable) const = 0;
+};
+
 // Defined in eval/prepared.hpp and eval/report.hpp.
-SINTER_ENTRY Ref<Executable> prepare_assignments(std::span<const Assignment> assignments);
-SINTER_ENTRY Ref<Executable> with_storage_replaced(const Executable& prepared, const Window& old, const Window& fresh,
-                                                   bool fresh_is_writable);
+SINTER_ENTRY Ref<Prepared> prepare_assignments(std::span<const Assignment> assignments);
 SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand> sources);
 
 }  // namespace detail
@@ -26,7 +31,7 @@ class Plan {
  public:
   /// A plan that does nothing yet, and refuses to run.
   Plan() = default;
-  explicit Plan(detail::Ref<detail::Executable> prepared) : prepared_(std::move(prepared)) {}
+  explicit Plan(detail::Ref<detail::Prepared> prepared) : prepared_(std::move(prepared)) {}
 
   /// Runs on the present contents of the operands. Compiles and allocates nothing.
   void run() const { checked("Plan::run").run(); }
@@ -36,22 +41,22 @@ class Plan {
   /// are among those of `old`. It may compile.
   template <detail::Stored Old, detail::Stored Fresh>
   void replace(const Old& old, const Fresh& fresh) {
-    const detail::Executable& prepared = checked("Plan::replace");
+    const detail::Prepared& prepared = checked("Plan::replace");
     if constexpr (std::is_const_v<typename Fresh::element_type> && !std::is_const_v<typename Old::element_type>) {
       detail::fail<ArgumentError>("Plan::replace", "the new view is read-only, but the old one can be written");
     }
-    prepared_ = detail::with_storage_replaced(prepared, *operand_of(old), *operand_of(fresh),
-                                              !std::is_const_v<typename Fresh::element_type>);
+    prepared_ = prepared.with_storage_replaced(*operand_of(old), *operand_of(fresh),
+                                               !std::is_const_v<typename Fresh::element_type>);
   }
 
  private:
-  [[nodiscard]] detail::Executable& checked(const char* op) const {
+  [[nodiscard]] detail::Prepared& checked(const char* op) const {
     if (!prepared_)
       detail::fail<ArgumentError>(op, "the plan is default-constructed or moved from; make one with prepare()");
     return *prepared_;
   }
 
-  detail::Ref<detail::Executable> prepared_;
+  detail::Ref<detail::Prepared> prepared_;
 };
 
 /// Compiles and allocates for `destination.assign(source)`, without running it.

@@ -3,11 +3,8 @@
 
 #include <cstdlib>
 #include <sinter/core/device.hpp>
+#include <sinter/core/drivers.hpp>
 #include <sinter/cpu/backend.hpp>
-
-#ifndef SINTER_NO_OPENCL
-#include <sinter/opencl/discovery.hpp>
-#endif
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace sinter::inline SINTER_ABI {
@@ -16,9 +13,7 @@ SINTER_ENTRY Device Device::cpu() { return detail::device_of(detail::cpu::backen
 
 SINTER_ENTRY std::vector<Device> devices() {
   std::vector<Device> found{Device::cpu()};
-#ifndef SINTER_NO_OPENCL
-  for (detail::Backend* backend : detail::opencl::all_backends()) found.push_back(detail::device_of(*backend));
-#endif
+  for (detail::Backend* backend : detail::drivers::opencl_devices()) found.push_back(detail::device_of(*backend));
   return found;
 }
 
@@ -33,17 +28,11 @@ namespace detail {
 }  // namespace detail
 
 SINTER_ENTRY Device Device::opencl(std::string_view name) {
-#ifdef SINTER_NO_OPENCL
-  detail::fail<DeviceError>(
-      "Device::opencl", "'{}' was asked for, but this program is built with SINTER_NO_OPENCL; its only device is '{}'",
-      name.empty() ? "opencl" : name, cpu().name());
-#else
-  if (detail::Backend* backend = detail::opencl::find_backend(name)) return detail::device_of(*backend);
+  if (detail::Backend* backend = detail::drivers::find_opencl(name)) return detail::device_of(*backend);
   if (name.empty())
     detail::fail<DeviceError>("Device::opencl", "there is no OpenCL device; present: {}", detail::list_devices());
   detail::fail<DeviceError>("Device::opencl", "no OpenCL device or platform matches '{}'; present: {}", name,
                             detail::list_devices());
-#endif
 }
 
 SINTER_ENTRY Device default_device() {
@@ -58,9 +47,7 @@ SINTER_ENTRY Device default_device() {
                               "SINTER_DEVICE is '{}', but must be cpu, opencl or opencl:NAME; present: {}", name,
                               detail::list_devices());
   }
-#ifndef SINTER_NO_OPENCL
-  if (detail::Backend* gpu = detail::opencl::first_gpu()) return detail::device_of(*gpu);
-#endif
+  if (detail::Backend* gpu = detail::drivers::first_gpu()) return detail::device_of(*gpu);
   return Device::cpu();
 }
 

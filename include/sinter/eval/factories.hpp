@@ -75,12 +75,14 @@ auto unit_interval(auto bits) {
 
 template <class T>
 struct RandomUniform {
+  static constexpr const char* name = "random_uniform";
   auto operator()(auto counter, auto stream) const { return unit_interval<T>(RandomBits{}(counter, stream)); }
 };
 
 /// The Box-Muller transform.
 template <class T>
 struct RandomNormal {
+  static constexpr const char* name = "random_normal";
   auto operator()(auto counter, auto stream) const {
     const auto bits = RandomBits{}(counter, stream);
     const auto radius = sqrt(-2 * log(1 - unit_interval<Compute<T>>(bits)));

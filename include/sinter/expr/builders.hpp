@@ -2,16 +2,18 @@
 #pragma once
 
 #include <sinter/expr/expression.hpp>
+#include <sinter/ir/formula_table.hpp>
+#include <sinter/ir/print.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 SINTER_ENTRY Operand map_node(const char* op, const MapParts& parts) {
-  Ref<Node> node = make_ref<Node>(Source::Kind::map, op, parts.type, parts.shape, &parts.routines);
-  node->formula = parts.formula;
+  const RecordedTree& tree = parts.tree();
+  auto node = make_ref<LazyNode>(tree.operators->c_str(), ir::Map{tree.formula}, parts.type, parts.shape, parts.code);
   node->constants.assign(parts.constants.begin(), parts.constants.end());
   node->inputs.reserve(parts.inputs.size());
-  for (Operand& input : parts.inputs) node->read(std::move(input));
+  for (Operand& input : parts.inputs) node->read(op, std::move(input));
   return whole(std::move(node));
 }
 
@@ -19,9 +21,19 @@ SINTER_ENTRY Operand shape_holder(const char* op, const Shape& a, const Shape& b
   return whole({}, Type::f32, broadcast_shapes(op, a, b));
 }
 
-SINTER_ENTRY int Formula::append(const Step& step) {
-  steps.push_back(step);
-  return static_cast<int>(steps.size()) - 1;
+SINTER_ENTRY int Recording::append(const ir::Instruction& instruction) {
+  instructions.push_back(instruction);
+  return static_cast<int>(instructions.size()) - 1;
+}
+
+SINTER_ENTRY void Recording::note_operator(const char* name) { ir::add_names(operators, name); }
+
+SINTER_ENTRY RecordedTree record_tree(int (*evaluate)(Recording&)) {
+  const DefaultFloatMode mode;
+  Recording recording;
+  const int result = evaluate(recording);
+  const auto* const operators = new std::string(std::move(recording.operators));
+  return {ir::Formula::intern(recording.instructions, result), operators};
 }
 // NOLINTEND(misc-definitions-in-headers)
 

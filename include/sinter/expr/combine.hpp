@@ -58,8 +58,22 @@ template <class Nominal, class Function, class... Ts, class... Trees>
   return join<Nominal, Function>(op, as_subtree<crowded, small>(op, std::move(parts))...);
 }
 
+template <Primitive P>
+constexpr const char* name_of_tag(Do<P> /*tag*/) {
+  return P == Primitive::select ? "where" : ir::info_of(P).name;
+}
+template <class T>
+constexpr const char* name_of_tag(Cast<T> /*tag*/) {
+  return "cast";
+}
+template <class T>
+constexpr const char* name_of_tag(SaturateCast<T> /*tag*/) {
+  return "saturate_cast";
+}
+
 template <class Tag>
 struct Computes {
+  static constexpr const char* name = name_of_tag(Tag{});
   auto operator()(const auto&... lanes) const { return compute(Tag{}, lanes...); }
 };
 

@@ -105,8 +105,8 @@ struct MapParts {
   const Shape& shape;
   std::span<Operand> inputs;
   std::span<const Scalar> constants;
-  const cpu::Routines& routines;
-  const Formula& (*formula)();
+  const RecordedTree& (*tree)();
+  const ir::NativeCode* code;
 };
 
 // Defined in expr/builders.hpp.
@@ -120,12 +120,8 @@ concept OnlyReads = OneOf<Tree, Input<T, false>, Input<T, true>>;
 
 template <class Out, class Tree>
 MapParts parts_of(Leaves<Tree::inputs, Tree::constants>& leaves) {
-#ifdef SINTER_NO_OPENCL
-  constexpr auto formula = nullptr;
-#else
-  constexpr auto formula = formula_of<Tree>;
-#endif
-  return {type_of<Out>, *leaves.shape, leaves.inputs, leaves.constants, cpu::map_routines<Out, Tree>(), formula};
+  return {type_of<Out>,     *leaves.shape,       leaves.inputs,
+          leaves.constants, recorded_tree<Tree>, native_code<ir::Map, Out, Tree>()};
 }
 
 /// A window of `Out` on what `Tree` computes from `leaves`.
@@ -171,8 +167,8 @@ auto leaf_like(Operand window) {
 
 /// `value` at every element of `shape`.
 template <class T>
-Operand filled(const char* op, T value, const Shape& shape, Backend* backend) {
-  const auto node = make_ref<Node>(node_of(*defer(op, constant<T>(value))));
+Operand filled(const char* op, Compute<T> value, const Shape& shape, Backend* backend) {
+  const auto node = make_ref<LazyNode>(node_of(*window_on<T, Constant<Compute<T>>>(op, leaves_of(constant<T>(value)))));
   node->backend = backend;
   Strides strides;
   for (int axis = 0; axis < shape.rank(); ++axis) strides.push_back(0);
@@ -180,9 +176,8 @@ Operand filled(const char* op, T value, const Shape& shape, Backend* backend) {
 }
 
 /// 0, 1, ..., count - 1.
-template <std::same_as<Index> T = Index>
-auto iota(const char* op, Index count) {
-  return leaf<T>(whole(make_ref<Node>(Source::Kind::iota, op, type_of<T>, Shape{count}, &cpu::iota_routines<T>())));
+inline auto iota(const char* op, Index count) {
+  return leaf<Index>(whole(make_ref<LazyNode>(op, ir::Iota{}, Type::i64, Shape{count})));
 }
 
 }  // namespace detail
@@ -193,7 +188,7 @@ class Parameter : public Expression<T, detail::Input<detail::Compute<T>, true>> 
   using Value = detail::Compute<T>;
 
  public:
-  explicit Parameter(Value value = {}) : Parameter(detail::make_ref<detail::ParameterCell>(detail::Scalar(value))) {}
+  explicit Parameter(Value value = {}) : Parameter(detail::make_ref<detail::ParameterCell>(value)) {}
 
   template <detail::Number X>
   void operator=(X /*value*/) {  // NOLINT(misc-unconventional-assign-operator): it only gives advice.

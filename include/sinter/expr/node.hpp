@@ -3,9 +3,8 @@
 
 #include <atomic>
 #include <sinter/core/window.hpp>
-#include <sinter/expr/formula.hpp>
-#include <sinter/expr/taps.hpp>
-#include <span>
+#include <sinter/expr/native_code.hpp>
+#include <sinter/ir/operations.hpp>
 
 namespace sinter::inline SINTER_ABI {
 
@@ -14,65 +13,30 @@ inline constexpr int max_expression_depth = 256;
 
 namespace detail {
 
-/// Each reads one compute type and gives the same, except as said. None is asked to reduce zero elements.
-enum class Reducer : std::uint8_t {
-  sum,          ///< float, double, int64
-  sum_squares,  ///< float, double
-  prod,         ///< float, double, int64
-  max,          ///< Any but bool. NaN wins.
-  min,          ///< As max.
-  moments,      ///< float, double. Two components: the mean, and the variance divided by the count.
-  argmax,       ///< float, double, int32, int64, over one axis, giving int64. The first NaN, else the first of equals.
-  argmin,       ///< As argmax.
-};
-
-// A node carries the CPU code for its own kind and types, so a program compiles only what it uses. cpu/ defines these.
-namespace cpu {
-struct Routines;
-struct ReducingLoop;
-/// Computes `Tree` and stores it as `Out`, whose compute type is the tree's.
-template <class Out, class Tree>
-const Routines& map_routines();
-template <Reducer R, class T>
-const Routines& reduce_routines();
-template <Reducer R, class Tree>
-const ReducingLoop& reducing_loop();
-/// Weighted taps: uint8 to float, float to float, or double to double.
-template <class In, class Out>
-const Routines& interpolate_routines();
-template <class T>
-const Routines& nearest_routines();
-template <class T>
-const Routines& concat_routines();
-template <class T>
-const Routines& take_routines();
-template <class T>
-const Routines& iota_routines();
-}  // namespace cpu
+using ir::Reducer;
 
 /// The value of a `Parameter`.
 struct ParameterCell final : Source {
-  explicit ParameterCell(Scalar initial) : Source(Kind::parameter, nullptr), value(initial) {}
+  template <Element T>
+  explicit ParameterCell(T initial) : Source(Kind::parameter, nullptr), type(type_of<T>), value(Scalar(initial)) {}
+  Type type;
   std::atomic<Scalar> value;
 };
 
-/// What `kind` computes:
-///  - map: a function of `inputs`, each broadcast to `shape`, and of `constants`.
-///  - iota: 0, 1, 2, ... as int64, along its only axis.
-///  - reduce: `reducer` of `inputs[0]` over `axes`, which are 1 in `shape`. A second component follows the first.
-///  - resample: `inputs[0]` resampled by `taps[0]` along `axis`, and by `taps[1]` along `axis + 1`.
-///  - concat: `inputs`, none of them empty, end to end along `axis`.
-///  - take: `inputs[0]` with `axis` replaced by the axes of the int64 `inputs[1]`.
-///  - call: whatever `prepare_call` does. Nothing fuses into it.
-struct Node final : Source {
-  /// Gets `inputs` as windows on storage, and a dense `output` that overlaps none of them.
-  using PrepareCall = Ref<Executable> (*)(std::span<const Operand> inputs, const Operand& output);
+/// An operation of the IR, with the tensors, scalars and tables that it is to be applied to.
+struct LazyNode final : Source {
+  template <std::convertible_to<ir::Operation> What>
+  LazyNode(const char* op_name, What what, Type result, const Shape& extents, const ir::NativeCode* compiled = nullptr)
+      : Source(Kind::node, nullptr), name(op_name), operation(what), type(result), shape(extents), code(compiled) {}
+  LazyNode(const LazyNode&) = default;
 
-  Node(Kind node_kind, const char* op_name, Type result, const Shape& extents, const cpu::Routines* cpu_code)
-      : Source(node_kind, nullptr), op(op_name), type(result), shape(extents), routines(cpu_code) {}
+  ~LazyNode() override {
+    constexpr int harmless_recursion = 8;
+    if (depth > harmless_recursion) release_inputs_in_a_loop();
+  }
 
   /// Adds an input, which must be on the same device as the others.
-  [[gnu::noinline]] void read(Operand input) {
+  [[gnu::noinline]] void read(const char* op, Operand input) {
     const Source& from = *input->source;
     backend = common_backend(op, backend, from.backend);
     has_data = has_data && from.has_data;
@@ -84,41 +48,43 @@ struct Node final : Source {
     inputs.push_back(std::move(input));
   }
 
-  /// The public function that made this node, for messages.
-  const char* op;
+  /// As `ir::Attachment::name`.
+  const char* name;
+  ir::Operation operation;
   Type type;
   Shape shape;
-  const cpu::Routines* routines;
-  List<Operand> inputs;
-
-  /// Null in a build without OpenCL.
-  const Formula& (*formula)() = nullptr;
-  /// A map that gives its one input unchanged, and has neither `formula` nor `routines`.
-  bool copies = false;
+  const ir::NativeCode* code;
+  /// Changed only while the node is built or destroyed.
+  mutable List<Operand> inputs;
   List<Scalar> constants;
+  List<Ref<const ir::Taps>> tables;
 
-  Reducer reducer = Reducer::sum;
-  /// A faster way to compute both a reduction and the map under it, which the CPU may use or not.
-  const cpu::ReducingLoop* reducing_loop = nullptr;
-  AxisSet axes = 0;
-  int axis = 0;
-  std::array<Ref<const Taps>, 2> taps;
-  PrepareCall prepare_call = nullptr;
+ private:
+  /// Left to their destructors, each node would free the next, and a deep expression overflow a small stack.
+  [[gnu::cold, gnu::noinline]] void release_inputs_in_a_loop() {
+    while (!inputs.empty()) {
+      const Operand input = std::move(inputs.back());
+      inputs.pop_back();
+      const Source& source = *input->source;
+      if (source.kind != Kind::node || !input->has_one_owner() || !source.has_one_owner()) continue;
+      for (Operand& inner : static_cast<const LazyNode&>(source).inputs) inputs.push_back(std::move(inner));
+      static_cast<const LazyNode&>(source).inputs.clear();
+    }
+  }
 };
 
-inline const Node& node_of(const Window& window) { return static_cast<const Node&>(*window.source); }
+inline const LazyNode& node_of(const Window& window) { return static_cast<const LazyNode&>(*window.source); }
 
 /// All of a finished node.
-inline Operand whole(Ref<Node> node) {
-  const Node& described = *node;
+inline Operand whole(Ref<LazyNode> node) {
+  const LazyNode& described = *node;
   return whole(std::move(node), described.type, described.shape);
 }
 
 /// The same elements as `input`, numbered densely. It costs nothing unless something needs it in memory.
 [[gnu::noinline]] inline Operand renumbered(const char* op, Operand input) {
-  auto node = make_ref<Node>(Source::Kind::map, op, input->type, input->shape, nullptr);
-  node->copies = true;
-  node->read(std::move(input));
+  auto node = make_ref<LazyNode>(op, ir::Renumber{}, input->type, input->shape);
+  node->read(op, std::move(input));
   return whole(std::move(node));
 }
 

@@ -175,16 +175,17 @@ auto map(const char* op, Xs&&... operands) {
 /// Starts the one definition of an elementwise operator, as in `SINTER_DETAIL_OPERATOR(square, numbers, auto x) {...}`.
 /// The body runs on lanes. The operator is a function, not an object, so that it overloads with `std::exp` and the
 /// like.
-#define SINTER_DETAIL_OPERATOR(name, takes, ...)                                                         \
-  namespace detail {                                                                                     \
-  struct name##_body {                                                                                   \
-    static void signature(__VA_ARGS__);                                                                  \
-    auto operator()(__VA_ARGS__) const;                                                                  \
-  };                                                                                                     \
-  }                                                                                                      \
-  template <class... Xs>                                                                                 \
-  requires detail::Operands<Xs...> && requires { detail::name##_body::signature(sizeof(Xs)...); }        \
-  auto name(Xs&&... operands) {                                                                          \
-    return detail::map<detail::Takes::takes, detail::name##_body>(#name, std::forward<Xs>(operands)...); \
-  }                                                                                                      \
-  auto detail::name##_body::operator()(__VA_ARGS__) const
+#define SINTER_DETAIL_OPERATOR(op, takes, ...)                                                       \
+  namespace detail {                                                                                 \
+  struct op##_body {                                                                                 \
+    static constexpr const char* name = #op;                                                         \
+    static void signature(__VA_ARGS__);                                                              \
+    auto operator()(__VA_ARGS__) const;                                                              \
+  };                                                                                                 \
+  }                                                                                                  \
+  template <class... Xs>                                                                             \
+  requires detail::Operands<Xs...> && requires { detail::op##_body::signature(sizeof(Xs)...); }      \
+  auto op(Xs&&... operands) {                                                                        \
+    return detail::map<detail::Takes::takes, detail::op##_body>(#op, std::forward<Xs>(operands)...); \
+  }                                                                                                  \
+  auto detail::op##_body::operator()(__VA_ARGS__) const

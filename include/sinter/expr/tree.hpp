@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <sinter/expr/formula.hpp>
+#include <sinter/expr/recording.hpp>
 #include <utility>
 
 namespace sinter::inline SINTER_ABI::detail {
@@ -47,6 +47,13 @@ inline constexpr int prefix_sum = [] {
   return total;
 }();
 
+/// What the trace and `explain` call a function. A user's lambda has no name of its own.
+template <class Function>
+inline constexpr const char* operator_name = "elementwise";
+template <class Function>
+requires requires { Function::name; }
+inline constexpr const char* operator_name<Function> = Function::name;
+
 /// A stateless function of lanes, applied to subtrees.
 template <class Function, class... Arguments>
 struct Apply {
@@ -58,7 +65,9 @@ struct Apply {
 
   template <int FirstInput, int FirstConstant, class Leaves>
   static auto evaluate(Leaves& leaves) {
-    return call<FirstInput, FirstConstant>(leaves, std::index_sequence_for<Arguments...>{});
+    auto result = call<FirstInput, FirstConstant>(leaves, std::index_sequence_for<Arguments...>{});
+    if constexpr (std::same_as<Leaves, Recording>) leaves.note_operator(operator_name<Function>);
+    return result;
   }
 
  private:

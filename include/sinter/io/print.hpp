@@ -8,7 +8,7 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
-/// Defined in io/layout.hpp.
+/// Defined in io/printer.hpp.
 SINTER_ENTRY std::string print_window(const Operand& window);
 
 }  // namespace detail

@@ -8,6 +8,7 @@
 #include <cblas.h>
 #pragma pop_macro("bfloat16")
 
+#include <sinter/core/trace.hpp>
 #include <sinter/linalg/blas_threads.hpp>
 #include <sinter/linalg/products.hpp>
 #include <sinter/threads/sharing.hpp>
@@ -44,17 +45,21 @@ struct ResultBlocks {
 template <OneOf<float, double> T>
 class CblasMatmul final : public Executable, private threads::Job::Work {
  public:
-  CblasMatmul(const Operand& a, const Operand& b, const Operand& c)
-      : a_(a), b_(b), c_(c), products_(*a, *b, *c), blocks_(products_.a.rows, products_.b.columns) {
+  explicit CblasMatmul(const CallJob& job)
+      : backend_(job.backend), label_(job.label), products_(job), blocks_(products_.a.rows, products_.b.columns) {
     if (SingleThreadedBlas::is_possible()) blocks_.cut();
     block_count_ = products_.count() * blocks_.down * blocks_.across;
-    const Index multiplications = c->size * std::min(products_.a.columns, multiplications_per_thread);
+    const Index multiplications = job.output.size() * std::min(products_.a.columns, multiplications_per_thread);
     useful_threads_ = std::min({block_count_, multiplications / multiplications_per_thread, most_callers});
     least_time_ = std::chrono::nanoseconds(multiplications / most_multiplications_per_nanosecond);
     if (SingleThreadedBlas::is_possible()) threads::enlist(useful_threads_);
   }
 
-  void run() override {
+  void run(const Bindings& bindings) override {
+    const TraceSpan span("kernel", label_);
+    backend_.count_launch();
+    for (std::size_t matrix = 0; matrix < elements_.size(); ++matrix)
+      elements_[matrix] = reinterpret_cast<T*>(bindings.buffers[products_.buffers[matrix]].host());
     if (!SingleThreadedBlas::is_possible()) return perform(0, 0, block_count_);
     const SingleThreadedBlas single_threaded;
     threads::share(*this, block_count_, threads::enlist(useful_threads_), least_time_);
@@ -76,9 +81,9 @@ class CblasMatmul final : public Executable, private threads::Job::Work {
       const Index rows = std::min(blocks_.rows, a.rows - top);
       const Index columns = std::min(blocks_.columns, b.columns - left);
       if (rows <= 0 || columns <= 0) continue;
-      const T* a_rows = elements(a_) + at.a + top * a.row_stride;
-      const T* b_columns = elements(b_) + at.b + left * b.column_stride;
-      T* result = elements(c_) + at.c + top * b.columns + left;
+      const T* a_rows = elements_[0] + at.a + top * a.row_stride;
+      const T* b_columns = elements_[1] + at.b + left * b.column_stride;
+      T* result = elements_[2] + at.c + top * b.columns + left;
       // GEMM would first repack the matrix, which takes longer than a product with one vector.
       if (b.columns == 1) {
         multiply_vector(a, rows, a_rows, b_columns, b.rows == 1 ? 1 : b.row_stride, result);
@@ -91,7 +96,6 @@ class CblasMatmul final : public Executable, private threads::Job::Work {
     }
   }
 
-  static T* elements(const Operand& x) { return reinterpret_cast<T*>(x->storage().host()); }
   static auto transposition(const Matrix& x) { return x.is_row_major() ? CblasNoTrans : CblasTrans; }
 
   static auto routine(auto for_float, auto for_double) {
@@ -113,9 +117,10 @@ class CblasMatmul final : public Executable, private threads::Job::Work {
                                       matrix.pitch(), vector, step, 1, result, 1);
   }
 
-  Operand a_;
-  Operand b_;
-  Operand c_;
+  Backend& backend_;
+  const TraceLabel& label_;
+  /// Of a, b and c in the present run.
+  std::array<T*, 3> elements_{};
   Products products_;
   ResultBlocks blocks_;
   /// Of all the products together.

@@ -1,8 +1,9 @@
-// Strided windows as the matrices and batches that a BLAS takes.
+// Strided buffers as the matrices and batches that a BLAS takes.
 #pragma once
 
 #include <limits>
-#include <sinter/core/rewindow.hpp>
+#include <sinter/core/window.hpp>
+#include <sinter/expr/library_code.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::linalg {
 
@@ -16,7 +17,10 @@ struct Matrix {
   Index column_stride;
 
   /// The last two axes.
-  static Matrix of(const Window& x) { return {x.shape[-2], x.shape[-1], x.strides[-2], x.strides[-1]}; }
+  template <OneOf<Window, BufferView> Strided>
+  static Matrix of(const Strided& x) {
+    return {x.shape[-2], x.shape[-1], x.strides[-2], x.strides[-1]};
+  }
 
   [[nodiscard]] Matrix transposed() const { return {columns, rows, column_stride, row_stride}; }
 
@@ -47,14 +51,17 @@ struct BatchAxis {
 /// The products that make up one `matmul`, in as few and as large pieces as the strides allow.
 class Products {
  public:
-  /// `left` and `right` have two axes or more and suit a BLAS. `result` is dense, and none is empty.
-  Products(const Window& left, const Window& right, const Window& result)
-      : a(Matrix::of(left)), b(Matrix::of(right)), first_{left.offset, right.offset, result.offset} {
-    const int rank = result.shape.rank();
-    const Strides left_steps = broadcast_strides(left, rank);
-    const Strides right_steps = broadcast_strides(right, rank);
-    for (int axis = 0; axis < rank - 2; ++axis) {
-      add({result.shape[axis], {left_steps[axis], right_steps[axis], result.strides[axis]}});
+  /// The two inputs have two axes or more and suit a BLAS, and nothing is empty.
+  explicit Products(const CallJob& job)
+      : a(Matrix::of(job.inputs[0])),
+        b(Matrix::of(job.inputs[1])),
+        buffers{job.inputs[0].buffer, job.inputs[1].buffer, job.output.buffer},
+        first_{job.inputs[0].offset, job.inputs[1].offset, job.output.offset} {
+    for (int back = -job.output.shape.rank(); back < -2; ++back) {
+      const auto step = [back](const BufferView& x) {
+        return back >= -x.shape.rank() && x.shape[back] != 1 ? x.strides[back] : 0;
+      };
+      add({job.output.shape[back], {step(job.inputs[0]), step(job.inputs[1]), job.output.strides[back]}});
     }
     if (!batch_.empty() && stack_rows(batch_.back())) batch_.pop_back();
   }
@@ -78,7 +85,7 @@ class Products {
     return count;
   }
 
-  /// Where the matrices of a product start in their storage.
+  /// Where the matrices of a product start, counting from where their buffers are bound.
   [[nodiscard]] Offsets offsets(Index product) const {
     Offsets at = first_;
     for (auto axis = batch_.rbegin(); axis != batch_.rend(); ++axis) {
@@ -95,6 +102,8 @@ class Products {
   /// The result of each product is dense: `a.rows` by `b.columns`.
   Matrix a;
   Matrix b;
+  /// The slots of a, b and c.
+  std::array<int, 3> buffers;
 
  private:
   void add(const BatchAxis& axis) {

@@ -107,7 +107,7 @@ SINTER_ENTRY Operand adopt_buffer(cl_mem memory, Type type, bool writable, const
   });
 }
 
-SINTER_ENTRY void submit(detail::Backend& backend, std::string_view label, std::size_t work_items, ForeignWork& work) {
+SINTER_ENTRY void submit(detail::Backend& backend, const TraceLabel& label, std::size_t work_items, ForeignWork& work) {
   static_cast<Backend&>(backend).submit(
       label, work_items, [&](cl_command_queue queue, cl_event* done) { return work.enqueue(queue, done); });
 }

@@ -1,79 +1,113 @@
-// A compiled kernel with its arguments, ready to enqueue any number of times.
+// A compiled kernel with its arguments, ready to enqueue any number of times on any bindings.
 #pragma once
 
+#include <sinter/ir/attachments.hpp>
 #include <sinter/opencl/compiler.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
+/// All that follows from the kernel is worked out once. A run only fills in the arguments that come from its slots.
 class Launches final : public Executable {
  public:
-  /// `graph` is `kernel` as it was scheduled for `compiled`.
-  Launches(Compiler& compiler, const Kernel& kernel, const codegen::Graph& graph, const Compiled& compiled,
-           const char* op)
-      : backend_(compiler.backend), op_(op), group_(static_cast<std::size_t>(graph.schedule.group)) {
-    if (graph.schedule.split) held_.push_back(backend_.allocate(codegen::scratch_bytes(graph)));
-    for (const Compiled::Pass& pass : compiled.passes) {
-      const auto groups = static_cast<std::size_t>(codegen::group_count(graph, static_cast<int>(launches_.size())));
-      launches_.push_back({pass.program.get(), arguments_.size(), pass.arguments.size(), groups * group_});
-      arguments_.reserve(arguments_.size() + pass.arguments.size());
-      for (const codegen::Argument& argument : pass.arguments)
-        arguments_.push_back(bind(compiler, kernel, graph, argument));
+  /// Of `job`, only the label is used later.
+  Launches(Compiler& compiler, const KernelJob& job, const CompiledKernel& compiled)
+      : runtime_(compiler.runtime),
+        label_(job.label),
+        group_size_(static_cast<std::size_t>(compiled.scheduled.schedule.group_size)),
+        scratch_bytes_(compiled.scheduled.scratch_bytes()) {
+    for (const auto& [source, program] : compiled.launches) {
+      const auto groups = static_cast<std::size_t>(compiled.scheduled.group_count(static_cast<int>(launches_.size())));
+      launches_.push_back({program, arguments_.size(), source.arguments.size(), groups * group_size_});
+      for (const codegen::Argument& argument : source.arguments)
+        arguments_.push_back(bind(compiler.tables, job.attachments, compiled.scheduled, argument));
     }
   }
 
-  void run() override {
-    for (const auto& [position, cell] : parameters_)
-      arguments_[position].bits = std::bit_cast<std::uint64_t>(cell->value.load(std::memory_order_relaxed));
+  [[nodiscard]] Index scratch_bytes() const override { return scratch_bytes_; }
+
+  [[nodiscard]] Index held_bytes() const override {
+    auto bytes = static_cast<Index>(sizeof(Launches) + arguments_.capacity() * sizeof(ArgumentBits));
+    for (const Ref<Storage>& table : tables_) bytes += table->bytes;
+    return bytes;
+  }
+
+  void run(const Bindings& bindings) override {
+    ArgumentBits* const arguments = arguments_.data();
+    for (const FromSlot& buffer : buffers_)
+      arguments[buffer.position].bits = bits_of(*bindings.buffers[buffer.slot].storage);
+    for (const Offset& offset : offsets_) {
+      const auto bound_at = static_cast<std::uint64_t>(bindings.buffers[offset.slot].offset);
+      arguments[offset.position].bits = offset.from_binding + (bound_at >> offset.element_size_log2);
+    }
+    for (const FromSlot& scalar : scalars_)
+      arguments[scalar.position].bits = std::bit_cast<std::uint64_t>(bindings.scalars[scalar.slot]);
+    for (const std::size_t position : scratch_positions_) arguments[position].bits = bits_of(*bindings.scratch);
+
     for (const Launch& launch : launches_) {
-      backend_.launch(*launch.program, std::span(arguments_).subspan(launch.first_argument, launch.argument_count),
-                      launch.items, group_, op_);
+      runtime_.launch(*launch.program, {arguments + launch.first_argument, launch.argument_count}, launch.items,
+                      group_size_, label_);
     }
   }
 
  private:
   struct Launch {
-    Program* program;
+    DeviceProgram* program;
     std::size_t first_argument, argument_count, items;
   };
 
-  static Argument buffer_argument(const Storage& storage) {
-    return {sizeof(cl_mem), reinterpret_cast<std::uintptr_t>(buffer_of(storage))};
-  }
+  /// An argument that each run fills in, by its position in `arguments_`.
+  struct FromSlot {
+    std::size_t position;
+    int slot;
+  };
+  struct Offset {
+    std::size_t position;
+    int slot;
+    int element_size_log2;
+    /// In elements.
+    std::uint64_t from_binding;
+  };
 
-  Argument bind(Compiler& compiler, const Kernel& kernel, const codegen::Graph& graph,
-                const codegen::Argument& argument) {
+  static std::uint64_t bits_of(const Storage& storage) { return reinterpret_cast<std::uintptr_t>(buffer_of(storage)); }
+
+  /// Gives the next argument, or notes which slot it will come from.
+  ArgumentBits bind(TapTables& tables, const ir::Attachments& attachments, const codegen::ScheduledKernel& scheduled,
+                    const codegen::Argument& argument) {
     using What = codegen::Argument::What;
-    const auto size = static_cast<std::size_t>(size_of(argument.type));
-    const auto number = static_cast<std::size_t>(argument.value);
-    switch (argument.what) {
-      case What::buffer:
-        return buffer_argument(*(number < kernel.values.size() ? kernel.values[number].storage
-                                                               : kernel.stores[number - kernel.values.size()].storage));
-      case What::scratch: return buffer_argument(*held_.front());
-      case What::tap_indices:
-      case What::tap_weights: {
-        const Value& value = kernel.values[number];
-        held_.push_back(compiler.table(*value.node->taps[argument.index],
-                                       argument.what == What::tap_indices ? Type::i32 : value.type));
-        return buffer_argument(*held_.back());
-      }
-      case What::parameter:
-        parameters_.emplace_back(arguments_.size(), kernel.values[number].parameter);
-        return {size, 0};
-      case What::constant:
-        return {size, std::bit_cast<std::uint64_t>(kernel.values[number].node->constants[argument.index])};
-      default: return {size, codegen::number_for(graph, argument)};
+    const ir::Kernel& kernel = scheduled.kernel;
+    const std::size_t position = arguments_.size();
+    ArgumentBits bound{size_in_bytes(argument), 0};
+    if (argument.what == What::buffer) {
+      buffers_.push_back({position, codegen::buffer_slot_for(kernel, argument)});
+    } else if (argument.what == What::scratch) {
+      scratch_positions_.push_back(position);
+    } else if (argument.what == What::scalar) {
+      scalars_.push_back({position, codegen::scalar_slot_for(kernel, argument)});
+    } else if (argument.what == What::tap_indices || argument.what == What::tap_weights) {
+      const ir::TapsOutline& outline = kernel.values[argument.owner].find<ir::Resample>()->taps[argument.index];
+      bound.bits = bits_of(*tables_.emplace_back(tables.get(attachments.table(outline), argument.type.element)));
+    } else {
+      bound.bits = codegen::number_for(scheduled, argument);
     }
+
+    if (const int slot = argument.what == What::offset ? codegen::buffer_slot_for(kernel, argument) : -1; slot >= 0) {
+      const auto element_size = static_cast<unsigned>(size_of(codegen::element_type_of(kernel, argument.owner)));
+      offsets_.push_back({position, slot, std::countr_zero(element_size), bound.bits});
+    }
+    return bound;
   }
 
-  Backend& backend_;
-  const char* op_;
-  std::size_t group_;
+  Runtime& runtime_;
+  const TraceLabel& label_;
+  std::size_t group_size_;
+  Index scratch_bytes_;
   List<Launch> launches_;
-  List<Argument> arguments_;
-  List<std::pair<std::size_t, const ParameterCell*>> parameters_;
-  /// The scratch memory, if any, then resize tables.
-  List<Ref<Storage>> held_;
+  /// Those of every launch, end to end.
+  List<ArgumentBits> arguments_;
+  List<FromSlot> buffers_, scalars_;
+  List<Offset> offsets_;
+  List<std::size_t> scratch_positions_;
+  List<Ref<Storage>> tables_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

@@ -1,6 +1,7 @@
 // OpenCL's own handles, for the opt-in headers. opencl/adoption.hpp defines these, so that this needs no Boost.
 #pragma once
 
+#include <sinter/core/trace.hpp>
 #include <sinter/core/window.hpp>
 #include <sinter/opencl/buffer.hpp>
 #include <string_view>
@@ -29,6 +30,6 @@ class ForeignWork {
 };
 
 /// Counts, traces and bounds `work` as one launch.
-SINTER_ENTRY void submit(detail::Backend& backend, std::string_view label, std::size_t work_items, ForeignWork& work);
+SINTER_ENTRY void submit(detail::Backend& backend, const TraceLabel& label, std::size_t work_items, ForeignWork& work);
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

@@ -11,26 +11,27 @@
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 /// A scalar or a `cl_mem`, in the first `size` bytes of `bits`.
-struct Argument {
+struct ArgumentBits {
   std::size_t size;
   std::uint64_t bits;
 
-  friend bool operator==(const Argument&, const Argument&) = default;
+  friend bool operator==(const ArgumentBits&, const ArgumentBits&) = default;
 };
 
 /// A program whose one kernel is named `sinter_kernel`, built for the device of one queue.
-class Program {
+class DeviceProgram {
  public:
   /// Throws a `DeviceError` with the build log.
-  static Program from_source(const compute::command_queue& queue, const std::string& source,
-                             const std::string& options) {
+  static DeviceProgram from_source(const compute::command_queue& queue, const std::string& source,
+                                   const std::string& options) {
     return checked("building a kernel", [&] {
-      return Program(compute::program::create_with_source(source, queue.get_context()), queue.get_device(), options);
+      return DeviceProgram(compute::program::create_with_source(source, queue.get_context()), queue.get_device(),
+                           options);
     });
   }
 
-  static Program from_binary(const compute::command_queue& queue, const std::string& binary,
-                             const std::string& options) {
+  static DeviceProgram from_binary(const compute::command_queue& queue, const std::string& binary,
+                                   const std::string& options) {
     return checked("loading a kernel", [&] {
       // Boost.Compute's own function would load it for the context's first device, which may not be this one.
       const compute::device device = queue.get_device();
@@ -41,7 +42,7 @@ class Program {
       const compute::program program(
           clCreateProgramWithBinary(queue.get_context(), 1, &id, &size, &bytes, nullptr, &status), /*retain=*/false);
       check(status, "loading a kernel");
-      return Program(program, device, options);
+      return DeviceProgram(program, device, options);
     });
   }
 
@@ -68,7 +69,7 @@ class Program {
   /// Sets the arguments that differ from the last launch's, and enqueues. A `local` of 0 is the driver's choice.
   /// Arguments live in the kernel object, so calls must take turns. A released buffer's handle may come back as
   /// another buffer's, so `generation` must change with each release.
-  cl_int enqueue(cl_command_queue queue, std::span<const Argument> arguments, std::uint64_t generation,
+  cl_int enqueue(cl_command_queue queue, std::span<const ArgumentBits> arguments, std::uint64_t generation,
                  std::size_t global, std::size_t local, cl_event* done) {
     if (arguments.size() != arguments_.size()) return CL_INVALID_KERNEL_ARGS;
     if (std::exchange(generation_, generation) != generation) std::fill(arguments_.begin(), arguments_.end(), unset);
@@ -82,9 +83,9 @@ class Program {
   }
 
  private:
-  static constexpr Argument unset{0, 0};
+  static constexpr ArgumentBits unset{0, 0};
 
-  Program(compute::program program, const compute::device& device, const std::string& options)
+  DeviceProgram(compute::program program, const compute::device& device, const std::string& options)
       : program_(std::move(program)), device_(device.id()) {
     const cl_int status = clBuildProgram(program_, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {
@@ -109,7 +110,7 @@ class Program {
   cl_device_id device_;
   compute::kernel kernel_;
   std::size_t max_work_group_ = 0;
-  std::vector<Argument> arguments_;
+  std::vector<ArgumentBits> arguments_;
   std::uint64_t generation_ = 0;
 };
 

@@ -18,14 +18,21 @@ class ProgramCache {
   explicit ProgramCache(std::string identity) : identity_(std::move(identity)) {}
 
   /// `queue` must be the same at every call.
-  std::shared_ptr<Program> get(const compute::command_queue& queue, const std::string& source,
-                               const std::string& options) {
-    const std::string key = format("{}\nprogram\n{}\n{}", {identity_, options, source});
+  std::shared_ptr<DeviceProgram> get(const compute::command_queue& queue, const std::string& source,
+                                     const std::string& options) {
+    const std::string key = program_key(source, options);
     Slot& slot = slot_for(key);
     const std::lock_guard lock(slot.mutex);
     if (!slot.program) slot.program = load(queue, key, options);
     if (!slot.program) slot.program = compile(queue, key, source, options);
     return slot.program;
+  }
+
+  /// Whether `get` has been asked for this before.
+  [[nodiscard]] bool knows(const std::string& source, const std::string& options) {
+    const std::string key = program_key(source, options);
+    const std::lock_guard lock(mutex_);
+    return slots_.contains(key);
   }
 
   [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return disk_.load(note_key(key)); }
@@ -37,9 +44,12 @@ class ProgramCache {
  private:
   struct Slot {
     std::mutex mutex;
-    std::shared_ptr<Program> program;
+    std::shared_ptr<DeviceProgram> program;
   };
 
+  [[nodiscard]] std::string program_key(const std::string& source, const std::string& options) const {
+    return format("{}\nprogram\n{}\n{}", {identity_, options, source});
+  }
   [[nodiscard]] std::string note_key(std::string_view key) const { return format("{}\nnote\n{}", {identity_, key}); }
 
   Slot& slot_for(const std::string& key) {
@@ -47,13 +57,13 @@ class ProgramCache {
     return slots_[key];
   }
 
-  std::shared_ptr<Program> load(const compute::command_queue& queue, const std::string& key,
-                                const std::string& options) {
+  std::shared_ptr<DeviceProgram> load(const compute::command_queue& queue, const std::string& key,
+                                      const std::string& options) {
     const std::optional<std::string> binary = disk_.load(key);
     if (!binary) return nullptr;
     const TraceSpan span("cache", "load a kernel");
     try {
-      auto program = std::make_shared<Program>(Program::from_binary(queue, *binary, options));
+      auto program = std::make_shared<DeviceProgram>(DeviceProgram::from_binary(queue, *binary, options));
       ++disk_hits_;
       return program;
     } catch (const DeviceError&) {
@@ -62,10 +72,10 @@ class ProgramCache {
     }
   }
 
-  std::shared_ptr<Program> compile(const compute::command_queue& queue, const std::string& key,
-                                   const std::string& source, const std::string& options) {
+  std::shared_ptr<DeviceProgram> compile(const compute::command_queue& queue, const std::string& key,
+                                         const std::string& source, const std::string& options) {
     const TraceSpan span("compile", "compile a kernel");
-    auto program = std::make_shared<Program>(Program::from_source(queue, source, options));
+    auto program = std::make_shared<DeviceProgram>(DeviceProgram::from_source(queue, source, options));
     ++compilations_;
     if (disk_.enabled()) {
       if (const std::string binary = program->binary(); !binary.empty()) disk_.store(key, binary);

@@ -49,7 +49,7 @@ class Queue {
 
   /// Calls `enqueue(cl_event*)`, one thread at a time, and gives its status. The event is often not wanted, and null.
   template <class Enqueue>
-  cl_int submit(std::string_view label, std::size_t work_items, Enqueue enqueue) {
+  cl_int submit(const TraceLabel& label, std::size_t work_items, Enqueue enqueue) {
     const std::lock_guard lock(mutex_);
     const bool ends_batch = in_batch_ + 1 == batch_size;
     if (ends_batch) await(last_batch_);

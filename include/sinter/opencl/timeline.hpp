@@ -13,8 +13,8 @@ class Timeline {
   Timeline(Trace& trace, std::string_view device_name) : trace_(trace), track_(trace.add_track(device_name)) {}
 
   /// `submitted` is the host's time just before the kernel was enqueued.
-  void add(std::string_view label, const compute::event& done, std::int64_t submitted) {
-    pending_.push_back({std::string(label), done, submitted, Trace::now()});
+  void add(const TraceLabel& label, const compute::event& done, std::int64_t submitted) {
+    pending_.push_back({label, done, submitted, Trace::now()});
     record_finished();
   }
 
@@ -24,7 +24,7 @@ class Timeline {
 
  private:
   struct Launch {
-    std::string label;
+    TraceLabel label;
     compute::event done;
     std::int64_t submitted;
     std::int64_t returned;

@@ -2,82 +2,107 @@
 // runs find them with or without the variable.
 #pragma once
 
+#include <charconv>
 #include <chrono>
 #include <cstdlib>
 #include <sinter/opencl/launches.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
+/// Any thread may call `choose`.
 class Tuner {
  public:
-  /// The number of the candidate to use. `graph` and `usual` come from the first candidate.
-  static std::size_t choose(Compiler& compiler, const Kernel& kernel, const codegen::Graph& graph,
-                            const Compiled& usual, const char* op) {
+  explicit Tuner(Compiler& compiler) : compiler_(compiler), runtime_(compiler.runtime) {}
+
+  /// The number of the candidate to use. `usual` comes from the first.
+  std::size_t choose(const KernelJob& job, const CompiledKernel& usual) {
     // Below this, a kernel takes about as long as its launch.
     constexpr Index smallest_tuned = Index{1} << 16;
-    if (kernel.count(first_axes(kernel.rank)) < smallest_tuned) return 0;
+    if (codegen::element_total(job.kernel) < smallest_tuned) return 0;
 
-    static auto& mutex = *new std::mutex;
-    static auto& winners = *new std::map<std::pair<const Compiled*, Index>, std::size_t>;
-    const std::pair key{&usual, size_class(kernel)};
-    const std::lock_guard lock(mutex);
-    if (const auto found = winners.find(key); found != winners.end()) return found->second;
+    // The first launch of a split kernel may be that of others too, but the last one has its stores.
+    const CompiledKernel::Launch& last = usual.launches.back();
+    const std::tuple key{usual.launches.front().program, last.program, size_class(job.kernel)};
+    const std::lock_guard lock(mutex_);
+    if (const auto found = winners_.find(key); found != winners_.end()) return found->second;
 
-    const std::string name = format("schedule among {} for size class {} of\n{}",
-                                    {compiler.candidates.size(), key.second, compiler.emit(graph, 0, op).text});
+    const std::size_t candidates = compiler_.candidates.size();
+    std::string name = format("schedule among {} for size class {} of\n", {candidates, size_class(job.kernel)});
+    for (const CompiledKernel::Launch& launch : usual.launches) name += launch.source.text;
     std::size_t winner = 0;
     const char* setting = std::getenv("SINTER_TUNE");
-    if (const auto note = compiler.backend.recall(name)) {
+    if (const auto note = runtime_.recall(name)) {
       std::from_chars(note->data(), note->data() + note->size(), winner);
     } else if (setting != nullptr && std::string_view(setting) == "1") {
-      winner = fastest(compiler, kernel, op);
-      compiler.backend.remember(name, std::to_string(winner));
+      winner = fastest(job);
+      runtime_.remember(name, std::to_string(winner));
     }
-    return winners[key] = winner < compiler.candidates.size() ? winner : 0;
+    return winners_[key] = winner < candidates ? winner : 0;
   }
 
  private:
+  /// The job's kernel, but writing to memory of its own: a destination may be an input too, and a plan must not run
+  /// yet.
+  struct Trial {
+    Trial(Runtime& runtime, const KernelJob& job) : kernel(job.kernel) {
+      for (ir::Value& value : kernel.values) {
+        if (auto* load = std::get_if<ir::Load>(&value.operation)) load->buffer = add(job.sample.buffers[load->buffer]);
+      }
+      for (ir::Store& store : kernel.stores) {
+        const Binding& real = job.sample.buffers[store.buffer];
+        store.buffer = add({outputs.emplace_back(runtime.allocate(real.storage->bytes)).get(), real.offset});
+      }
+    }
+
+    int add(const Binding& binding) {
+      buffers.push_back(binding);
+      return static_cast<int>(buffers.size()) - 1;
+    }
+
+    ir::Kernel kernel;
+    std::vector<Binding> buffers;
+    std::vector<Ref<Storage>> outputs;
+  };
+
   /// Kernels share a winner if their sizes, and the lengths of their rows, are within a factor of four and of two.
-  static Index size_class(const Kernel& kernel) {
+  static Index size_class(const ir::Kernel& kernel) {
     const auto magnitude = [&](AxisSet axes) {
       return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(kernel.count(axes) - 1)));
     };
     return magnitude(first_axes(kernel.rank)) / 2 * 100 + magnitude(kernel.reduced);
   }
 
-  static double seconds_for(Backend& backend, Launches& launches) {
+  double seconds_for(Launches& launches, Bindings bindings) {
     constexpr int batches = 3;
     constexpr int runs = 8;
+    const Ref<Storage> scratch =
+        launches.scratch_bytes() > 0 ? runtime_.allocate(launches.scratch_bytes()) : Ref<Storage>();
+    bindings.scratch = scratch.get();
     double best = std::numeric_limits<double>::infinity();
-    launches.run();
+    launches.run(bindings);
     for (int batch = 0; batch < batches; ++batch) {
-      backend.finish();
+      runtime_.finish();
       const auto start = std::chrono::steady_clock::now();
-      for (int run = 0; run < runs; ++run) launches.run();
-      backend.finish();
+      for (int run = 0; run < runs; ++run) launches.run(bindings);
+      runtime_.finish();
       best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
     return best / runs;
   }
 
-  static std::size_t fastest(Compiler& compiler, Kernel trial, const char* op) {
-    // Trials write to memory of their own: the destination may be an input too, and a plan must not run yet.
-    List<Ref<Storage>> outputs;
-    for (Store& store : trial.stores)
-      store.storage = outputs.emplace_back(compiler.backend.allocate(store.storage->bytes)).get();
-
+  std::size_t fastest(const KernelJob& job) {
     // Timing noise must not displace the default.
     constexpr double margin = 0.98;
-    std::set<std::tuple<const Compiled*, Index, Index, Index>> tried;
+    const Trial trial(runtime_, job);
+    std::vector<codegen::Schedule> tried;
     std::size_t winner = 0;
     double best = std::numeric_limits<double>::infinity();
-    for (std::size_t candidate = 0; candidate < compiler.candidates.size(); ++candidate) {
-      LoweredKernel lowered(trial);
-      const codegen::Graph& graph = lowered.graph;
-      const Compiled& compiled = compiler.compile(lowered.graph, compiler.candidates[candidate], op);
-      if (!tried.emplace(&compiled, graph.lanes, graph.columns, graph.segments).second) continue;
-      Launches launches(compiler, trial, graph, compiled, op);
-      const double seconds = seconds_for(compiler.backend, launches);
+    for (std::size_t candidate = 0; candidate < compiler_.candidates.size(); ++candidate) {
+      const CompiledKernel compiled = compiler_.compile(job.op, trial.kernel, compiler_.candidates[candidate]);
+      if (std::find(tried.begin(), tried.end(), compiled.scheduled.schedule) != tried.end()) continue;
+      tried.push_back(compiled.scheduled.schedule);
+      Launches launches(compiler_, job, compiled);
+      const double seconds = seconds_for(launches, {.buffers = trial.buffers.data(), .scalars = job.sample.scalars});
       if (seconds < best * margin) {
         best = seconds;
         winner = candidate;
@@ -85,6 +110,11 @@ class Tuner {
     }
     return winner;
   }
+
+  Compiler& compiler_;
+  Runtime& runtime_;
+  std::mutex mutex_;
+  std::map<std::tuple<DeviceProgram*, DeviceProgram*, Index>, std::size_t> winners_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

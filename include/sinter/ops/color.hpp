@@ -19,6 +19,7 @@ struct ColorOptions {
 namespace detail {
 
 struct ChooseChannel {
+  static constexpr const char* name = "nv12_to_rgb";
   auto operator()(auto channel, auto red, auto green, auto blue) const {
     const auto number = cast<std::int32_t>(channel);
     return where(number == 0, red, where(number == 1, green, blue));
@@ -26,6 +27,7 @@ struct ChooseChannel {
 };
 
 struct MixYuv {
+  static constexpr const char* name = "nv12_to_rgb";
   auto operator()(auto y, auto u, auto v, auto u_gain, auto v_gain, auto y_gain, auto black) const {
     const auto luma = (cast<float>(y) - black) * y_gain;
     return clamp(multiply_add(cast<float>(v) - 128, v_gain, multiply_add(cast<float>(u) - 128, u_gain, luma)), 0, 255);
@@ -53,7 +55,7 @@ auto nv12_to_rgb(const Luma& y, const Chroma& uv, const ColorOptions& options = 
   check_nv12(op, y.shape(), uv.shape());
   const Resampling doubling(op, uv.shape(), uv.rank() - 3,
                             {.height = y.shape()[-2], .width = y.shape()[-1], .interpolation = Interpolation::nearest});
-  const auto chroma = leaf<std::uint8_t>(doubling.of(defer(op, uv), Type::u8, cpu::nearest_routines<std::uint8_t>()));
+  const auto chroma = leaf<std::uint8_t>(doubling.nearest(defer(op, uv)));
 
   const bool limited = options.range == ColorRange::limited;
   const double red = options.matrix == ColorMatrix::bt601 ? 0.299 : 0.2126;

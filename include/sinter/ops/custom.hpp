@@ -28,7 +28,7 @@ struct CustomOperator {
     } else {
       auto result = call_as<T, Function>("elementwise", std::forward<Xs>(operands)...);
       // Recording checks the integer literals in the function, so that all back ends refuse the same ones.
-      if constexpr (Array<decltype(result)>) formula_of<TreeOf<decltype(result)>>();
+      if constexpr (Array<decltype(result)>) recorded_tree<TreeOf<decltype(result)>>();
       return result;
     }
   }

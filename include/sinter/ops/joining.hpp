@@ -8,25 +8,13 @@ namespace sinter::inline SINTER_ABI {
 namespace detail {
 
 /// `parts` have one type, and shapes that agree off `axis`.
-inline Operand concat_node(const char* op, int axis, std::span<const Operand> parts, const cpu::Routines& routines) {
-  // The planner can only split a kernel between nodes, so no node may need many kernel arguments.
-  constexpr std::size_t most_parts = 8;
-  if (parts.size() > most_parts) {
-    const std::size_t each = (parts.size() + most_parts - 1) / most_parts;
-    List<Operand> groups;
-    for (std::size_t first = 0; first < parts.size(); first += each) {
-      groups.push_back(concat_node(op, axis, parts.subspan(first, std::min(each, parts.size() - first)), routines));
-    }
-    return concat_node(op, axis, groups, routines);
-  }
-
-  const auto node = make_ref<Node>(Source::Kind::concat, op, parts[0]->type, parts[0]->shape, &routines);
-  node->axis = axis;
+inline Operand concat_node(const char* op, int axis, std::span<const Operand> parts) {
+  const auto node = make_ref<LazyNode>(op, ir::Concat{axis}, parts[0]->type, parts[0]->shape);
   node->shape[axis] = 0;
   for (const Operand& part : parts) {
     node->backend = common_backend(op, node->backend, part->backend());
     node->shape[axis] += part->shape[axis];
-    if (part->shape[axis] != 0) node->read(part);
+    if (part->shape[axis] != 0) node->read(op, part);
   }
   check_shape(op, node->shape);
   const bool only_one = node->inputs.size() == 1 && node->inputs[0]->backend() == node->backend;
@@ -53,9 +41,9 @@ Operand pad_window(const char* op, const Operand& x, int axis, Index before, Ind
     Shape shape = x->shape;
     shape[axis] = extent;
     check_shape(op, shape);
-    return filled(op, value, shape, x->backend());
+    return filled<T>(op, value, shape, x->backend());
   };
-  return concat_node(op, axis, std::array{margin(before), x, margin(after)}, cpu::concat_routines<T>());
+  return concat_node(op, axis, std::array{margin(before), x, margin(after)});
 }
 
 inline Shape taken_shape(const Shape& source, const Shape& indices, int axis) {
@@ -67,6 +55,23 @@ inline Shape taken_shape(const Shape& source, const Shape& indices, int axis) {
   for (int later = axis + 1; later < source.rank(); ++later) shape.push_back(source[later]);
   check_shape("take", shape);
   return shape;
+}
+
+/// A `Take` has operands that broadcast against its result along every axis but one. So the source gets axes of extent
+/// 1 for all but one of the indices' axes, and the indices get them for the axes of the source that follow.
+inline Operand take_node(Operand source, Operand indices, int axis) {
+  constexpr const char* op = "take";
+  const bool single = indices->shape.empty();
+  if (single) indices = unsqueeze_window(op, *indices, 0);
+  const Shape shape = taken_shape(source->shape, indices->shape, axis);
+  const int later_axes = source->shape.rank() - 1 - axis;
+  while (source->shape.rank() < shape.rank()) source = unsqueeze_window(op, *source, axis + 1);
+  for (int added = 0; added < later_axes; ++added) indices = unsqueeze_window(op, *indices, -1);
+
+  const auto node = make_ref<LazyNode>(op, ir::Take{axis}, source->type, shape);
+  node->read(op, std::move(source));
+  node->read(op, std::move(indices));
+  return single ? drop_axes(*whole(node), axis_bit(axis)) : whole(node);
 }
 
 }  // namespace detail
@@ -88,8 +93,7 @@ requires(sizeof...(Xs) > 0) auto concat(Index axis, const Xs&... parts) {
   using T = Meet<ElementOf<Xs>...>;
   if constexpr (check_operands<Takes::anything, T>()) {
     const std::array windows{defer("concat", parts)...};
-    return leaf<T>(
-        concat_node("concat", checked_concat_axis(axis, windows), windows, cpu::concat_routines<Compute<T>>()));
+    return leaf<T>(concat_node("concat", checked_concat_axis(axis, windows), windows));
   } else {
     return after_error(parts...);
   }
@@ -103,19 +107,14 @@ auto take(const X& x, const Indices& indices, Index axis) {
   constexpr const char* op = "take";
   check_operands<Takes::integers, ElementOf<Indices>>();
   const int along = resolve_axis(op, axis, x.shape());
-  const auto node = make_ref<Node>(Source::Kind::take, op, type_of<Held<X>>,
-                                   taken_shape(x.shape(), indices.shape(), along), &cpu::take_routines<Held<X>>());
-  node->axis = along;
-  node->read(hold(op, x));
-  node->read(defer(op, convert<Index>(op, indices)));
+  Operand source = hold(op, x);
   if (x.shape()[along] == 0) {
     // Every index is out of range. Reading one zero instead keeps kernels from touching empty storage.
     Shape single = x.shape();
     single[along] = 1;
-    const Operand zero = window_on<Held<X>, Constant<Compute<Held<X>>>>(op, leaves_of(constant<Held<X>>(0)));
-    node->inputs[0] = broadcast_window(op, *zero, single);
+    source = filled<Held<X>>(op, Compute<Held<X>>{0}, single, source->backend());
   }
-  return leaf<ElementOf<X>, Held<X>>(whole(node));
+  return leaf<ElementOf<X>, Held<X>>(take_node(std::move(source), defer(op, convert<Index>(op, indices)), along));
 }
 
 }  // namespace sinter::inline SINTER_ABI

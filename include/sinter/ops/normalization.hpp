@@ -28,12 +28,14 @@ namespace detail {
 
 // The ceiling stands in for an epsilon that is too small for the compute type: see `scale_ceiling`.
 struct InverseDeviation {
+  static constexpr const char* name = "normalize";
   auto operator()(auto variance, auto epsilon, auto ceiling) const {
     return minimum(rsqrt(variance + epsilon), ceiling);
   }
 };
 
 struct InverseLength {
+  static constexpr const char* name = "normalize";
   auto operator()(auto squares, auto epsilon, auto ceiling) const {
     return minimum(rsqrt(maximum(squares, epsilon)), ceiling);
   }
@@ -41,6 +43,7 @@ struct InverseLength {
 
 // The mean goes first, so that a constant row gives exactly beta however large the scale.
 struct Standardize {
+  static constexpr const char* name = "normalize";
   auto operator()(auto x, auto mean, auto scale) const { return (x - mean) * scale; }
   auto operator()(auto x, auto mean, auto scale, auto beta) const { return multiply_add(x - mean, scale, beta); }
   auto operator()(auto x, auto mean, auto scale, auto gamma, auto beta) const {
@@ -73,14 +76,7 @@ auto row_scale(const char* op, X squares, double epsilon) {
   return map<Takes::floats, Function>(op, std::move(squares), epsilon, scale_ceiling<T>(epsilon));
 }
 
-/// `x` held once, in its compute type. It must be floating.
-template <Array X>
-auto floating_input(const char* op, const X& x) {
-  using T = std::conditional_t<check_operands<Takes::floats, ElementOf<X>>(), ElementOf<X>, float>;
-  return leaf<T>(defer(op, convert<Compute<T>>(op, x)));
-}
-
-/// `x` computed once for each of its own elements, not for each that it is broadcast over.
+/// `x` computed once for each of its own elements, not for each that it is broadcast reduced.
 template <Array X>
 auto per_row(const char* op, X x) {
   return leaf<ElementOf<X>, Compute<ElementOf<X>>, true>(defer(op, std::move(x)));
@@ -131,9 +127,9 @@ auto instance_normalize(const X& input, const ChannelNormOptions& options, const
   constexpr const char* op = "instance_norm";
   const int axis = channel_axis(op, input.shape(), options.layout, true);
   const auto x = floating_input(op, input);
-  auto moments = moments_of({op, x.shape(), first_axes(x.rank()) & ~axis_bit(0) & ~axis_bit(axis)}, x);
-  return normalize_channels(op, x, axis, std::move(moments.mean), std::move(moments.variance), options.epsilon,
-                            affine...);
+  auto moments = lazy_moments({op, input.shape(), first_axes(input.rank()) & ~axis_bit(0) & ~axis_bit(axis)}, x);
+  return normalize_channels(op, x.elements(), axis, std::move(moments.mean), std::move(moments.variance),
+                            options.epsilon, affine...);
 }
 
 template <class X, class... Affine>
@@ -146,15 +142,17 @@ auto group_normalize(const X& input, Index groups, const ChannelNormOptions& opt
     fail<ShapeError>(op, "input {} has {} channels on axis {}, which do not divide into {} groups", input.shape(),
                      channels, axis, groups);
   }
-  const auto x = floating_input(op, input);
+  auto held = floating_input(op, input);
+  const auto x = held.elements();
   using T = ElementOf<decltype(x)>;
   Shape grouped = inserted(x.shape(), axis, groups);
   grouped[axis + 1] = channels / groups;
-  const Over over(op, grouped, first_axes(grouped.rank()) & ~axis_bit(0) & ~axis_bit(axis));
-  const auto moments = lazy_moments<T>(over, reshape_window(op, defer(op, x), grouped));
+  const ReducedAxes reduced(op, grouped, first_axes(grouped.rank()) & ~axis_bit(0) & ~axis_bit(axis));
+  held.window = reshape_window(op, held.window, grouped);
+  const auto moments = lazy_moments(reduced, std::move(held));
 
   const auto for_each_channel = [&](const auto& for_each_group) {
-    Shape spread = over.shape;
+    Shape spread = reduced.shape;
     spread[axis + 1] = channels / groups;
     Shape merged = without(spread, axis_bit(axis));
     merged[axis] = channels;
@@ -168,24 +166,19 @@ auto group_normalize(const X& input, Index groups, const ChannelNormOptions& opt
 template <class X, class... Affine>
 auto layer_normalize(const X& input, const LayerNormOptions& options, Affine... affine) {
   constexpr const char* op = "layer_norm";
-  auto x = floating_input(op, input);
-  auto moments = lazy_moments<ElementOf<decltype(x)>, TreeOf<X>>({op, x.shape(), options.axes, true}, defer(op, x));
+  auto held = floating_input(op, input);
+  auto x = held.elements();
+  auto moments = lazy_moments({op, x.shape(), options.axes, true}, std::move(held));
   return map<Takes::floats, Standardize>(
       op, std::move(x), std::move(moments.mean),
       per_row(op, inverse_deviation(op, std::move(moments.variance), options.epsilon)), std::move(affine)...);
 }
 
-/// Reduces `x`, which is the `floating_input` of an `Original`.
-template <Reducer R, Array Original, Array X>
-auto reduce_input(const Over& over, const X& x) {
-  return reduce<R, ElementOf<X>, TreeOf<Original>>(over, defer(over.op, x), 0);
-}
-
 /// `x` minus the largest element of its row.
 template <Array X>
-auto below_row_maximum(const Over& over, const X& input) {
-  const auto x = floating_input(over.op, input);
-  return x - reduce_input<Reducer::max, X>(over, x);
+auto below_row_maximum(const ReducedAxes& reduced, const X& input) {
+  const auto x = floating_input(reduced.op, input);
+  return x.elements() - reduce<Reducer::max>(reduced, x, 0);
 }
 
 }  // namespace detail
@@ -245,10 +238,10 @@ auto layer_norm(const X& x, const Gamma& gamma, const Beta& beta, const LayerNor
 /// x / sqrt(mean(x * x) + epsilon) * gamma, over `options.axes`.
 template <detail::Array X>
 auto rms_norm(const X& input, const LayerNormOptions& options = {}) {
-  const detail::Over over("rms_norm", input.shape(), options.axes, true);
-  const auto x = detail::floating_input(over.op, input);
-  auto squares = detail::reduce_input<detail::Reducer::sum_squares, X>(over, x);
-  return x * detail::inverse_deviation(over.op, std::move(squares) / over.count, options.epsilon);
+  const detail::ReducedAxes reduced("rms_norm", input.shape(), options.axes, true);
+  const auto x = detail::floating_input(reduced.op, input);
+  auto squares = detail::reduce<detail::Reducer::mean_square>(reduced, x, 0);
+  return x.elements() * detail::inverse_deviation(reduced.op, std::move(squares), options.epsilon);
 }
 
 template <detail::Array X, detail::ArrayOrNumber Gamma>
@@ -262,27 +255,26 @@ auto rms_norm(const X& x, const Gamma& gamma, const LayerNormOptions& options = 
 /// x / sqrt(max(sum(x * x), epsilon)), along `options.axis`.
 template <detail::Array X>
 auto l2_normalize(const X& input, const L2NormalizeOptions& options = {}) {
-  const detail::Over over("l2_normalize", input.shape(), Axes{options.axis}, true);
-  const auto x = detail::floating_input(over.op, input);
-  auto squares = detail::reduce_input<detail::Reducer::sum_squares, X>(over, x);
-  return x * detail::row_scale<detail::InverseLength>(over.op, std::move(squares), options.epsilon);
+  const detail::ReducedAxes reduced("l2_normalize", input.shape(), Axes{options.axis}, true);
+  const auto x = detail::floating_input(reduced.op, input);
+  auto squares = detail::reduce<detail::Reducer::sum_squares>(reduced, x, 0);
+  return x.elements() * detail::row_scale<detail::InverseLength>(reduced.op, std::move(squares), options.epsilon);
 }
 
 /// exp(x) / sum(exp(x)) along `axis`. A row that is all -inf gives NaN.
 template <detail::Array X>
 auto softmax(const X& x, Index axis = -1) {
-  const detail::Over over("softmax", x.shape(), Axes{axis}, true);
-  const auto powers = exp(detail::below_row_maximum(over, x));
-  const auto weights = detail::floating_input(over.op, powers);
-  return weights * (1 / detail::reduce_input<detail::Reducer::sum, decltype(powers)>(over, weights));
+  const detail::ReducedAxes reduced("softmax", x.shape(), Axes{axis}, true);
+  const auto weights = detail::floating_input(reduced.op, exp(detail::below_row_maximum(reduced, x)));
+  return weights.elements() * (1 / detail::reduce<detail::Reducer::sum>(reduced, weights, 0));
 }
 
 /// x - log(sum(exp(x))) along `axis`.
 template <detail::Array X>
 auto log_softmax(const X& x, Index axis = -1) {
-  const detail::Over over("log_softmax", x.shape(), Axes{axis}, true);
-  const auto shifted = detail::below_row_maximum(over, x);
-  return shifted - log(detail::accumulate<detail::Reducer::sum>(over, exp(shifted)));
+  const detail::ReducedAxes reduced("log_softmax", x.shape(), Axes{axis}, true);
+  const auto shifted = detail::below_row_maximum(reduced, x);
+  return shifted - log(detail::accumulate<detail::Reducer::sum>(reduced, exp(shifted)));
 }
 
 }  // namespace sinter::inline SINTER_ABI

@@ -19,11 +19,13 @@ struct Quantization {
 namespace detail {
 
 struct Dequantize {
+  static constexpr const char* name = "dequantize";
   auto operator()(auto code, auto scale, auto zero_point) const { return (code - zero_point) * scale; }
 };
 
 template <class T>
 struct Quantize {
+  static constexpr const char* name = "quantize";
   auto operator()(auto x, auto scale, auto zero_point) const { return saturate_cast<T>(round(x / scale) + zero_point); }
 };
 
@@ -33,6 +35,7 @@ concept WideCode = OneOf<T, std::int32_t, std::int64_t>;
 
 /// code - zero_point as `float`. A difference that overflows has operands of opposite sign, which cannot cancel.
 struct WideDifference {
+  static constexpr const char* name = "dequantize";
   auto operator()(auto code, auto zero_point) const {
     const auto wrapped = code - zero_point;
     return where(wrapped == sub_sat(code, zero_point), cast<float>(wrapped),
@@ -43,6 +46,7 @@ struct WideDifference {
 /// A whole number, held as a float, plus an integer zero point, clamped to `T`.
 template <class T>
 struct WideSum {
+  static constexpr const char* name = "quantize";
   auto operator()(auto steps, auto zero_point) const {
     using Wide = ValueOf<decltype(zero_point)>;
     // The sum may be in range where `steps` is up to twice past it, so each half is added by itself.

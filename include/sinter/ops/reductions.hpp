@@ -29,15 +29,15 @@ struct Correction {
 namespace detail {
 
 /// What a reduction runs over.
-struct Over {
-  Over(const char* op_name, const Shape& input, AxisSet reduced, KeepDims keep = true)
-      : op(op_name), axes(reduced), keeps(keep), count(element_count(without(input, ~reduced))), shape(input) {
+struct ReducedAxes {
+  ReducedAxes(const char* op_name, const Shape& input, AxisSet set, KeepDims keep = true)
+      : op(op_name), axes(set), keeps(keep), shape(input) {
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (contains(axes, axis)) shape[axis] = 1;
+      if (contains(axes, axis)) count *= std::exchange(shape[axis], 1);
     }
   }
-  Over(const char* op_name, const Shape& input, const Axes& reduced, KeepDims keep)
-      : Over(op_name, input, resolve_axes(op_name, reduced, input), keep) {}
+  ReducedAxes(const char* op_name, const Shape& input, const Axes& named, KeepDims keep)
+      : ReducedAxes(op_name, input, resolve_axes(op_name, named, input), keep) {}
 
   [[nodiscard]] Operand finished(Operand kept) const { return keeps ? std::move(kept) : drop_axes(*kept, axes); }
 
@@ -45,7 +45,7 @@ struct Over {
   AxisSet axes;
   bool keeps;
   /// The number of elements behind each result.
-  Index count;
+  Index count = 1;
   /// Of the result, with the reduced axes kept.
   Shape shape;
 };
@@ -56,41 +56,57 @@ inline Axes all_axes(int rank) {
   return axes;
 }
 
-inline void check_not_empty(const Over& over, const Shape& input) {
-  if (over.count == 0)
-    fail<ShapeError>(over.op, "shape {} is empty along a reduced axis; at least one element is needed", input);
+inline void check_not_empty(const ReducedAxes& reduced, const Shape& input) {
+  if (reduced.count == 0)
+    fail<ShapeError>(reduced.op, "shape {} is empty along a reduced axis; at least one element is needed", input);
 }
 
-[[gnu::noinline]] inline Operand reduce_node(const Over& over, Reducer reducer, Type type, Operand input,
-                                             const cpu::Routines& routines, const cpu::ReducingLoop* loop = nullptr) {
-  auto node = make_ref<Node>(Source::Kind::reduce, over.op, type, over.shape, &routines);
-  node->reducer = reducer;
-  node->reducing_loop = loop;
-  node->axes = over.axes;
-  node->read(std::move(input));
-  return over.finished(whole(std::move(node)));
+[[gnu::noinline]] inline Operand reduce_node(const ReducedAxes& reduced, Reducer reducer, Type type, Operand input,
+                                             const ir::NativeCode* code) {
+  auto node =
+      make_ref<LazyNode>(reduced.op, ir::Reduce{.reducer = reducer, .axes = reduced.axes}, type, reduced.shape, code);
+  node->read(reduced.op, std::move(input));
+  return reduced.finished(whole(std::move(node)));
 }
 
-template <Reducer R, class Producer>
-const cpu::ReducingLoop* reducing_loop_for() {
-  if constexpr (is_input<Producer> || !std::same_as<typename Producer::value_type, float>) {
-    return nullptr;
-  } else {
-    return &cpu::reducing_loop<R, Producer>();
-  }
+/// An operand that is held once, however often it is reduced or read. `Producer` is the tree that computes it, whose
+/// loop is compiled once more for each reducer, so that rows can be reduced while they are still in registers.
+template <class T, class Producer>
+struct Reducible {
+  [[nodiscard]] auto elements() const { return leaf<T>(window); }
+
+  /// Of the compute type.
+  Operand window;
+};
+
+/// `x` as elements of `T`.
+template <class T, Array X>
+auto reducible(const char* op, const X& x) {
+  auto converted = convert<Compute<T>>(op, x);
+  return Reducible<T, TreeOf<decltype(converted)>>{defer(op, std::move(converted))};
 }
 
-/// An expression of `T` that reduces a window of its compute type, and is `if_empty` where there is nothing to reduce.
-/// Naming the tree that the window was deferred from speeds up rows, at the cost of compiling its loop twice.
-template <Reducer R, class T, class Producer = Input<T>>
-auto reduce(const Over& over, Operand input, Compute<T> if_empty) {
+/// The same for an operator that needs floating elements.
+template <Array X>
+auto floating_input(const char* op, const X& x) {
+  return reducible<std::conditional_t<check_operands<Takes::floats, ElementOf<X>>(), ElementOf<X>, float>>(op, x);
+}
+
+template <Reducer R, class T, class Producer>
+const ir::NativeCode* reduce_code(const Reducible<T, Producer>& /*input*/) {
+  return native_code<ir::Reduce, std::integral_constant<Reducer, R>, Compute<T>, Producer>();
+}
+
+/// An expression of `T` that reduces `input`, and is `if_empty` where there is nothing to reduce.
+template <Reducer R, class T, class Producer>
+auto reduce(const ReducedAxes& reduced, Reducible<T, Producer> input, Compute<T> if_empty) {
   using Value = Compute<T>;
   constexpr bool keeps_single = R == Reducer::sum || R == Reducer::prod || R == Reducer::max || R == Reducer::min;
   const auto result = [](Operand window) { return leaf<T, Value, true>(std::move(window)); };
-  if (over.count == 0) return result(over.finished(filled(over.op, if_empty, over.shape, input->backend())));
-  if (over.count == 1 && keeps_single) return result(over.finished(std::move(input)));
-  return result(reduce_node(over, R, type_of<Value>, std::move(input), cpu::reduce_routines<R, Value>(),
-                            reducing_loop_for<R, Producer>()));
+  if (reduced.count == 0)
+    return result(reduced.finished(filled<Value>(reduced.op, if_empty, reduced.shape, input.window->backend())));
+  if (reduced.count == 1 && keeps_single) return result(reduced.finished(std::move(input.window)));
+  return result(reduce_node(reduced, R, type_of<Value>, std::move(input.window), reduce_code<R>(input)));
 }
 
 template <class T>
@@ -98,51 +114,49 @@ struct LazyMoments {
   Expression<T, Input<Compute<T>, true>> mean, variance;
 };
 
-template <class T, class Producer = Input<T>>
-LazyMoments<T> lazy_moments(const Over& over, Operand input) {
-  auto mean =
-      reduce<Reducer::moments, T, Producer>(over, std::move(input), std::numeric_limits<Compute<T>>::quiet_NaN());
+template <class T, class Producer>
+LazyMoments<T> lazy_moments(const ReducedAxes& reduced, Reducible<T, Producer> input) {
+  auto mean = reduce<Reducer::moments>(reduced, std::move(input), std::numeric_limits<Compute<T>>::quiet_NaN());
   const Window& first = *leaves_of(mean).inputs[0];
-  return {std::move(mean),
-          leaf<T, Compute<T>, true>(rewindowed(first, over.count == 0 ? 0 : first.size, first.shape, first.strides))};
+  return {std::move(mean), leaf<T, Compute<T>, true>(
+                               rewindowed(first, reduced.count == 0 ? 0 : first.size, first.shape, first.strides))};
 }
 
 /// The moments of `x`, which must be floating.
 template <Array X>
-auto moments_of(const Over& over, const X& x) {
-  using T = std::conditional_t<check_operands<Takes::floats, ElementOf<X>>(), ElementOf<X>, float>;
-  return lazy_moments<T>(over, defer(over.op, convert<Compute<T>>(over.op, x)));
+auto moments_of(const ReducedAxes& reduced, const X& x) {
+  return lazy_moments(reduced, floating_input(reduced.op, x));
 }
 
 template <Reducer R, Array X>
-auto accumulate(const Over& over, const X& x) {
+auto accumulate(const ReducedAxes& reduced, const X& x) {
   using T = std::conditional_t<Floating<ElementOf<X>>, ElementOf<X>, Index>;
-  return reduce<R, T>(over, defer(over.op, convert<Compute<T>>(over.op, x)), R == Reducer::sum ? 0 : 1);
+  return reduce<R>(reduced, reducible<T>(reduced.op, x), R == Reducer::sum ? 0 : 1);
 }
 
 /// Whether any (max) or every (min) element is not zero.
 template <Reducer R, Array X>
-auto quantify(const Over& over, const X& x) {
-  const Operand truths = defer(over.op, convert<std::uint8_t>(over.op, convert<bool>(over.op, x)));
-  return convert<bool>(over.op, reduce<R, std::uint8_t>(over, truths, R == Reducer::min ? 1 : 0));
+auto quantify(const ReducedAxes& reduced, const X& x) {
+  auto truths = reducible<std::uint8_t>(reduced.op, convert<bool>(reduced.op, x));
+  return convert<bool>(reduced.op, reduce<R>(reduced, std::move(truths), R == Reducer::min ? 1 : 0));
 }
 
 template <Reducer R, Array X>
-auto extreme(const Over& over, const X& x) {
-  check_not_empty(over, x.shape());
+auto extreme(const ReducedAxes& reduced, const X& x) {
+  check_not_empty(reduced, x.shape());
   if constexpr (ArrayOf<X, bool>) {
-    return quantify<R>(over, x);
+    return quantify<R>(reduced, x);
   } else {
-    return reduce<R, ElementOf<X>>(over, defer(over.op, x), 0);
+    return reduce<R>(reduced, reducible<ElementOf<X>>(reduced.op, x), 0);
   }
 }
 
 template <Reducer R, Array X>
-auto position_of_extreme(const Over& over, const X& x) {
-  check_not_empty(over, x.shape());
+auto position_of_extreme(const ReducedAxes& reduced, const X& x) {
+  check_not_empty(reduced, x.shape());
   using T = std::conditional_t<(sizeof(Compute<ElementOf<X>>) < 4), std::int32_t, Compute<ElementOf<X>>>;
-  return leaf<Index, Index, true>(
-      reduce_node(over, R, Type::i64, defer(over.op, convert<T>(over.op, x)), cpu::reduce_routines<R, T>()));
+  auto input = reducible<T>(reduced.op, x);
+  return leaf<Index, Index, true>(reduce_node(reduced, R, Type::i64, std::move(input.window), reduce_code<R>(input)));
 }
 
 }  // namespace detail
@@ -174,15 +188,15 @@ auto variance(const X& x, const Axes& axes, KeepDims keep = false) {
 // `C` is deduced so that braces, as in variance(x, {1}), can only mean axes.
 template <detail::Array X, std::same_as<Correction> C>
 auto variance(const X& x, const Axes& axes, KeepDims keep, C correction) {
-  const detail::Over over("variance", x.shape(), axes, keep);
+  const detail::ReducedAxes reduced("variance", x.shape(), axes, keep);
   if (correction.count < 0)
-    detail::fail<ArgumentError>(over.op, "the correction is {}, but must be 0 or more", correction.count);
-  const Index divisor = over.count - correction.count;
+    detail::fail<ArgumentError>(reduced.op, "the correction is {}, but must be 0 or more", correction.count);
+  const Index divisor = reduced.count - correction.count;
   const double factor = detail::in_default_float_mode([&] {
-    return divisor > 0 ? static_cast<double>(over.count) / static_cast<double>(divisor)
+    return divisor > 0 ? static_cast<double>(reduced.count) / static_cast<double>(divisor)
                        : std::numeric_limits<double>::infinity();
   });
-  return detail::moments_of(over, x).variance * factor;
+  return detail::moments_of(reduced, x).variance * factor;
 }
 
 template <detail::Array X, std::same_as<Correction> C>

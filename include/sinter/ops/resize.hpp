@@ -72,17 +72,24 @@ struct Resampling {
   [[nodiscard]] bool copies() const { return requests[0].interpolation == Interpolation::nearest; }
   [[nodiscard]] Index margin() const { return requests[0].margin; }
 
-  [[nodiscard]] Operand of(Operand source, Type result, const cpu::Routines& routines) const {
-    const auto node = make_ref<Node>(Source::Kind::resample, op, result, source->shape, &routines);
-    node->axis = axis;
-    node->shape[axis] = requests[0].outputs;
-    node->shape[axis + 1] = requests[1].outputs;
-    check_shape(op, node->shape);
-    node->read(std::move(source));
-    with_host_memory(op, node->shape, [&] {
-      node->taps = {taps_for(requests[0], node->has_data), taps_for(requests[1], node->has_data)};
+  [[nodiscard]] Operand of(Operand source, const ir::NativeCode* code) const {
+    Shape shape = source->shape;
+    shape[axis] = requests[0].outputs;
+    shape[axis + 1] = requests[1].outputs;
+    check_shape(op, shape);
+    const auto node = make_ref<LazyNode>(op, ir::Resample{}, source->type, shape, code);
+    node->read(op, std::move(source));
+    with_host_memory(op, shape, [&] {
+      node->tables = {taps_for(requests[0], node->has_data), taps_for(requests[1], node->has_data)};
     });
+    node->operation = ir::Resample{axis, {*node->tables[0], *node->tables[1]}};
     return whole(node);
+  }
+
+  /// A template only so that its step is compiled where it is used.
+  template <class Kind = ir::Resample>
+  [[nodiscard]] Operand nearest(Operand source) const {
+    return of(std::move(source), native_code<Kind>());
   }
 
   const char* op;
@@ -90,24 +97,19 @@ struct Resampling {
   std::array<TapsRequest, 2> requests;
 };
 
-/// Interpolation reads bytes directly, which spares it converting the pixels that it skips.
-template <class Tree>
-concept Bytes = OneOf<Tree, Input<std::uint8_t>, Apply<Computes<Cast<float>>, Input<std::uint8_t>>>;
-
 template <class Real, Array X>
 Operand interpolate(const Resampling& resampling, const X& x, double border_value) {
   const char* op = resampling.op;
   const Index margin = resampling.margin();
-  if constexpr (Bytes<TreeOf<X>>) {
-    if (margin == 0)
-      return resampling.of(leaves_of(as_expression(x)).inputs[0], Type::f32,
-                           cpu::interpolate_routines<std::uint8_t, float>());
-  }
   Operand source = defer(op, convert<Real>(op, x));
   for (int axis = resampling.axis; margin != 0 && axis < resampling.axis + 2; ++axis) {
     source = pad_window(op, source, axis, margin, margin, checked_scalar<Real>(op, border_value));
   }
-  return resampling.of(std::move(source), type_of<Real>, cpu::interpolate_routines<Real, Real>());
+  // The planner has a resample read bytes directly wherever it finds them underneath, which in a stored tensor of
+  // another type it cannot.
+  constexpr bool may_find_bytes = std::same_as<Real, float> && (!Stored<X> || ArrayOf<X, std::uint8_t>);
+  using Narrowest = std::conditional_t<may_find_bytes, std::uint8_t, Real>;
+  return resampling.of(std::move(source), native_code<ir::Resample, Narrowest, Real>());
 }
 
 template <Array X>
@@ -116,7 +118,7 @@ Operand resize_window(const char* op, const X& x, int axis, const ResizeOptions&
   using Real = std::conditional_t<(std::same_as<T, float> || sizeof(T) < 4), float, double>;
   check_operands<Takes::numbers, T>();
   const Resampling resampling(op, x.shape(), axis, options);
-  if (resampling.copies()) return resampling.of(defer(op, x), type_of<T>, cpu::nearest_routines<T>());
+  if (resampling.copies()) return resampling.nearest(defer(op, x));
   return defer(op, saturate_cast<T>(leaf<Real>(interpolate<Real>(resampling, x, options.border_value))));
 }
 

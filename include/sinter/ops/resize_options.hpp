@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <sinter/expr/taps.hpp>
+#include <sinter/ir/taps.hpp>
 
 namespace sinter::inline SINTER_ABI {
 
@@ -53,7 +53,7 @@ struct TapsRequest {
 };
 
 /// Defined in ops/resize_taps.hpp. Recent tables are shared. For an image without data, the table has no entries.
-SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request, bool has_data);
+SINTER_ENTRY Ref<const ir::Taps> taps_for(const TapsRequest& request, bool has_data);
 
 }  // namespace detail
 }  // namespace sinter::inline SINTER_ABI

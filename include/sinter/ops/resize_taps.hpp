@@ -96,23 +96,23 @@ inline void share_out(std::vector<Tap>& taps, std::size_t count) {
 }
 
 /// A table with its sizes and no entries. Unless the count of taps is fixed, it is an estimate.
-inline Ref<Taps> outline_taps(const TapsRequest& axis) {
+inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
   static std::atomic<std::uint64_t> tables_made = 0;
-  Ref<Taps> table = make_ref<Taps>();
+  Ref<ir::Taps> table = make_ref<ir::Taps>();
   table->id = ++tables_made;
   table->sources = axis.sources + 2 * axis.margin;
   table->outputs = axis.outputs;
   table->fixed_count = !axis.antialias && axis.interpolation != Interpolation::area;
   const Index widening = table->fixed_count ? 1 : ceil_div(axis.sources, axis.outputs);
-  const bool weighted = axis.interpolation != Interpolation::nearest;
-  table->count = weighted ? static_cast<int>(widening * 2 * filter_radius(axis)) : 1;
-  table->exact = table->chained = !weighted;
+  table->weighted = axis.interpolation != Interpolation::nearest;
+  table->count = table->weighted ? static_cast<int>(widening * 2 * filter_radius(axis)) : 1;
+  table->exact = table->chained = !table->weighted;
   return table;
 }
 
-[[gnu::noinline]] inline Ref<const Taps> make_taps(const TapsRequest& axis) {
-  const Ref<Taps> table = outline_taps(axis);
-  const bool weighted = axis.interpolation != Interpolation::nearest;
+[[gnu::noinline]] inline Ref<const ir::Taps> make_taps(const TapsRequest& axis) {
+  const Ref<ir::Taps> table = outline_taps(axis);
+  const bool weighted = table->weighted;
   constexpr Index entry_bytes = sizeof(std::int32_t) + sizeof(double) + sizeof(float);
   if (!may_fit_host(table->count * axis.outputs * entry_bytes)) throw std::bad_alloc();
   table->exact = table->chained = true;
@@ -148,12 +148,12 @@ inline Ref<Taps> outline_taps(const TapsRequest& axis) {
 }
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
-SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request, bool has_data) {
+SINTER_ENTRY Ref<const ir::Taps> taps_for(const TapsRequest& request, bool has_data) {
   if (!has_data) return outline_taps(request);
   constexpr std::size_t largest_shared = std::size_t{1} << 17;
   struct Entry {
     TapsRequest request;
-    Ref<const Taps> table;
+    Ref<const ir::Taps> table;
   };
   struct Recent {
     ForkSafeMutex mutex;
@@ -166,7 +166,7 @@ SINTER_ENTRY Ref<const Taps> taps_for(const TapsRequest& request, bool has_data)
                              [&](const Entry& entry) { return entry.request == request; });
   if (!(found->request == request)) {
     const DefaultFloatMode mode;
-    Ref<const Taps> table = make_taps(request);
+    Ref<const ir::Taps> table = make_taps(request);
     if (table->indices.size() > largest_shared) return table;
     *found = {request, std::move(table)};
   }

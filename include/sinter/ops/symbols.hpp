@@ -8,10 +8,13 @@ namespace detail {
 
 template <Primitive P>
 struct Swapped {
+  static constexpr const char* name = P == Primitive::less ? "greater" : "greater_equal";
   auto operator()(const auto& a, const auto& b) const { return compute(Do<P>{}, b, a); }
 };
 
 struct NotEqual {
+  static constexpr const char* name = "not_equal";
+
   template <class A, class B>
   auto operator()(const A& a, const B& b) const {
     if constexpr (std::same_as<ValueOf<A>, bool>) {
@@ -23,6 +26,8 @@ struct NotEqual {
 };
 
 struct Equal {
+  static constexpr const char* name = "equal";
+
   template <class A, class B>
   auto operator()(const A& a, const B& b) const {
     if constexpr (std::same_as<ValueOf<A>, bool>) {

@@ -1,26 +1,36 @@
 // Puts a kernel's axes in memory order, and runs together those that no operand tells apart.
 #pragma once
 
-#include <sinter/plan/kernel.hpp>
+#include <sinter/ir/kernel.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
-/// Calls `visit` with every access of a kernel.
-template <class AnyKernel, class Visit>
+/// Calls `visit` with every address of a kernel.
+template <OneOf<ir::Kernel, const ir::Kernel> AnyKernel, class Visit>
 void for_each_affine(AnyKernel& kernel, Visit visit) {
-  for (auto& store : kernel.stores) visit(store.at);
-  for (auto& value : kernel.values) visit(value.at);
+  for (auto& store : kernel.stores) visit(store.address.at);
+  for (auto& value : kernel.values) {
+    if (auto* const address = std::get_if<ir::Address>(&value.placement)) visit(address->at);
+  }
+}
+
+/// Where a value is along its own gathered axes; empty unless it is a gather.
+template <OneOf<ir::Value, const ir::Value> AnyValue>
+auto positions_of(AnyValue& value) {
+  auto* const gather = std::get_if<ir::SourceAxes>(&value.placement);
+  return std::span(gather != nullptr ? gather->positions.data() : nullptr,
+                   gather != nullptr ? gather->positions.size() : 0);
 }
 
 /// Decides which of two axes should be the outer one.
 class AxisOrder {
  public:
-  explicit AxisOrder(const Kernel& kernel) : kernel_(kernel) {
+  explicit AxisOrder(const ir::Kernel& kernel) : kernel_(kernel) {
     for (int axis = 0; axis < max_rank; ++axis) stand_in_[axis] = axis;
     // A gathered axis has no strides of its own, but walks through memory as the source axis behind it does.
     for (auto value = kernel.values.rbegin(); value != kernel.values.rend(); ++value) {
-      for (int k = 0; k < 2; ++k) {
-        for (int& axis : stand_in_) axis = axis == value->positions[k].axis ? value->source_axis + k : axis;
+      for (int k = 0; const ir::Position& position : positions_of(*value)) {
+        std::replace(stand_in_.begin(), stand_in_.end(), position.axis, value->source_axes()->first + k++);
       }
     }
   }
@@ -28,12 +38,12 @@ class AxisOrder {
   /// Positive if `a` should be outside `b`, negative if inside, and 0 if no operand moves along both. A reduction
   /// follows its largest operand, and any other kernel its output.
   [[nodiscard, gnu::noinline]] Index compare(int a, int b) const {
-    Index verdict = compare(kernel_.stores[0].at, a, b);
+    Index verdict = compare(kernel_.stores[0].address.at, a, b);
     int most_axes = 0;
-    for (const Value& value : kernel_.values) {
-      if (kernel_.reduced == 0 || value.kind != Value::Kind::load) continue;
-      const Index opinion = compare(value.at, stand_in_[a], stand_in_[b]);
-      const int axes = std::popcount(value.at.axes());
+    for (const ir::Value& value : kernel_.values) {
+      if (kernel_.reduced == 0 || !value.is<ir::Load>()) continue;
+      const Index opinion = compare(value.address()->at, stand_in_[a], stand_in_[b]);
+      const int axes = std::popcount(value.address()->at.axes());
       if (opinion == 0 || axes <= most_axes) continue;
       verdict = opinion;
       most_axes = axes;
@@ -42,43 +52,45 @@ class AxisOrder {
   }
 
  private:
-  static Index compare(const Affine& at, int a, int b) {
+  static Index compare(const ir::Affine& at, int a, int b) {
     const Index first = at.strides[a];
     const Index second = at.strides[b];
     return first == 0 || second == 0 ? 0 : std::max(first, -first) - std::max(second, -second);
   }
 
-  const Kernel& kernel_;
+  const ir::Kernel& kernel_;
   std::array<int, max_rank> stand_in_{};
 };
 
-inline bool can_merge(const Kernel& kernel, int outer, int inner) {
+inline bool can_merge(const ir::Kernel& kernel, int outer, int inner) {
   bool even = contains(kernel.reduced, outer) == contains(kernel.reduced, inner);
-  for_each_affine(
-      kernel, [&](const Affine& at) { even = even && at.strides[outer] == at.strides[inner] * kernel.extents[inner]; });
-  for (const Value& value : kernel.values) {
-    for (const Position& position : value.positions) even = even && position.axis != outer && position.axis != inner;
+  for_each_affine(kernel, [&](const ir::Affine& at) {
+    even = even && at.strides[outer] == at.strides[inner] * kernel.extents[inner];
+  });
+  for (const ir::Value& value : kernel.values) {
+    for (const ir::Position& position : positions_of(value))
+      even = even && position.axis != outer && position.axis != inner;
   }
   return even;
 }
 
 /// Makes old axis `order[k]` axis k, and drops the axes that are not named.
-[[gnu::noinline]] inline void renumber_axes(Kernel& kernel, const std::array<int, max_rank>& order, int rank) {
+[[gnu::noinline]] inline void renumber_axes(ir::Kernel& kernel, const std::array<int, max_rank>& order, int rank) {
   const auto reorder = [&](Index * entries) __attribute__((noinline)) {
     std::array<Index, max_rank> reordered{};
     for (int axis = 0; axis < rank; ++axis) reordered[axis] = entries[order[axis]];
     std::copy(reordered.begin(), reordered.end(), entries);
   };
   reorder(kernel.extents.data());
-  for_each_affine(kernel, [&](Affine& at) { reorder(at.strides.data()); });
+  for_each_affine(kernel, [&](ir::Affine& at) { reorder(at.strides.data()); });
   std::array<int, max_rank> renamed{};
   AxisSet reduced = 0;
   for (int axis = 0; axis < rank; ++axis) {
     renamed[order[axis]] = axis;
     reduced |= contains(kernel.reduced, order[axis]) ? axis_bit(axis) : 0;
   }
-  for (Value& value : kernel.values) {
-    for (Position& position : value.positions) {
+  for (ir::Value& value : kernel.values) {
+    for (ir::Position& position : positions_of(value)) {
       if (position.axis >= 0 && position.axis < max_rank) position.axis = renamed[position.axis];
     }
   }
@@ -86,17 +98,18 @@ inline bool can_merge(const Kernel& kernel, int outer, int inner) {
   kernel.reduced = reduced;
 }
 
-inline void find_varying_axes(Kernel& kernel) {
-  for (Value& value : kernel.values) {
-    value.axes = value.at.axes();
+inline void find_varying_axes(ir::Kernel& kernel) {
+  for (ir::Value& value : kernel.values) {
+    value.axes = value.address() != nullptr ? value.address()->at.axes() : 0;
     for (const int input : value.inputs) value.axes |= kernel.values[input].axes;
-    if (value.kind == Value::Kind::reduce) value.axes = first_axes(kernel.rank) & ~kernel.reduced;
-    if (value.source_axis != 0) value.axes &= first_axes(value.source_axis);
-    for (const Position& position : value.positions) value.axes |= position.axis >= 0 ? axis_bit(position.axis) : 0;
+    if (value.is<ir::Reduce>()) value.axes = first_axes(kernel.rank) & ~kernel.reduced;
+    if (value.source_axes() != nullptr) value.axes &= first_axes(value.source_axes()->first);
+    for (const ir::Position& position : positions_of(value))
+      value.axes |= position.axis >= 0 ? axis_bit(position.axis) : 0;
   }
 }
 
-[[gnu::noinline]] inline void arrange(Kernel& kernel) {
+[[gnu::noinline]] inline void arrange(ir::Kernel& kernel) {
   const AxisOrder preference(kernel);
   std::array<int, max_rank> order{};
   for (int axis = 0; axis < kernel.rank; ++axis) {

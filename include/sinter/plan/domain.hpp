@@ -1,22 +1,18 @@
 // The axes of a kernel while it is being planned, and how they line up with the axes of a node.
 #pragma once
 
-#include <sinter/plan/kernel.hpp>
+#include <sinter/ir/graph.hpp>
+#include <sinter/ir/kernel.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
-
-/// The stride of `x` along axis `back` of a shape that it is broadcast to, counting from the end.
-inline Index stride_from_end(const Window& x, int back) {
-  return back >= -x.shape.rank() && x.shape.end()[back] != 1 ? x.strides.end()[back] : 0;
-}
 
 /// A position in a node as a function of the kernel's coordinates. Each kernel axis moves along one node axis at most.
 struct Coordinates {
   /// By node axis.
   std::array<Index, max_rank> start{};
   /// By kernel axis: how far one step moves, and along which node axis.
-  std::array<Index, max_kernel_axes> step{};
-  std::array<std::uint8_t, max_kernel_axes> along{};
+  std::array<Index, ir::max_kernel_axes> step{};
+  std::array<std::uint8_t, ir::max_kernel_axes> along{};
 
   void bind(int kernel_axis, int node_axis, Index distance) {
     step[kernel_axis] = distance;
@@ -24,31 +20,33 @@ struct Coordinates {
   }
 
   /// Where this position is in `x`, which is broadcast to `rank` axes.
-  [[nodiscard, gnu::noinline]] Affine in(const Window& x, int rank) const {
-    Affine at{x.offset};
-    for (int axis = 0; axis < rank; ++axis) at.offset += start[axis] * stride_from_end(x, axis - rank);
-    for (int axis = 0; axis < max_kernel_axes; ++axis) {
-      if (step[axis] != 0) at.strides[axis] = step[axis] * stride_from_end(x, along[axis] - rank);
+  [[nodiscard, gnu::noinline]] ir::Affine in(const ir::Edge& x, int rank) const {
+    ir::Affine at{x.offset};
+    for (int axis = 0; axis < rank; ++axis) at.offset += start[axis] * x.stride_from_end(axis - rank);
+    for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
+      if (step[axis] != 0) at.strides[axis] = step[axis] * x.stride_from_end(along[axis] - rank);
     }
     return at;
   }
 
-  /// Takes one node axis out, and says how it moved. Fails if that took several kernel axes.
-  [[gnu::noinline]] bool extract(int node_axis, Position& position) {
+  /// Takes one node axis out, and says how it moved. False if that took several kernel axes.
+  [[gnu::noinline]] bool extract(int node_axis, ir::Position& position) {
     position = {.start = std::exchange(start[node_axis], 0)};
-    for (int axis = 0; axis < max_kernel_axes; ++axis) {
+    int moving = 0;
+    for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
       if (step[axis] == 0 || along[axis] != node_axis) continue;
-      if (position.axis >= 0) return false;
+      ++moving;
       position.axis = axis;
       position.step = std::exchange(step[axis], 0);
     }
-    return true;
+    return moving <= 1;
   }
 };
 
 /// Fitting a node to the domain works, or cannot, or cuts an axis in two. After a cut, planning starts over.
 enum class Fit : std::uint8_t { fits, misfit, cut };
 
+/// The axes of the main output, less those of extent 1, and cut or added to as nodes need.
 struct Domain {
   explicit Domain(const Shape& shape) {
     for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -67,8 +65,13 @@ struct Domain {
     return points;
   }
 
-  /// Finds the coordinates of element `at` of a node of this shape.
-  [[gnu::noinline]] Fit locate(const Affine& at, const Shape& shape, Coordinates& found) {
+  /// Finds the coordinates of element `at` of a node of this shape, by dividing it by the size of each axis's blocks in
+  /// turn. For a node of shape [4, 6], whose blocks are 6 and 1 elements long:
+  ///   - 6i + j + 2 with j < 4 is row i, column j + 2.
+  ///   - i with i < 24, a flattened read, would run past the end of a row. The axis is cut into [4, 6], and the next
+  ///     attempt finds 6i + j.
+  ///   - i + 3 with i < 6 passes from one row to the next half way, which no cut can mend.
+  [[gnu::noinline]] Fit locate(const ir::Affine& at, const Shape& shape, Coordinates& found) {
     AxisSet pending = at.axes();
     Index block = element_count(shape);
     Index offset = at.offset;
@@ -130,7 +133,7 @@ struct Domain {
   }
 
   int rank = 0;
-  std::array<Index, max_kernel_axes> extents{};
+  std::array<Index, ir::max_kernel_axes> extents{};
   /// The axis of the main output that each visible axis was cut from.
   std::array<std::uint8_t, max_rank> origin{};
   AxisSet reduced = 0;

@@ -1,76 +1,75 @@
-// Pulls as much of an expression as pays into one kernel.
+// Pulls as much of a graph as can be fused into one kernel.
+//
+// The fuser asks, from an output down: "which value is element `at` of this node?", where `at` is a function of the
+// kernel's coordinates. It turns `at` into a position in the node, and asks the same of each input at the position that
+// the node reads. It knows only how a node reads (`ir::Reading`), and not what it computes.
+//
+// Take `y = x / sum(x, {1}, keep_dims)` of shape [4, 8], with kernel coordinates (i, j):
+//   the divide is wanted at 8i + j, which is its position (i, j). So it wants the sum at i, and x at 8i + j;
+//   the sum does not vary along j, so j becomes the kernel's reduced axis, and the sum wants x at 8i + j;
+//   x is in memory, and both uses of it become one load.
+// Had the divide also read `sum(x, {0})`, that would need i to be reduced. A kernel has one set of reduced axes, so the
+// node would be kept in memory, for an earlier kernel to compute.
 #pragma once
 
+#include <sinter/core/backend.hpp>
+#include <sinter/core/hash_index.hpp>
+#include <sinter/core/window.hpp>
+#include <sinter/ir/words.hpp>
+#include <sinter/plan/annotated_graph.hpp>
 #include <sinter/plan/domain.hpp>
+#include <sinter/plan/stage.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
-/// Why a node gets a kernel of its own.
-namespace split {
-inline constexpr const char* other_axes = "the kernel that reads it does not run along the axes that it reduces";
-inline constexpr const char* reduction_gathered = "it is a reduction under a resize, pad or concat";
-inline constexpr const char* resized_twice = "it is interpolated again";
-inline constexpr const char* costly = "it costs too much to compute again for every tap of a resize";
-inline constexpr const char* reindexed = "it is read in an order that does not follow its own axes";
-inline constexpr const char* indexed = "take reads it at positions that depend on data";
-inline constexpr const char* crowded = "one kernel would need too many arguments";
-inline constexpr const char* library = "a library call reads and writes memory";
-inline constexpr const char* overlap = "its destination overlaps a source or another destination";
-}  // namespace split
-
-/// Where the fuser sends what it cannot take in.
-class Temporaries {
- public:
-  /// The memory that an earlier kernel writes `node` to, or null.
-  [[nodiscard]] virtual const Storage* find(const Node& node) const = 0;
-  /// The same elements as `x` in memory, computed by earlier kernels if need be.
-  virtual const Window& in_memory(const Window& x, const char* reason) = 0;
-
- protected:
-  ~Temporaries() = default;
-};
-
-/// Memory that a kernel reads, and the value that does so.
-struct Read {
-  const Window* window;
-  int value;
+/// A node that a kernel computes, and roughly how often.
+struct FusedNode {
+  int node = 0;
+  /// Elements computed, counting one again each time that it is.
+  double evaluations = 0;
+  /// How many runs of elements that falls into, if it is computed at positions that depend on data.
+  double gathered_runs = 0;
 };
 
 class Fuser {
  public:
-  /// What `value_of` gives once an axis of the domain has been cut.
+  /// What `value_of` gives when the attempt must be made again: an axis of the domain has been cut, or `changed_mind`.
   static constexpr int start_over = -1;
 
-  /// `root` is taken in whatever it costs. After `budget` operands, further nodes go to `temporaries`.
-  Fuser(Domain& domain, Temporaries& temporaries, const Source* root, int budget, bool recomputes_taps)
-      : domain_(domain), temporaries_(temporaries), root_(root), budget_(budget), recomputes_taps_(recomputes_taps) {}
+  /// After `budget` operands, nodes other than `root` are kept in memory. `computes_root` says that this is the kernel
+  /// that puts the root there.
+  Fuser(AnnotatedGraph& graph, const Capabilities& target, Domain& domain, int root, bool computes_root, int budget)
+      : graph_(graph), target_(target), domain_(domain), root_(root), computes_root_(computes_root), budget_(budget) {}
 
-  /// The value that is element `at` of the source of `x`.
-  [[gnu::noinline]] int value_of(const Window& x, const Affine& at) {
-    if (x.is_stored()) return load(x, at);
-    if (x.source->kind == Source::Kind::parameter) {
-      return intern({.kind = Value::Kind::parameter,
-                     .type = x.type,
-                     .parameter = static_cast<const ParameterCell*>(x.source.get())});
+  /// The value that is element `at` of the node of `edge`. It recurses at most `ir::max_kernel_depth` levels.
+  [[gnu::noinline]] int value_of(const ir::Edge& edge, const ir::Affine& at) {
+    if (graph_.is_in_memory(edge.node) && !(computes_root_ && edge.node == root_)) return load(edge, at);
+    const ir::Word key = hash_of(at, ir::mixed(edge.node, scope_.id));
+    const int known = visit_index_.find(key, [&](int number) {
+      return visits_[number].node == edge.node && visits_[number].scope == scope_.id && visits_[number].at == at;
+    });
+    const Outcome outcome = known == HashIndex::absent ? take_in(edge.node, at) : reuse(visits_[known].value);
+    if (outcome.reason != nullptr) {
+      graph_.keep_in_memory(edge.node, outcome.reason);
+      changed_mind = find(edge.node) != nullptr;
+      return changed_mind ? start_over : load(edge, at);
     }
-    const Node& node = node_of(x);
-    for (const Visit& visit : visits_) {
-      if (visit.node == &node && visit.scope == scope_.id && visit.at == at) return visit.value;
-    }
-    Outcome outcome{.reason = split::crowded};
-    const int cost = static_cast<int>(node.inputs.size() + node.constants.size());
-    if (&node == root_ || node.inputs.empty() || (temporaries_.find(node) == nullptr && operands + cost <= budget_)) {
-      operands += cost;
-      outcome = take_in(node, at);
-    }
-    if (outcome.reason != nullptr) outcome.value = load(temporaries_.in_memory(x, outcome.reason), at);
-    visits_.push_back({&node, at, scope_.id, outcome.value});
+    if (known == HashIndex::absent && outcome.value != start_over) note_visit(key, edge.node, at, outcome.value);
     return outcome.value;
   }
 
-  List<Value> values;
+  /// Null unless the kernel computes the node.
+  [[nodiscard]] const FusedNode* find(int node) const {
+    const int number = fused_index_.find(node);
+    return number != HashIndex::absent ? &fused[number] : nullptr;
+  }
+
+  List<ir::Value> values;
   List<Read> reads;
+  List<FusedNode> fused;
   int operands = 0;
+  /// Whether a node that had been fused is now kept in memory.
+  bool changed_mind = false;
 
  private:
   /// A value, `start_over`, or the reason why there is none.
@@ -79,217 +78,269 @@ class Fuser {
     const char* reason = nullptr;
   };
   struct Visit {
-    const Node* node;
-    Affine at;
+    int node;
     int scope;
     int value;
+    ir::Affine at;
   };
   /// The gathers that the fuser is under. Each input of each has its own id, as the source axes differ in extent.
   struct Scope {
     int id = 0;
     int next_axis = max_rank;
     bool interpolated = false;
+    /// The size of that input, how many of its elements are computed, and in how many runs if data chooses them.
+    double size = 0;
+    double evaluations = 0;
+    double runs = 0;
   };
+
+  /// A node may add two levels, and the load under it a third.
+  static constexpr int deepest_node = ir::max_kernel_depth - 3;
 
   static Outcome failed(Fit fit, const char* reason) { return {.reason = fit == Fit::cut ? nullptr : reason}; }
 
-  Outcome take_in(const Node& node, const Affine& at) {
-    if (node.kind == Source::Kind::call) return {.reason = split::library};
-    if (node.kind == Source::Kind::iota)
-      return {intern({.kind = Value::Kind::iota, .type = node.type, .node = &node, .at = at})};
-
-    Affine first_component = at;
-    first_component.offset %= element_count(node.shape);
-    Coordinates position;
-    const Fit fit =
-        domain_.locate(first_component, node.kind == Source::Kind::map ? merged_shape(node) : node.shape, position);
-    if (fit != Fit::fits) return failed(fit, split::reindexed);
-    switch (node.kind) {
-      case Source::Kind::map: return map(node, position);
-      case Source::Kind::reduce: return reduce(node, position, at.axes(), first_component.offset != at.offset);
-      case Source::Kind::take: return take(node, position);
-      default: return gather(node, position);
-    }
+  static ir::Word hash_of(const ir::Affine& at, ir::Word hash) {
+    for (const Index stride : at.strides) hash = std::rotl(hash, 7) + static_cast<ir::Word>(stride);
+    return ir::mixed(hash, static_cast<ir::Word>(at.offset));
   }
 
-  /// The shape of a map, with axes run together where no input tells them apart, so that more reshapes fit it.
-  static Shape merged_shape(const Node& node) {
+  [[nodiscard]] Outcome reuse(int value) const {
+    return {value, depth_ + heights_[value] > ir::max_kernel_depth ? split::deep : nullptr};
+  }
+
+  Outcome take_in(int number, const ir::Affine& at) {
+    const ir::Node& node = graph_[number];
+    const auto* const map = node.find<ir::Map>();
+    const int needed = static_cast<int>(node.inputs.size()) + (map != nullptr ? map->formula.constant_count() : 0);
+    if (number != root_ && !node.inputs.empty()) {
+      if (operands + needed > budget_) return {.reason = split::crowded};
+      if (depth_ > deepest_node) return {.reason = split::deep};
+    }
+    operands += needed;
+    ++depth_;
+    const Outcome outcome =
+        std::visit([&](const auto& reading) { return fuse(reading, node, at); }, ir::reading_of(node.operation));
+    --depth_;
+    return outcome;
+  }
+
+  [[gnu::noinline]] Outcome fuse(ir::ReadsNothing /*reading*/, const ir::Node& node, const ir::Affine& at) {
+    if (node.find<ir::LoadScalar>() != nullptr) return {intern(node.operation, node, {})};
+    return {intern(node.operation, node, {}, ir::Address{at, element_count(node.shape)})};
+  }
+
+  static Outcome fuse(ir::ReadsWhole /*reading*/, const ir::Node& /*node*/, const ir::Affine& /*at*/) {
+    return {.reason = split::library};
+  }
+
+  [[gnu::noinline]] Outcome fuse(ir::ReadsElementwise /*reading*/, const ir::Node& node, const ir::Affine& at) {
+    Coordinates position;
+    const Fit fit = domain_.locate(at, merged_shape(node), position);
+    if (fit != Fit::fits) return failed(fit, split::reindexed);
+    List<int> inputs(node.inputs.size(), start_over);
+    // Deepest first: the first reduction met decides the kernel's reduced axes, and that should be the outermost.
+    for (std::size_t done = 0; done < inputs.size(); ++done) {
+      std::size_t next = 0;
+      int depth = -1;
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (inputs[i] != start_over || graph_.depth(node.inputs[i].node) <= depth) continue;
+        next = i;
+        depth = graph_.depth(node.inputs[i].node);
+      }
+      inputs[next] = value_of(node.inputs[next], position.in(node.inputs[next], node.shape.rank()));
+      if (inputs[next] == start_over) return {};
+    }
+    return {node.find<ir::Renumber>() != nullptr ? inputs[0] : intern(node.operation, node, std::move(inputs))};
+  }
+
+  /// The shape of a node, with axes run together where no input tells them apart, so that more reshapes fit it.
+  static Shape merged_shape(const ir::Node& node) {
     Shape shape = node.shape;
     Index* extents = shape.end();
     for (int back = -2, inner = -1; back >= -shape.rank(); --back) {
       if (extents[back] == 1) continue;
       bool even = extents[inner] != 1;
-      for (const Operand& input : node.inputs) {
-        even = even && stride_from_end(*input, back) == stride_from_end(*input, inner) * extents[inner];
-      }
+      for (const ir::Edge& input : node.inputs)
+        even = even && input.stride_from_end(back) == input.stride_from_end(inner) * extents[inner];
       if (even) extents[inner] *= std::exchange(extents[back], 1);
       if (!even) inner = back;
     }
     return shape;
   }
 
-  Outcome map(const Node& node, const Coordinates& position) {
-    Value value{.kind = Value::Kind::map,
-                .type = node.type,
-                .inputs = List<int>(node.inputs.size(), start_over),
-                .node = &node};
-    // Deepest first: the first reduction met decides the kernel's reduced axes, and that should be the outermost.
-    for (std::size_t done = 0; done < node.inputs.size(); ++done) {
-      std::size_t next = 0;
-      int depth = -1;
-      for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-        if (value.inputs[i] != start_over || node.inputs[i]->source->depth <= depth) continue;
-        next = i;
-        depth = node.inputs[i]->source->depth;
-      }
-      value.inputs[next] = value_of(*node.inputs[next], position.in(*node.inputs[next], node.shape.rank()));
-      if (value.inputs[next] == start_over) return {};
-    }
-    return {node.copies ? value.inputs[0] : intern(std::move(value))};
-  }
-
-  Outcome reduce(const Node& node, Coordinates position, AxisSet varying, bool second_component) {
+  [[gnu::noinline]] Outcome fuse(ir::ReadsAlongAxes reading, const ir::Node& node, ir::Affine at) {
+    const Index size = element_count(node.shape);
+    const bool second_component = at.offset >= size;
+    at.offset %= size;
+    Coordinates position;
+    Fit fit = domain_.locate(at, node.shape, position);
+    if (fit != Fit::fits) return failed(fit, split::reindexed);
     if (scope_.id != 0) return {.reason = split::reduction_gathered};
-    const Window& input = *node.inputs[0];
+
+    const ir::Edge& input = node.inputs[0];
     // It must be constant along exactly the reduced axes: along any other it would be computed again and again.
-    AxisSet axes = first_axes(domain_.rank) & ~varying;
-    if (axes == 0 && domain_.reduced == 0 && domain_.add_hidden(input.shape, node.axes)) axes = domain_.reduced;
-    const bool reports_position = node.reducer == Reducer::argmax || node.reducer == Reducer::argmin;
+    AxisSet axes = first_axes(domain_.rank) & ~at.axes();
+    if (axes == 0 && domain_.reduced == 0 && domain_.add_hidden(input.shape, reading.axes)) axes = domain_.reduced;
     if (axes == 0 || (domain_.reduced != 0 && domain_.reduced != axes) ||
-        (reports_position && !std::has_single_bit(axes)) ||
-        domain_.count(axes) * element_count(node.shape) != input.size) {
+        (reading.sees_coordinate && !std::has_single_bit(axes)) || domain_.count(axes) * size != input.size()) {
       return {.reason = split::other_axes};
     }
-    const Fit fit = domain_.spread(axes, input.shape, node.axes, position);
+    fit = domain_.spread(axes, input.shape, reading.axes, position);
     if (fit != Fit::fits) return failed(fit, split::other_axes);
     domain_.reduced = axes;
-    if (reports_position) domain_.rigid = axes;
+    if (reading.sees_coordinate) domain_.rigid = axes;
 
+    depth_ += reading.components - 1;
     const int operand = value_of(input, position.in(input, input.shape.rank()));
+    depth_ -= reading.components - 1;
     if (operand == start_over) return {};
-    const int result = intern(unary(Value::Kind::reduce, node, operand));
-    return {second_component ? intern(unary(Value::Kind::variance, node, result)) : result};
+    const int result = intern(node.operation, node, {operand});
+    return {second_component ? intern(ir::SecondComponent{}, node, {result}) : result};
   }
 
-  Outcome gather(const Node& node, Coordinates position) {
-    const bool joins = node.kind == Source::Kind::concat;
-    const int gathered = joins ? 1 : 2;
-    const bool interpolates = !joins && node.taps[0]->count * Index{node.taps[1]->count} > 1;
-    if (interpolates && scope_.interpolated) return {.reason = split::resized_twice};
+  [[gnu::noinline]] Outcome fuse(ir::ReadsGathered reading, const ir::Node& node, const ir::Affine& at) {
+    Coordinates position;
+    const Fit fit = domain_.locate(at, node.shape, position);
+    if (fit != Fit::fits) return failed(fit, split::reindexed);
+    const Coordinates output_position = position;
+    ir::SourceAxes axes{.first = scope_.next_axis, .output_extent = node.shape[reading.first_axis]};
+    if (const char* reason = open_source_axes(reading, position, axes)) return {.reason = reason};
+
+    const std::span<const ir::Edge> edges(node.inputs);
+    const std::span<const ir::Edge> gathered = edges.first(edges.size() - reading.coordinate_inputs);
     const Scope outer = scope_;
-    if (outer.next_axis + gathered > max_kernel_axes) return {.reason = split::reindexed};
-    Value value{.kind = joins ? Value::Kind::concat : Value::Kind::resample,
-                .type = node.type,
-                .node = &node,
-                .source_axis = outer.next_axis};
-    for (int k = 0; k < gathered; ++k) {
-      if (!position.extract(node.axis + k, value.positions[k])) return {.reason = split::reindexed};
-    }
-
-    for (const Operand& operand : node.inputs) {
-      const bool costly = interpolates && recomputes_taps_ && is_costly_under(node);
-      const Window& input = costly ? temporaries_.in_memory(*operand, split::costly) : *operand;
-      scope_ = {++scopes_, outer.next_axis + gathered, outer.interpolated || interpolates};
-      for (int k = 0; k < gathered; ++k) {
-        domain_.extents[outer.next_axis + k] = input.shape[node.axis + k];
-        position.bind(outer.next_axis + k, node.axis + k, 1);
+    List<int> inputs;
+    for (const ir::Edge& input : gathered) {
+      scope_ = scope_under(reading, node, evaluations_of(node, at), input);
+      axes.input_extents.push_back(input.shape[reading.first_axis]);
+      for (int k = 0; k < reading.axis_count; ++k) {
+        domain_.extents[axes.first + k] = input.shape[reading.first_axis + k];
+        followed_axes_[axes.first + k - max_rank] = followed_axis(axes.positions[k].axis);
+        position.bind(axes.first + k, reading.first_axis + k, 1);
       }
-      value.inputs.push_back(value_of(input, position.in(input, input.shape.rank())));
+      inputs.push_back(value_of(input, position.in(input, input.shape.rank())));
       scope_ = outer;
-      if (value.inputs.back() == start_over) return {};
+      if (inputs.back() == start_over) return {};
     }
-    return {intern(std::move(value))};
-  }
-
-  /// Whether computing the input of a resize once for every tap would outweigh a pass over memory.
-  [[gnu::cold]] static bool is_costly_under(const Node& resize) {
-    constexpr double steps_worth_a_pass = 192;
-    const double taps = static_cast<double>(resize.taps[0]->count) * resize.taps[1]->count;
-    const double repeats =
-        taps * static_cast<double>(element_count(resize.shape)) / static_cast<double>(resize.inputs[0]->size);
-    int steps = 0;
-    count_steps(*resize.inputs[0], steps);
-    return repeats > 2 && steps * std::min(repeats, 8.0) > steps_worth_a_pass && steps > 32;
-  }
-
-  [[gnu::cold]] static void count_steps(const Window& x, int& steps) {
-    if (x.source->kind != Source::Kind::map || steps > 1000) return;
-    const Node& node = node_of(x);
-    steps += node.copies ? 1 : node.formula().cost();
-    for (const Operand& input : node.inputs) {
-      if (input->size == element_count(node.shape)) count_steps(*input, steps);
+    for (const ir::Edge& input : edges.subspan(gathered.size())) {
+      inputs.push_back(value_of(input, output_position.in(input, node.shape.rank())));
+      if (inputs.back() == start_over) return {};
     }
+    return {intern(node.operation, node, std::move(inputs), std::move(axes))};
   }
 
-  Outcome take(const Node& node, const Coordinates& position) {
-    const Window& source = temporaries_.in_memory(*node.inputs[0], split::indexed);
-    const Window& indices = *node.inputs[1];
-    // Both are given the node's axes, and stand still along those that belong to the other.
-    Strides source_strides;
-    Strides index_strides;
-    for (int axis = 0; axis < node.shape.rank(); ++axis) {
-      const int own = axis - node.axis;
-      const bool indexed = own >= 0 && own < indices.shape.rank();
-      source_strides.push_back(indexed ? 0 : source.strides[own < 0 ? axis : axis - indices.shape.rank() + 1]);
-      index_strides.push_back(indexed ? indices.strides[own] : 0);
+  /// Takes the gathered axes out of `position`, and puts in `axes` how it moved along them. Null, or why it cannot.
+  const char* open_source_axes(ir::ReadsGathered reading, Coordinates& position, ir::SourceAxes& axes) const {
+    if (reading.taps > 1 && scope_.interpolated) return split::resized_twice;
+    if (axes.first + reading.axis_count > ir::max_kernel_axes) return split::reindexed;
+    for (int k = 0; k < reading.axis_count; ++k) {
+      ir::Position along;
+      const bool follows_one_axis = position.extract(reading.first_axis + k, along);
+      if (reading.coordinate_inputs > 0) continue;
+      if (!follows_one_axis) return split::reindexed;
+      axes.positions[k] = along;
     }
-    const auto place = [&](const Window& x, const Strides& strides) {
-      return position.in(*make_window({}, x.type, x.offset, node.shape, strides), node.shape.rank());
-    };
-    const int index = value_of(indices, place(indices, index_strides));
-    if (index == start_over) return {};
-
-    Value value = unary(Value::Kind::take, node, index);
-    value.storage = &source.storage();
-    value.at = place(source, source_strides);
-    value.take_extent = source.shape[node.axis];
-    value.take_stride = source.strides[node.axis];
-    reads.push_back({&source, intern(std::move(value))});
-    return {reads.back().value};
+    const int rows = followed_axis(axes.positions[0].axis);
+    const int columns = followed_axis(axes.positions[1].axis);
+    return target_.resamples_by_rows && columns >= 0 && rows > columns ? split::turned : nullptr;
   }
 
-  [[gnu::noinline]] int load(const Window& x, const Affine& at) {
-    reads.push_back({&x, intern({.kind = Value::Kind::load, .type = x.type, .storage = &x.storage(), .at = at})});
-    return reads.back().value;
-  }
+  /// The axis of the domain that `axis` is or moves with, or -1.
+  [[nodiscard]] int followed_axis(int axis) const { return axis < max_rank ? axis : followed_axes_[axis - max_rank]; }
 
-  [[gnu::noinline]] static Value unary(Value::Kind kind, const Node& node, int input) {
-    return {.kind = kind, .type = node.type, .inputs = List<int>(1, input), .node = &node};
-  }
-
-  static bool same_function(const Node& a, const Node& b) {
-    if (&a == &b) return true;
-    // Two bare constants stay apart, so that the kernel does not change when their values happen to agree.
-    if (a.kind == Source::Kind::concat || (a.kind == Source::Kind::map && a.inputs.empty())) return false;
-    return a.routines == b.routines && a.formula == b.formula && a.reducer == b.reducer && a.constants == b.constants &&
-           a.taps[0].get() == b.taps[0].get() && a.taps[1].get() == b.taps[1].get();
-  }
-
-  [[gnu::noinline]] int intern(Value&& value) {
-    int index = 0;
-    for (const Value& old : values) {
-      if (old.kind == value.kind && old.type == value.type && old.storage == value.storage &&
-          old.parameter == value.parameter && old.inputs == value.inputs && old.at == value.at &&
-          old.source_axis == value.source_axis && old.positions == value.positions &&
-          old.take_extent == value.take_extent && old.take_stride == value.take_stride &&
-          (old.node == nullptr || same_function(*old.node, *value.node))) {
-        return index;
-      }
-      ++index;
+  /// The scope of `input`, when `evaluations` elements of the gather `node` are computed.
+  Scope scope_under(ir::ReadsGathered reading, const ir::Node& node, double evaluations, const ir::Edge& input) {
+    Scope scope{.id = ++scopes_,
+                .next_axis = scope_.next_axis + reading.axis_count,
+                .interpolated = scope_.interpolated || reading.taps > 1,
+                .size = static_cast<double>(input.size()),
+                .evaluations = evaluations * static_cast<double>(reading.taps)};
+    const double share = evaluations / static_cast<double>(element_count(node.shape));
+    if (reading.coordinate_inputs > 0) {
+      const Shape outer(node.shape.begin(), node.shape.begin() + reading.first_axis);
+      scope.runs = share * static_cast<double>(element_count(outer) * node.inputs.back().size());
+    } else if (target_.resamples_by_rows || node.inputs.size() > 1) {
+      scope.evaluations = std::min(scope.evaluations, share * scope.size);
     }
-    if (values.empty()) values.reserve(16);
+    return scope;
+  }
+
+  /// A value is computed again whenever an axis outside its innermost one moves. One that is the same all along the
+  /// reduced axes is computed once.
+  [[nodiscard]] double evaluations_of(const ir::Node& node, const ir::Affine& at) const {
+    if (scope_.id != 0)
+      return scope_.evaluations * std::min(1.0, static_cast<double>(element_count(node.shape)) / scope_.size);
+    const AxisSet axes = at.axes();
+    const bool per_row = domain_.reduced != 0 && (axes & domain_.reduced) == 0;
+    return static_cast<double>(domain_.count(per_row ? axes : first_axes(std::bit_width(axes))));
+  }
+
+  [[gnu::noinline]] void note_visit(ir::Word key, int node, const ir::Affine& at, int value) {
+    visit_index_.add(key, static_cast<int>(visits_.size()));
+    visits_.push_back({node, scope_.id, value, at});
+    if (find(node) == nullptr) {
+      fused_index_.add(node, static_cast<int>(fused.size()));
+      fused.push_back({node});
+    }
+    FusedNode& record = fused[fused_index_.find(node)];
+    record.evaluations += evaluations_of(graph_[node], at);
+    if (!values[value].is<ir::Load>()) record.gathered_runs += scope_.runs;
+  }
+
+  [[gnu::noinline]] int load(const ir::Edge& edge, const ir::Affine& at) {
+    const BufferView view = graph_.view_of(edge);
+    const int next = static_cast<int>(values.size());
+    const Index reach = edge.offset + span_of(edge.shape, edge.strides).last;
+    const int value = intern({ir::Load{view.buffer}, view.type, {}, ir::Address{at, reach}});
+    Index& known_reach = std::get<ir::Address>(values[value].placement).reach;
+    known_reach = std::max(known_reach, reach);
+
+    Index elements = value == next ? edge.distinct_elements() : 0;
+    if (at.axes() >> max_rank == 0) elements = std::min(elements, domain_.count(at.axes()));
+    if (scope_.runs > 0) elements = static_cast<Index>(std::min(static_cast<double>(elements), scope_.evaluations));
+    reads.push_back({view, elements, value});
+    return value;
+  }
+
+  [[gnu::noinline]] int intern(const ir::Operation& operation, const ir::Node& node, List<int> inputs,
+                               ir::Placement placement = {}) {
+    return intern({operation, node.type, std::move(inputs), std::move(placement), node.attachment});
+  }
+
+  [[gnu::noinline]] int intern(ir::Value&& value) {
+    ir::Word key = ir::hash_of(value.operation);
+    int height = 1;
+    for (const int input : value.inputs) {
+      key = ir::mixed(key, input);
+      height = std::max(height, heights_[input] + 1);
+    }
+    if (const ir::Address* address = value.address()) key = hash_of(address->at, key);
+    const int known = value_index_.find(key, [&](int number) { return values[number] == value; });
+    if (known != HashIndex::absent) return known;
+    value_index_.add(key, static_cast<int>(values.size()));
     values.push_back(std::move(value));
-    return index;
+    heights_.push_back(height);
+    return static_cast<int>(values.size()) - 1;
   }
 
+  AnnotatedGraph& graph_;
+  const Capabilities& target_;
   Domain& domain_;
-  Temporaries& temporaries_;
-  const Source* root_;
+  int root_;
+  bool computes_root_;
   int budget_;
-  bool recomputes_taps_;
+  /// How many values will lie above the one that is being looked for.
+  int depth_ = 0;
   Scope scope_;
   int scopes_ = 0;
+  /// By source axis of the present scope.
+  std::array<int, ir::max_source_axes> followed_axes_{};
   List<Visit> visits_;
+  /// By value, the longest chain that it ends.
+  List<int> heights_;
+  HashIndex visit_index_;
+  HashIndex value_index_;
+  HashIndex fused_index_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail

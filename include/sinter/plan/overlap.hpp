@@ -56,21 +56,37 @@ inline Index byte_address(const Window& x, Index offset) {
   return static_cast<Index>(x.storage().origin) + offset * size_of(x.type);
 }
 
-/// Whether two windows on storage of one device may have a byte in common.
-[[gnu::noinline]] inline bool may_overlap(const Window& a, const Window& b) {
-  const Storage& first = a.storage();
-  const Storage& second = b.storage();
-  const auto distance = static_cast<Index>(second.origin - first.origin);
-  if (first.space != second.space || distance >= first.bytes || -distance >= second.bytes) return false;
-  if (a.size == 0 || b.size == 0) return false;
+/// Strided elements in an address space.
+struct Footprint {
+  Index first_byte;
+  Index element_size;
+  const Shape& shape;
+  const Strides& strides;
+};
 
+/// Whether two footprints, neither of them empty, may have a byte in common.
+[[gnu::noinline]] inline bool may_overlap(const Footprint& a, const Footprint& b) {
   StrideEquation equation;
   for (int axis = 0; axis < a.shape.rank(); ++axis)
-    equation.add(a.strides[axis] * size_of(a.type), 0, a.shape[axis] - 1);
+    equation.add(a.strides[axis] * a.element_size, 0, a.shape[axis] - 1);
   for (int axis = 0; axis < b.shape.rank(); ++axis)
-    equation.add(b.strides[axis] * size_of(b.type), 1 - b.shape[axis], 0);
-  equation.add(1, 1 - size_of(b.type), size_of(a.type) - 1);
-  return equation.may_reach(byte_address(b, b.offset) - byte_address(a, a.offset));
+    equation.add(b.strides[axis] * b.element_size, 1 - b.shape[axis], 0);
+  equation.add(1, 1 - b.element_size, a.element_size - 1);
+  return equation.may_reach(b.first_byte - a.first_byte);
+}
+
+inline bool share_memory(const Storage& a, const Storage& b) {
+  const auto distance = static_cast<Index>(b.origin - a.origin);
+  return a.space == b.space && distance < a.bytes && -distance < b.bytes;
+}
+
+/// Whether two windows on storage of one device may have a byte in common.
+inline bool may_overlap(const Window& a, const Window& b) {
+  const auto footprint = [](const Window& x) {
+    return Footprint{byte_address(x, x.offset), size_of(x.type), x.shape, x.strides};
+  };
+  return share_memory(a.storage(), b.storage()) && a.size != 0 && b.size != 0 &&
+         may_overlap(footprint(a), footprint(b));
 }
 
 /// Whether every byte of `part` is known to be one of `whole`'s. Both are on storage of one device, and not empty.
@@ -116,15 +132,15 @@ inline Index byte_address(const Window& x, Index offset) {
   return std::all_of(digits.begin(), digits.end(), [](const Digit& digit) { return digit.reached < digit.extent; });
 }
 
-/// Whether two elements of a window may be the same memory.
-[[gnu::cold]] inline bool may_overlap_itself(const Window& x) {
+/// Whether two elements of these strides may be the same memory.
+[[gnu::cold]] inline bool may_overlap_itself(const Shape& shape, const Strides& strides) {
   // Two different coordinates have a first axis on which they differ.
-  for (int axis = 0; axis < x.shape.rank(); ++axis) {
-    if (x.shape[axis] == 1) continue;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] == 1) continue;
     StrideEquation equation;
-    equation.add(x.strides[axis], 1, x.shape[axis] - 1);
-    for (int later = axis + 1; later < x.shape.rank(); ++later) {
-      equation.add(x.strides[later], 1 - x.shape[later], x.shape[later] - 1);
+    equation.add(strides[axis], 1, shape[axis] - 1);
+    for (int later = axis + 1; later < shape.rank(); ++later) {
+      equation.add(strides[later], 1 - shape[later], shape[later] - 1);
     }
     if (equation.may_reach(0)) return true;
   }

@@ -1,0 +1,64 @@
+// What a kernel asks its caller for. Sizes, offsets and scalars are all arguments, so one kernel serves many tensors.
+#pragma once
+
+#include <sinter/codegen/types.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+struct Argument {
+  enum class What : std::uint8_t {
+    // The caller supplies these.
+    buffer,       ///< What `owner` loads from or stores to.
+    scratch,      ///< Memory for the partial results of a split reduction.
+    tap_indices,  ///< The tables of the resample `owner`, along its axis `index`.
+    tap_weights,
+    scalar,  ///< The scalar that `owner` loads; or, if that is a map, its constant `index`.
+
+    // `number_for` gives the rest. These belong to `owner`:
+    offset,  ///< From where its buffer is bound. The caller adds where that is.
+    stride,  ///< Along axis `index`.
+    start,   ///< Of its position `index`.
+    step,
+    taps,  ///< Of a resample, along its axis `index`.
+    outputs,
+    input_end,  ///< Where input `index` of a gather ends, if its inputs are laid end to end.
+
+    // These belong to axis `index`:
+    extent,
+    steps,  ///< What is left of the extent once vector lanes and registers have had their share.
+    tiles,  ///< As `steps`, but in whole tiles if there are any.
+
+    // And these to the whole kernel:
+    vector_extent,  ///< The elements along all the vector axes.
+    outer_steps,    ///< The steps along all axes that are not reduced.
+    row_steps,
+    row_length,
+    tile_width,  ///< In work-items.
+    tile_height,
+    teams,  ///< In a work-group.
+    team_size,
+    segments,
+    segment_length,
+    strips,
+    strip_length,
+    plane_bytes,
+  };
+  /// A GPU has no integer divider. A 32-bit n below 2^31, over the number, is `(mul_hi(n, multiplier) + n) >> shift`.
+  enum class Part : std::uint8_t { itself, multiplier, shift };
+  enum class Usage : std::uint8_t { scalar, read, written, read_and_written };
+
+  What what;
+  Part part = Part::itself;
+  /// Of a scalar, or of the elements of a buffer.
+  LaneType type = u32;
+  Usage usage = Usage::scalar;
+  /// Leaves no padding, so that the bytes of an argument are its identity.
+  std::array<std::uint8_t, 3> unused{};
+  /// The number of a value of the kernel. Its stores are numbered after its values.
+  int owner = 0;
+  int index = 0;
+
+  [[nodiscard]] bool is_buffer() const { return usage != Usage::scalar; }
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,0 +1,65 @@
+// Emits a kernel without reductions. A work-item computes one vector of each output, or a few along the unrolled axis.
+#pragma once
+
+#include <sinter/codegen/emit/values.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+/// The steps of this work-item along each axis. It returns early if it has none.
+inline StepsByAxis find_steps(Values& values) {
+  using What = Argument::What;
+  const AxisSet axes = first_axes(values.kernel.rank);
+  const Indexing& index = values.index;
+  if (!values.schedule.tiled) {
+    const Term item = index.grid("item", GridIndex::item_in_launch);
+    values.out.return_if(item >= index.size(What::outer_steps));
+    return index.unflatten(item, axes);
+  }
+
+  StepsByAxis steps = index.unflatten(index.grid("tile", GridIndex::group), axes);
+  const auto enter_tile = [&](int axis, What tile_size, Term within) {
+    steps[axis] = named("i", steps[axis] * index.size(tile_size) + within);
+    values.out.return_if(steps[axis] >= index.size(What::steps, axis));
+  };
+  const Quotient place = index.divide(index.grid("member", GridIndex::item_in_group), What::tile_height, 0, "row");
+  enter_tile(values.kernel.rank - 1, What::tile_width, place.quotient);
+  enter_tile(values.scheduled.unrolled_axis(), What::tile_height, place.remainder);
+  return steps;
+}
+
+/// All the vectors are loaded, then computed, then stored, so that their loads overlap.
+inline void emit_unrolled(Values& values, int axis, Point& origin) {
+  const auto& stores = values.kernel.stores;
+  const int unroll = values.schedule.along.registers;
+  const Term extent = values.index.size(Argument::What::extent, axis);
+  origin.first_unrolled = named("i", origin.coordinates[axis].lanes * unroll);
+  for (const ir::Store& store : stores) values.hoist(store.value, axis_bit(axis), origin);
+
+  Batch batch;
+  for (int k = 0; k < unroll; ++k) {
+    Point& point = batch.emplace_back(origin, axis_bit(axis));
+    const Term wanted = named("i", origin.first_unrolled + k);
+    point.unrolled = k;
+    point.exists = named("exists", wanted < extent);
+    point.coordinates[axis] = {k == 0 ? wanted : named("i", minimum(wanted, extent - 1))};
+    for (const ir::Store& store : stores) values.prefetch(store.value, point);
+  }
+  for (Point& point : batch) {
+    for (const ir::Store& store : stores) values.at(store.value, point);
+  }
+  for (Point& point : batch) {
+    values.out.begin_if(point.exists);
+    for (const ir::Store& store : stores) values.store(store, point);
+    values.out.end();
+  }
+}
+
+inline void emit_map_kernel(Values& values) {
+  const int axis = values.scheduled.unrolled_axis();
+  const auto point = std::make_unique<Point>();
+  values.index.move_to(*point, find_steps(values));
+  if (axis >= 0) return emit_unrolled(values, axis, *point);
+  for (const ir::Store& store : values.kernel.stores) values.store(store, *point);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,0 +1,58 @@
+// Where in its domain a work-item is, and what it has computed there.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <sinter/codegen/statements/terms.hpp>
+#include <sinter/ir/kernel.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+/// Where the lanes of a vector are along one axis, or in one buffer.
+struct Coordinate {
+  /// Of each lane; a scalar if they agree.
+  Term lanes{};
+  /// Of lane 0, if each further lane is one more.
+  Term first{};
+};
+
+/// A place in the domain, for one vector or one element. Every coordinate is in bounds: a lane or a vector that would
+/// lie past the end repeats a place that exists, so that loads need no branch around them.
+struct Location {
+  std::array<Coordinate, ir::max_kernel_axes> coordinates{};
+  /// Of lane 0, along all the vector axes taken as one.
+  Term flat{};
+  /// How many lanes exist, if that may be fewer than all.
+  Term count{};
+  /// For one of the vectors that a work-item holds in registers: whether it exists, and whether each lane does.
+  Term exists{};
+  Term lanes_exist{};
+  /// Whether memory may be read here. Set only where another work-item could be overwriting it.
+  Term readable{};
+  /// Along the unrolled axis of a map: the coordinate of the work-item's first vector, and which of them this is.
+  Term first_unrolled{};
+  int unrolled = 0;
+};
+
+/// A location, and the values already emitted there. It must not outlive the block of code that it was made in.
+struct Point : Location {
+  Point() = default;
+  /// A point that will differ from `outer` along `axes` only, and so shares the values that do not vary along those.
+  Point(const Point& outer, AxisSet axes) : Location(outer), parent(&outer), moved(axes) {}
+
+  const Point* parent = nullptr;
+  AxisSet moved = 0;
+  std::map<int, Term> known;
+};
+
+/// `outer`, moved along one axis. It is on the heap, since gathers nest and a thread's stack may be small.
+inline std::unique_ptr<Point> point_along(int axis, const Coordinate& coordinate, const Point& outer) {
+  auto point = std::make_unique<Point>(outer, axis_bit(axis));
+  point->coordinates[axis] = coordinate;
+  return point;
+}
+
+/// The points of the vectors that a work-item holds at once.
+using Batch = std::vector<Point>;
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,0 +1,138 @@
+// Emits one launch of a kernel with reductions: each level of them in turn, then the stores.
+//
+// A reduction's level is how many must finish, one after another, to have it: in softmax the maximum is at level 1 and
+// the sum at level 2. Work-groups cannot wait for each other, so where they share a row each level takes a launch:
+//
+//   launch 0   reduces segments for level 1, and saves them
+//   launch 1   merges those of level 1; reduces segments for level 2, and saves them
+//   launch 2   merges those of both levels; stores what there is one of for each row, or saves the merged results
+//   launch 3   only if every element of the row is stored: restores the merged results, and stores
+#pragma once
+
+#include <memory>
+#include <sinter/codegen/emit/moments.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+inline std::unique_ptr<Reduction> make_reduction(Values& values, Row& row, int number) {
+  using Made = std::unique_ptr<Reduction>;
+  return ir::visit_rule(
+      values.kernel.values[number].find<ir::Reduce>()->reducer,
+      ir::Cases{
+          [&](ir::MomentsRule /*rule*/) -> Made { return std::make_unique<MomentsReduction>(values, row, number); },
+          [&](auto rule) -> Made { return std::make_unique<FoldReduction>(values, row, number, fold_by(rule)); }});
+}
+
+class ReductionKernel {
+ public:
+  ReductionKernel(Values& values, int launch)
+      : values_(values),
+        kernel_(values.kernel),
+        schedule_(values.schedule),
+        out_(values.out),
+        launch_(launch),
+        row_(values, launch) {}
+
+  void emit() {
+    const int levels = values_.scheduled.level_count();
+    for (int level = 1; level <= levels; ++level) {
+      const Level reductions = reductions_at(level);
+      // In scratch memory, the merged result comes after those of the segments.
+      const Term merged = values_.index.size(Argument::What::segments);
+      if (launch_ > levels) {
+        for (const auto& [number, reduction] : reductions) reduction->restore(merged);
+      } else if (schedule_.is_split() && level <= launch_) {
+        out_.comment("Merge the segments of the row.");
+        for (const auto& [number, reduction] : reductions) reduction->merge_segments();
+        if (launch_ == levels && writes_whole_rows(kernel_)) save(reductions, merged);
+      } else {
+        out_.comment(schedule_.is_split() ? "Reduce this segment of the row." : "Reduce the row.");
+        reduce(reductions);
+        if (schedule_.is_split()) return save(reductions, row_.segment);
+      }
+      publish(reductions);
+    }
+    if (launch_ + 1 == values_.scheduled.launch_count()) store();
+  }
+
+ private:
+  /// By the numbers of their values.
+  using Level = std::map<int, std::unique_ptr<Reduction>>;
+
+  Level reductions_at(int level) {
+    Level reductions;
+    for (int number = 0; number < value_count(kernel_); ++number) {
+      if (kernel_.values[number].is<ir::Reduce>() && values_.scheduled.level_of(number) == level)
+        reductions.emplace(number, make_reduction(values_, row_, number));
+    }
+    return reductions;
+  }
+
+  /// Reductions of one level share one walk along the row.
+  void reduce(const Level& reductions) {
+    std::vector<int> inputs;
+    for (const auto& [number, reduction] : reductions) inputs.push_back(reduction->input);
+    if (schedule_.is_resident()) {
+      Batch& batch = row_.begin_walk(inputs);
+      for (const auto& [number, reduction] : reductions) reduction->reduce_registers(batch);
+      return row_.end_walk();
+    }
+    for (const auto& [number, reduction] : reductions) reduction->before_loop();
+    Batch& batch = row_.begin_walk(inputs);
+    for (const auto& [number, reduction] : reductions) reduction->in_loop(batch);
+    row_.end_walk();
+    for (const auto& [number, reduction] : reductions) reduction->after_loop();
+  }
+
+  void save(const Level& reductions, Term segment) {
+    out_.begin_if(row_.team.has_row & equal(row_.team.rank, 0));
+    for (const auto& [number, reduction] : reductions) reduction->save(segment);
+    out_.end();
+  }
+
+  /// Makes the results known to the values that use them.
+  void publish(const Level& reductions) {
+    std::map<int, Partial> results;
+    for (const auto& [number, reduction] : reductions)
+      row_.point.known[number] = (results[number] = reduction->finish())[0];
+    for (int number = 0; number < value_count(kernel_); ++number) {
+      if (!kernel_.values[number].is<ir::SecondComponent>()) continue;
+      if (const auto found = results.find(kernel_.values[number].inputs[0]); found != results.end())
+        row_.point.known[number] = found->second[1];
+    }
+  }
+
+  void store() {
+    std::vector<int> at_every_element;
+    for (const ir::Store& store : kernel_.stores) {
+      if (writes_whole_row(kernel_, store)) at_every_element.push_back(store.value);
+    }
+    out_.comment("Write the results.");
+    if (at_every_element.size() < kernel_.stores.size()) {
+      const Term leads_team = row_.team.has_row & equal(row_.team.rank, 0);
+      store_if(leads_team & equal(row_.segment, 0), /*whole_rows=*/false, row_.point);
+    }
+    if (at_every_element.empty()) return;
+    for (const Point& point : row_.begin_walk(at_every_element)) store_if(point.exists, /*whole_rows=*/true, point);
+    row_.end_walk();
+  }
+
+  /// Emits the stores that write whole rows, or the others.
+  void store_if(Term condition, bool whole_rows, const Point& point) {
+    out_.begin_if(condition);
+    const auto inside = std::make_unique<Point>(point, 0);
+    for (const ir::Store& store : kernel_.stores) {
+      if (writes_whole_row(kernel_, store) == whole_rows) values_.store(store, *inside);
+    }
+    out_.end();
+  }
+
+  Values& values_;
+  const ir::Kernel& kernel_;
+  const Schedule& schedule_;
+  Builder& out_;
+  int launch_;
+  Row row_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,0 +1,104 @@
+// Emits the values of a kernel on demand, each once for a point.
+//
+// Asking for a value at a point asks for its inputs, at that point or at others that a gather chooses. What is emitted
+// first runs first, so `hoist` and `prefetch` set the order of the code by asking early.
+#pragma once
+
+#include <memory>
+#include <sinter/codegen/emit/indexing.hpp>
+#include <utility>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+class Values {
+ public:
+  /// Emits value `number` itself. It calls `at` for the inputs.
+  using Lowering = Term (*)(Values& values, int number, Point& point);
+
+  Values(const ScheduledKernel& whole, Lowering lowering)
+      : scheduled(whole), kernel(whole.kernel), schedule(whole.schedule), index(out, whole), lowering_(lowering) {}
+
+  Term at(int number, Point& point) {
+    const AxisSet axes = kernel.values[number].axes;
+    for (const Point* place = &point; place != nullptr; place = (place->moved & axes) == 0 ? place->parent : nullptr) {
+      if (const auto found = place->known.find(number); found != place->known.end()) return found->second;
+    }
+    return point.known[number] = lowering_(*this, number, point);
+  }
+
+  Term input(int number, int k, Point& point) { return at(kernel.values[number].inputs[k], point); }
+
+  /// Input `k` of a gather, at `coordinate` along its first source axis.
+  Term gathered_input(int number, int k, const Point& point, const Coordinate& coordinate) {
+    return input(number, k, *point_along(kernel.values[number].source_axes()->first, coordinate, point));
+  }
+
+  /// Emits the parts of a value that do not vary along `axes`, ahead of a loop over those.
+  void hoist(int number, AxisSet axes, Point& point) {
+    for_each_part(number, [&](int part, const ir::Value& value) {
+      const bool invariant = (value.axes & (axes | source_axis_set)) == 0;
+      if (invariant) at(part, point);
+      // A concat computes only the input that it needs.
+      return !invariant && !value.is<ir::Concat>();
+    });
+  }
+
+  /// Emits the plain loads of a value, so that those of several points are in flight together.
+  void prefetch(int number, Point& point) {
+    for_each_part(number, [&](int part, const ir::Value& value) {
+      if (value.is<ir::Load>()) at(part, point);
+      return value.is<ir::Map>() && !point.known.contains(part);
+    });
+  }
+
+  /// `store` is one of the kernel's own.
+  void store(const ir::Store& store, Point& point) {
+    const int owner = value_count(kernel) + static_cast<int>(&store - kernel.stores.data());
+    const Type type = kernel.values[store.value].type;
+    const Term value = at(store.value, point);
+    const Term buffer = out.argument(
+        {.what = Argument::What::buffer, .type = type, .usage = Argument::Usage::written, .owner = owner}, "out");
+    const Coordinate address = index.address(owner, "out", point);
+    const Term bits = to_stored(type, value);
+    out.store(access_at(buffer, address, index.has_aligned_vectors(store.address.at), point),
+              address.lanes.width == 1 ? lane_of(bits, 0) : broadcast(bits, address.lanes.width));
+  }
+
+  /// The lanes that value `number` has at `location`.
+  [[nodiscard]] int width_of(int number, const Location& location) const {
+    int width = 1;
+    for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
+      if (contains(kernel.values[number].axes, axis))
+        width = std::max<int>(width, location.coordinates[axis].lanes.width);
+    }
+    return width;
+  }
+
+  const ScheduledKernel& scheduled;
+  const ir::Kernel& kernel;
+  const Schedule& schedule;
+  Builder out;
+  const Indexing index;
+
+ private:
+  /// Visits a value and, wherever `visit` says so, its inputs; each once, the latest first.
+  template <class Visit>
+  void for_each_part(int number, const Visit& visit) {
+    std::vector<int> heap{number};
+    for (int previous = -1; !heap.empty();) {
+      std::pop_heap(heap.begin(), heap.end());
+      const int part = heap.back();
+      heap.pop_back();
+      const ir::Value& value = kernel.values[part];
+      if (std::exchange(previous, part) == part || !visit(part, value)) continue;
+      for (const int input : value.inputs) {
+        heap.push_back(input);
+        std::push_heap(heap.begin(), heap.end());
+      }
+    }
+  }
+
+  Lowering lowering_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

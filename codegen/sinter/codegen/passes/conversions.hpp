@@ -1,0 +1,85 @@
+// Spells out Sinter's casts, and its 16-bit floats, in the conversions that a language has.
+//
+// Sinter defines a cast for every input: a float that is out of range gives the nearest integer that is in range, NaN
+// gives 0, and a 16-bit float is rounded once, to even. Languages leave those cases open, or drivers differ on them.
+#pragma once
+
+#include <sinter/codegen/passes/rewrite.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+/// 1.5 * 2^23, and its bits. The floats around it are 1 apart, so adding a small number to it rounds that to even and
+/// leaves the integer in the low bits. Both ways, this spares a GPU's slow conversion unit.
+inline constexpr double rounding_bias = 0x1.8p23;
+inline constexpr Index rounding_bias_bits = 0x4B400000;
+
+inline Term number_to_float(LaneType type, Term x) {
+  if (type != Type::f32 || bytes_of(x.type) >= 4) return convert(type, x);
+  const Term bits = native(Primitive::add, convert(Type::i32, x), x.builder->number(Type::i32, rounding_bias_bits));
+  return reinterpret(type, bits) - x.builder->real(type, rounding_bias);
+}
+
+inline Term float_to_narrow_integer(LaneType type, Term x, bool rounds) {
+  // The native maximum takes NaN to the lower limit, which for an unsigned type is the 0 that is wanted.
+  const Term number = is_signed(type) ? select(is_nan(x), number_like(x, 0), x) : x;
+  const Term at_least = native(Primitive::maximum, number, number_like(x, lowest(type)));
+  const Term clamped = native(Primitive::minimum, at_least, number_like(x, highest(type)));
+  if (rounds && x.type == Type::f32) return convert(type, reinterpret(u32, clamped + real_like(x, rounding_bias)));
+  return convert(type, rounds ? apply(Primitive::round, clamped) : clamped);
+}
+
+/// Drivers differ on NaN and on the largest values in their saturating conversions, so the limits are spelled out.
+inline Term float_to_integer(LaneType type, Term x, bool rounds) {
+  if (bytes_of(type) < 4) return float_to_narrow_integer(type, x, rounds);
+  if (rounds) x = apply(Primitive::round, x);
+  // The highest integer may not be a float, but the one past it is.
+  const Term past = real_like(x, -static_cast<double>(lowest(type)));
+  const Term at_least = native(Primitive::maximum, x, number_like(x, lowest(type)));
+  const Term converted = convert(type, select(x < past, at_least, number_like(x, 0)));
+  return select(x >= past, x.builder->number(type, highest(type)), converted);
+}
+
+inline Term legal_cast(LaneType type, Term x, bool saturates) {
+  if (type == Type::boolean) return not_equal(x, number_like(x, 0));
+  if (x.type == Type::boolean) return select(x, x.builder->number(type, 1), x.builder->number(type, 0));
+  if (is_float(type)) return number_to_float(type, x);
+  if (is_float(x.type)) return float_to_integer(type, x, saturates);
+  return convert(type, x, saturates ? Convert::saturating : Convert::plain);
+}
+
+/// `x` as a float whose last bit says whether anything was lost, so that rounding it again rounds only once.
+inline Term rounded_to_odd(Term x) {
+  if (x.type == Type::f32 || bytes_of(x.type) < 4) return convert(Type::f32, x);
+  const Term toward_zero = convert(Type::f32, x, Convert::toward_zero);
+  const Term lost = legal_cast(u32, not_equal(convert(x.type, toward_zero), x), false);
+  return reinterpret(Type::f32, reinterpret(u32, toward_zero) | lost);
+}
+
+/// A bfloat16 is the upper half of a float. Adding just under half of its last place, and one more if that is odd,
+/// rounds to even.
+inline Term float_to_bfloat(Term x) {
+  constexpr Index under_half = 0x7FFF;
+  constexpr Index quiet_nan = 0x7FC0;
+  const Term bits = reinterpret(u32, x);
+  const Term half_word = number_like(bits, 16);
+  const Term is_odd = native(Primitive::shift_right, bits, half_word) & number_like(bits, 1);
+  const Term rounded = native(Primitive::shift_right, bits + under_half + is_odd, half_word);
+  return convert(Type::u16, select(is_nan(x), number_like(bits, quiet_nan), rounded));
+}
+
+inline Term legalize_conversion(const Instruction& instruction, Terms operands, const Language& /*language*/) {
+  const Term x = operands[0];
+  Builder& out = *x.builder;
+  if (const auto* cast = instruction.as<CastLanes>()) return legal_cast(instruction.type, x, cast->saturates);
+  if (const auto* encode = instruction.as<Encode>()) {
+    if (encode->format == Type::bf16) return float_to_bfloat(rounded_to_odd(x));
+    return out.expression(Intrinsic::to_half, Type::u16, x.width, {rounded_to_odd(x)});
+  }
+  if (const auto* decode = instruction.as<Decode>()) {
+    if (decode->format == Type::f16) return out.expression(Intrinsic::from_half, Type::f32, x.width, {x});
+    return reinterpret(Type::f32, native(Primitive::shift_left, convert(u32, x), out.number(u32, 16)));
+  }
+  return {};
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

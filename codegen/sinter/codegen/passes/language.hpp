@@ -1,0 +1,21 @@
+// What a shading language, and the drivers that compile it, can be trusted with. Each renderer has one of these.
+#pragma once
+
+#include <sinter/codegen/types.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+struct Language {
+  /// Whether signed integers wrap, and narrow ones compute in their own type. If not, arithmetic goes through unsigned.
+  bool integers_wrap = true;
+  /// Whether there are vectors of booleans. If not, a comparison gives a mask: integers with all bits set, or none.
+  bool has_boolean_vectors = true;
+  /// Whether a load or a store can take a count of lanes. If not, each lane of a partial vector is moved by itself.
+  bool moves_partial_vectors = false;
+  /// Whether an aligned vector of 8-bit or 16-bit elements should be moved as 32-bit words.
+  bool moves_words = false;
+  /// Whether the vector form of a function must be avoided. Null if none must.
+  bool (*is_scalar_only)(Primitive op, LaneType type) = nullptr;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

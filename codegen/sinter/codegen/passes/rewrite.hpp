@@ -1,0 +1,35 @@
+// The loop that every legalizing pass shares: copy the code, and let a rule replace the instructions that it knows.
+#pragma once
+
+#include <sinter/codegen/passes/language.hpp>
+#include <sinter/codegen/statements/terms.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+/// Appends what stands for `instruction` and gives that, or gives no term to have it copied. The operands are already
+/// those of the new code. What a rule appends is not offered to it again.
+using Rewrite = Term (*)(const Instruction& instruction, Terms operands, const Language& language);
+
+/// Fills `operands` with what those of `instruction` have become.
+inline void look_up_operands(const Code& code, const Instruction& instruction, Terms replacements,
+                             std::vector<Term>& operands) {
+  operands.clear();
+  for (const Id id : code.operands_of(instruction)) operands.push_back(id == absent ? Term{} : replacements[id]);
+}
+
+inline Code rewrite(const Code& code, Rewrite rule, const Language& language) {
+  Builder out;
+  out.code.instructions.reserve(code.instructions.size());
+  out.code.operands.reserve(code.operands.size());
+  std::vector<Term> replacements;
+  replacements.reserve(code.instructions.size());
+  std::vector<Term> operands;
+  for (const Instruction& instruction : code.instructions) {
+    look_up_operands(code, instruction, replacements, operands);
+    const Term replacement = operands.empty() ? Term{} : rule(instruction, operands, language);
+    replacements.push_back(replacement ? named(instruction.hint, replacement) : out.copy(instruction, operands));
+  }
+  return std::move(out.code);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

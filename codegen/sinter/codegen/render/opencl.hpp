@@ -1,0 +1,402 @@
+// Prints legalized code as OpenCL C 1.2 that needs no extension but, for doubles, cl_khr_fp64.
+//
+// This is the only file that knows OpenCL's spelling. It decides nothing: each instruction has one form.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <set>
+#include <sinter/codegen/passes/language.hpp>
+#include <sinter/codegen/render/listing.hpp>
+#include <stdexcept>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+/// In PoCL 3.1's vector forms of these, one lane's value spoils the others.
+inline bool is_scalar_only_in_opencl(Primitive op, LaneType type) {
+  return op == Primitive::sin || op == Primitive::cos || (op == Primitive::remainder && is_float(type)) ||
+         (op == Primitive::pow && type == Type::f64);
+}
+
+inline constexpr Language opencl_c{.integers_wrap = false,
+                                   .has_boolean_vectors = false,
+                                   .moves_partial_vectors = true,
+                                   .moves_words = true,
+                                   .is_scalar_only = is_scalar_only_in_opencl};
+
+class OpenClRenderer {
+ public:
+  explicit OpenClRenderer(const Routine& routine) : routine_(routine), code_(routine.code) {}
+
+  /// The kernel is named `sinter_kernel`.
+  RenderedKernel render() && {
+    const std::vector<TextPlace> placements = place_expressions(code_);
+    texts_.resize(code_.instructions.size());
+    for (id_ = 0; id_ < code_.size(); ++id_) {
+      source_.uses_double = source_.uses_double || self().type == Type::f64;
+      if (const auto* statement = std::get_if<Statement>(&self().action)) {
+        std::visit([&](const auto& kind) { print(kind); }, *statement);
+        continue;
+      }
+      Text text = std::visit([&](const auto& kind) { return spell(kind); }, std::get<Computation>(self().action));
+      const bool is_inline = placements[id_] == TextPlace::in_every_user || self().is<LocalArray>() ||
+                             (placements[id_] == TextPlace::in_user && text.words.size() <= longest_inline);
+      if (is_inline) {
+        texts_[id_] = std::move(text);
+      } else {
+        body_.line({"const ", declare(), " = ", text.words, ";"});
+      }
+    }
+
+    // Left to itself, a compiler may fuse a product into one of its uses and not another, so that x - mean(x) is not 0.
+    source_.text = join({"// ", routine_.summary, "\n",
+                         source_.uses_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                         "#pragma OPENCL FP_CONTRACT OFF\n\n", helpers_,
+                         "__kernel __attribute__((reqd_work_group_size(", std::to_string(routine_.group_size),
+                         ", 1, 1)))\nvoid sinter_kernel(", parameters_, ") {\n", body_.text, "}\n"});
+    return std::move(source_);
+  }
+
+ private:
+  static constexpr std::size_t longest_inline = 72;
+
+  /// How loosely the outermost operator of a text binds.
+  enum Precedence : std::uint8_t { primary, prefix, product, sum, bitwise, loose };
+  struct Text {
+    std::string words;
+    Precedence precedence = primary;
+  };
+  /// An operator, or if it is `primary` a function.
+  struct Spelling {
+    const char* symbol;
+    Precedence precedence = primary;
+  };
+
+  static Spelling spelling_of(Primitive op, LaneType type) {
+    const bool is_real = is_float(type);
+    switch (op) {
+      case Primitive::add: return {"+", sum};
+      case Primitive::subtract: return {"-", sum};
+      case Primitive::multiply: return {"*", product};
+      case Primitive::divide: return {"/", product};
+      case Primitive::remainder: return is_real ? Spelling{"fmod"} : Spelling{"%", product};
+      case Primitive::multiply_add: return {"fma"};
+      case Primitive::negate: return {"-", prefix};
+      case Primitive::abs: return {"fabs"};
+      case Primitive::maximum: return {is_real ? "fmax" : "max"};
+      case Primitive::minimum: return {is_real ? "fmin" : "min"};
+      case Primitive::add_sat: return {"add_sat"};
+      case Primitive::sub_sat: return {"sub_sat"};
+      case Primitive::less: return {"<", loose};
+      case Primitive::less_equal: return {"<=", loose};
+      case Primitive::equal: return {"==", loose};
+      case Primitive::bit_and: return {"&", bitwise};
+      case Primitive::bit_or: return {"|", bitwise};
+      case Primitive::bit_xor: return {"^", bitwise};
+      case Primitive::bit_not: return {type == Type::boolean ? "!" : "~", prefix};
+      case Primitive::shift_left: return {"<<", bitwise};
+      case Primitive::shift_right: return {">>", bitwise};
+      case Primitive::select: return {"select"};
+      case Primitive::sqrt: return {"sqrt"};
+      case Primitive::rsqrt: return {"rsqrt"};
+      case Primitive::exp: return {"exp"};
+      case Primitive::expm1: return {"expm1"};
+      case Primitive::log: return {"log"};
+      case Primitive::log1p: return {"log1p"};
+      case Primitive::sin: return {"sin"};
+      case Primitive::cos: return {"cos"};
+      case Primitive::tanh: return {"tanh"};
+      case Primitive::erf: return {"erf"};
+      case Primitive::floor: return {"floor"};
+      case Primitive::ceil: return {"ceil"};
+      case Primitive::round: return {"rint"};
+      case Primitive::pow: return {"pow"};
+      case Primitive::atan2: return {"atan2"};
+      case Primitive::mul_sat: break;
+    }
+    not_legalized();
+  }
+
+  [[noreturn]] static void not_legalized() { throw std::logic_error("codegen: OpenCL C has no such operation"); }
+
+  static std::string lanes_suffix(int width) { return width == 1 ? "" : std::to_string(width); }
+
+  /// A boolean is an `int` that is 0 or 1.
+  static std::string type_name(LaneType type, int width = 1) {
+    if (type == Type::boolean) return "int";
+    const int bytes = bytes_of(type);
+    if (is_float(type)) return join({bytes == 8 ? "double" : "float", lanes_suffix(width)});
+    const char* name = bytes == 1 ? "char" : bytes == 2 ? "short" : bytes == 4 ? "int" : "long";
+    return join({is_signed(type) ? "" : "u", name, lanes_suffix(width)});
+  }
+  static std::string type_name(const Instruction& of) { return type_name(of.type, of.width); }
+
+  // The instruction in hand, and its operands.
+
+  [[nodiscard]] const Instruction& self() const { return code_[id_]; }
+  [[nodiscard]] Id operand_id(std::size_t k) const { return code_.operands_of(self())[k]; }
+  [[nodiscard]] bool has_operand(std::size_t k) const { return operand_id(k) != absent; }
+  [[nodiscard]] const Instruction& operand(std::size_t k) const { return code_[operand_id(k)]; }
+
+  /// In parentheses if it binds more loosely than `loosest`.
+  static std::string bound(const Text& text, Precedence loosest) {
+    return text.precedence <= loosest ? text.words : join({"(", text.words, ")"});
+  }
+  [[nodiscard]] std::string text_of(std::size_t k, Precedence loosest = loose) const {
+    return bound(texts_[operand_id(k)], loosest);
+  }
+
+  /// Names the instruction, and gives its type and name.
+  std::string declare() {
+    texts_[id_] = {body_.fresh_name(self().hint != nullptr ? self().hint : "v")};
+    return join({type_name(self()), " ", texts_[id_].words});
+  }
+
+  [[nodiscard]] Text call(std::string_view function) const {
+    std::string words = join({function, "("});
+    for (std::size_t k = 0; k < self().operand_count; ++k) words += join({k == 0 ? "" : ", ", text_of(k)});
+    return {words + ")"};
+  }
+
+  static Text cast_to(LaneType type, const Text& x) {
+    return {join({"(", type_name(type), ")", bound(x, prefix)}), prefix};
+  }
+
+  /// C promotes the narrow scalar operands of an operator to `int`.
+  [[nodiscard]] Text demoted(const Text& x) const {
+    return self().width == 1 && self().type != Type::boolean && bytes_of(self().type) < 4 ? cast_to(self().type, x) : x;
+  }
+
+  [[nodiscard]] Text infix(const char* symbol, Precedence precedence) const {
+    // Few readers know how the operators on bits bind, so their operands get parentheses that C does not need.
+    const Precedence left = precedence == bitwise ? prefix : std::min(precedence, sum);
+    const Precedence right = precedence == sum ? product : precedence == loose ? sum : prefix;
+    return demoted({join({text_of(0, left), " ", symbol, " ", text_of(1, right)}), precedence});
+  }
+
+  /// Defines a function ahead of the kernel, once, and gives its name.
+  std::string helper(const std::string& result, const std::string& name, std::initializer_list<std::string_view> rest) {
+    if (declared_.insert(name).second) helpers_ += join({result, " ", name, join(rest), "}\n\n"});
+    return name;
+  }
+
+  // Expressions.
+
+  [[nodiscard]] Text spell(const Literal& literal) const {
+    const LaneType type = self().type;
+    if (is_float(type)) return spell_real(type, std::bit_cast<double>(literal.bits));
+    const auto value = static_cast<Index>(literal.bits);
+    // The magnitude of the most negative number is not a number of its type.
+    if (is_signed(type) && bytes_of(type) >= 4 && value == lowest(type))
+      return {type == Type::i64 ? "LONG_MIN" : "INT_MIN"};
+    const char* suffix = type == Type::i64 ? "L" : type == u32 ? "u" : type == u64 ? "UL" : "";
+    return demoted({std::to_string(value) + suffix, value < 0 ? prefix : primary});
+  }
+
+  static Text spell_real(LaneType type, double value) {
+    if (std::isnan(value)) return cast_to(type, {"NAN"});
+    if (std::isinf(value)) return cast_to(type, {value < 0 ? "-INFINITY" : "INFINITY"});
+    std::array<char, 32> digits{};
+    char* end = type == Type::f32 ? std::to_chars(digits.data(), &digits.back(), static_cast<float>(value)).ptr
+                                  : std::to_chars(digits.data(), &digits.back(), value).ptr;
+    const std::string_view number(digits.data(), static_cast<std::size_t>(end - digits.data()));
+    const bool is_whole = number.find_first_of(".e") == std::string_view::npos;
+    return {join({number, is_whole ? ".0" : "", type == Type::f32 ? "f" : ""}), number[0] == '-' ? prefix : primary};
+  }
+
+  Text spell(const Argument& argument) {
+    const std::string name = name_of(argument, self().hint);
+    if (!declared_.insert(name).second) return {name};
+    const bool may_overlap = routine_.buffers_overlap || argument.usage == Argument::Usage::read_and_written;
+    parameters_ += parameters_.empty() ? "\n    " : ",\n    ";
+    parameters_ += argument.is_buffer()
+                       ? join({address_space(self()), type_name(self()), may_overlap ? "* " : "* restrict ", name})
+                       : join({"const ", type_name(self()), " ", name});
+    source_.arguments.push_back(argument);
+    return {name};
+  }
+
+  Text spell(const LocalArray& array) {
+    const std::string name = body_.fresh_name("shared");
+    body_.line({"__local uchar ", name, "[", std::to_string(array.bytes), "] __attribute__((aligned(128)));"});
+    return {name};
+  }
+
+  [[nodiscard]] Text spell(GridIndex index) const {
+    switch (index) {
+      case GridIndex::item_in_launch: return cast_to(self().type, {"get_global_id(0)"});
+      case GridIndex::item_in_group: return cast_to(self().type, {"get_local_id(0)"});
+      case GridIndex::group: return cast_to(self().type, {"get_group_id(0)"});
+      case GridIndex::group_count: return cast_to(self().type, {"get_num_groups(0)"});
+    }
+    not_legalized();
+  }
+
+  static Text spell(const Apply& /*apply*/) { not_legalized(); }
+  static Text spell(const CastLanes& /*cast*/) { not_legalized(); }
+  static Text spell(const Encode& /*encode*/) { not_legalized(); }
+  static Text spell(const Decode& /*decode*/) { not_legalized(); }
+
+  [[nodiscard]] Text spell(const Native& native) const {
+    const auto [symbol, precedence] = spelling_of(native.op, self().type);
+    if (native.op == Primitive::select) {
+      if (operand(0).width > 1) return {join({symbol, "(", text_of(2), ", ", text_of(1), ", ", text_of(0), ")"})};
+      return demoted({join({text_of(0, sum), " ? ", text_of(1, sum), " : ", text_of(2, sum)}), loose});
+    }
+    if (precedence == primary) return call(symbol);
+    return precedence == prefix ? demoted({join({symbol, text_of(0, primary)}), prefix}) : infix(symbol, precedence);
+  }
+
+  /// Half floats convert only on their way to or from memory, which may be private. That needs no extension.
+  Text spell(Intrinsic intrinsic) {
+    const std::string type = type_name(self());
+    const std::string lanes = lanes_suffix(self().width);
+    switch (intrinsic) {
+      case Intrinsic::not_equal: return infix("!=", loose);
+      case Intrinsic::multiply_high: return call("mul_hi");
+      case Intrinsic::to_half:
+        return call(helper(type, "to_half" + lanes,
+                           {"(const float", lanes, " x) {\n  ", type, " bits;\n  vstore_half", lanes,
+                            "_rte(x, 0, (half*)&bits);\n  return bits;\n"}));
+      case Intrinsic::from_half:
+        return call(helper(type, "from_half" + lanes,
+                           {"(const ushort", lanes, " x) {\n  return vload_half", lanes, "(0, (const half*)&x);\n"}));
+    }
+    not_legalized();
+  }
+
+  [[nodiscard]] Text spell(Convert how) const {
+    const std::string type = type_name(self());
+    switch (how) {
+      case Convert::plain:
+        if (self().width > 1 || is_float(self().type) || is_float(operand(0).type)) return call("convert_" + type);
+        return cast_to(self().type, texts_[operand_id(0)]);
+      case Convert::saturating: return call(join({"convert_", type, "_sat"}));
+      case Convert::toward_zero: return call(join({"convert_", type, "_rtz"}));
+      case Convert::same_bits: return call("as_" + type);
+    }
+    not_legalized();
+  }
+
+  [[nodiscard]] Text spell(const Assemble& /*assemble*/) const {
+    return {call(join({"(", type_name(self()), ")"})).words, prefix};
+  }
+
+  [[nodiscard]] Text spell(const Extract& extract) const {
+    if (self().width > 1) return {text_of(0, primary) + (extract.first == 0 ? ".lo" : ".hi")};
+    return {text_of(0, primary) + ".s" + "0123456789abcdef"[extract.first]};
+  }
+
+  [[nodiscard]] Text spell(const Read& /*read*/) const { return texts_[operand_id(0)]; }
+
+  // Memory.
+
+  /// The operands of a load or a store.
+  enum AccessOperand : std::uint8_t { array, offset, index, count, guard, stored_value };
+
+  static const char* address_space(const Instruction& memory) {
+    const auto* buffer = memory.as<Argument>();
+    return buffer == nullptr ? "__local " : buffer->usage == Argument::Usage::read ? "__global const " : "__global ";
+  }
+
+  [[nodiscard]] std::string pointer() const { return join({text_of(array), " + ", text_of(offset, product)}); }
+
+  /// The scalar, or the aligned vector, with the type of `moved`.
+  [[nodiscard]] std::string element(const Instruction& moved) const {
+    const bool is_native = moved.width == 1 && moved.type == operand(array).type;
+    if (is_native && !has_operand(index)) return join({text_of(array), "[", text_of(offset), "]"});
+    if (is_native) return join({"(", pointer(), ")[", text_of(index), "]"});
+    const std::string typed = join({"(", address_space(operand(array)), type_name(moved), "*)(", pointer(), ")"});
+    return has_operand(index) ? join({"(", typed, ")[", text_of(index), "]"}) : "*" + typed;
+  }
+
+  Text spell(const LoadLanes& load) {
+    const std::string type = type_name(self());
+    const std::string scalar = type_name(self().type);
+    const std::string lanes = lanes_suffix(self().width);
+    std::string words;
+    if (has_operand(count)) {
+      words = helper(type, "load_part_" + type,
+                     {"(__global const ", scalar, "* from, uint count) {\n  ", scalar, " lanes[", lanes,
+                      "];\n  for (uint i = 0; i < ", lanes,
+                      "; ++i) lanes[i] = i < count ? from[i] : 0;\n  return vload", lanes, "(0, lanes);\n"});
+      words += join({"(", pointer(), ", ", text_of(count), ")"});
+    } else {
+      words = load.aligned || self().width == 1 ? element(self()) : join({"vload", lanes, "(0, ", pointer(), ")"});
+    }
+    if (!has_operand(guard)) return {words, prefix};
+    return demoted({join({text_of(guard, sum), " ? ", words, " : (", type, ")(0)"}), loose});
+  }
+
+  void print(const StoreLanes& store) {
+    const Instruction& moved = operand(stored_value);
+    const std::string value = text_of(stored_value);
+    const std::string scalar = type_name(moved.type);
+    const std::string lanes = lanes_suffix(moved.width);
+    std::string words;
+    if (has_operand(count)) {
+      words = helper("void", "store_part_" + type_name(moved),
+                     {"(", type_name(moved), " x, __global ", scalar, "* to, uint count) {\n  ", scalar, " lanes[",
+                      lanes, "];\n  vstore", lanes, "(x, 0, lanes);\n  for (uint i = 0; i < ", lanes,
+                      "; ++i) if (i < count) to[i] = lanes[i];\n"});
+      words += join({"(", value, ", ", pointer(), ", ", text_of(count), ")"});
+    } else {
+      words = store.aligned || moved.width == 1 ? join({element(moved), " = ", value})
+                                                : join({"vstore", lanes, "(", value, ", 0, ", pointer(), ")"});
+    }
+    body_.line({has_operand(guard) ? join({"if (", text_of(guard), ") "}) : "", words, ";"});
+  }
+
+  // The other statements.
+
+  void print(const Variable& /*variable*/) { body_.line({declare(), " = ", text_of(0), ";"}); }
+  void print(const Assign& /*assign*/) { body_.line({text_of(0), " = ", text_of(1), ";"}); }
+  void print(const ReturnIf& /*exit*/) { body_.line({"if (", text_of(0), ") return;"}); }
+
+  void print(const If& /*branch*/) {
+    body_.line({"if (", text_of(0), ") {"});
+    ++body_.depth;
+  }
+  void print(const Else& /*branch*/) {
+    --body_.depth;
+    body_.line({"} else {"});
+    ++body_.depth;
+  }
+  void print(const Loop& loop) {
+    if (!loop.may_unroll) body_.line({"#pragma unroll 1"});
+    loop_start_ = join({declare(), " = ", text_of(0)});
+    loop_counter_ = id_;
+  }
+  void print(const While& /*head*/) {
+    body_.line({"for (", loop_start_, "; ", text_of(0), "; ", texts_[loop_counter_].words, " = ", text_of(1), ") {"});
+    ++body_.depth;
+  }
+  void print(const End& /*end*/) {
+    --body_.depth;
+    body_.line({"}"});
+  }
+
+  void print(const Barrier& barrier) {
+    body_.line({"barrier(CLK_LOCAL_MEM_FENCE", barrier.orders_buffers ? " | CLK_GLOBAL_MEM_FENCE" : "", ");"});
+  }
+  void print(const Comment& /*comment*/) {
+    body_.text += '\n';
+    body_.line({"// ", self().hint});
+  }
+
+  const Routine& routine_;
+  const Code& code_;
+  Id id_ = 0;
+  /// What stands for each instruction so far: its name, or its whole expression.
+  std::vector<Text> texts_;
+  /// The arguments and helpers so far.
+  std::set<std::string> declared_;
+  std::string helpers_, parameters_, loop_start_;
+  Id loop_counter_ = absent;
+  Listing body_;
+  RenderedKernel source_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,0 +1,104 @@
+// Schedules a kernel without reductions: a vector for each work-item, or a few where that fills cache lines or reuses
+// taps.
+#pragma once
+
+#include <sinter/codegen/scheduling/traffic.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+class MapScheduler : SchedulerBase {
+ public:
+  MapScheduler(const ir::Kernel& kernel, const DeviceLimits& device, const Tuning& tuning)
+      : SchedulerBase(kernel, device, tuning) {}
+
+  Schedule choose() {
+    if (kernel_.rank > 0) {
+      const int transposed = tuning_.transpose_steps > 1 && row_length() >= shortest_long_row ? transposed_axis() : -1;
+      if (traffic_.resamples() || transposed >= 0) set_group_size(tuning_.gather_group);
+      choose_vectors(transposed >= 0);
+      if (transposed >= 0) {
+        tile(transposed);
+      } else {
+        share_taps();
+      }
+    }
+    schedule_.across.items = schedule_.group_size / schedule_.along.items;
+    return schedule_;
+  }
+
+ private:
+  /// A row this long fills a cache line of floats, and a short vector at its end wastes little of it.
+  static constexpr Index shortest_long_row = 16;
+  /// Those of a bilinear resize. With more, the taps of one output already fill the registers.
+  static constexpr Index few_taps = 4;
+  /// An axis this short holds the channels of a pixel, and one work-item takes them all.
+  static constexpr Index most_channels = 4;
+  /// `Tuning::transpose_steps` is for elements of this size. Narrower ones take more steps to read as many bytes.
+  static constexpr int usual_element_bytes = 4;
+  /// A work-item that writes less than a full vector needs more neighbours along the row to fill a cache line.
+  static constexpr int full_run_bytes = 16;
+
+  [[nodiscard]] Index row_length() const { return kernel_.extents[innermost_]; }
+
+  /// The axis, other than the innermost, along which a large load is densest; or -1 if all follow the output.
+  [[nodiscard]] int transposed_axis() const {
+    for (const MemoryOperand& load : traffic_.operands) {
+      const bool is_gathered = (load.axes & source_axis_set) != 0;
+      if (load.is_store || load.is_taken || !(load.is_streamed || is_gathered)) continue;
+      const auto& strides = load.at->strides;
+      int densest = -1;
+      for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
+        if (strides[axis] != 0 && (densest < 0 || std::abs(strides[axis]) <= std::abs(strides[densest])))
+          densest = axis;
+      }
+      if (densest >= 0 && densest < innermost_ && (strides[innermost_] != 0 || is_gathered)) return densest;
+    }
+    return -1;
+  }
+
+  void choose_vectors(bool transposes) {
+    const bool resamples = traffic_.resamples();
+    const Index width = best_width(axis_bit(innermost_));
+    const bool divides_row = row_length() % width == 0;
+    // With many taps, or a transpose into odd rows, neighbouring work-items must touch neighbouring elements.
+    if (traffic_.most_taps > few_taps && contains(traffic_.resampled, innermost_)) return;
+    if (transposes && !resamples && !divides_row) return;
+    if (divides_row || (row_length() >= shortest_long_row && (resamples || device_.is_cpu)))
+      return vectorize(axis_bit(innermost_), width);
+    // Vectors run on from one row into the next, so that three channels or odd rows still fill them.
+    if (!resamples) vectorize(trailing_axes(), best_width(trailing_axes()));
+  }
+
+  void unroll(int axis, Index steps) {
+    schedule_.along = {.axes = axis_bit(axis), .registers = static_cast<int>(steps)};
+    schedule_.across.axes &= ~axis_bit(axis);
+  }
+
+  /// A work-item takes a small block, long on both the axis that is read and the one that is written.
+  void tile(int axis) {
+    int widest = 1;
+    for (const MemoryOperand& operand : traffic_.operands)
+      widest = std::max(widest, operand.is_streamed ? operand.element_bytes : 1);
+    const int narrowness = traffic_.resamples() ? 1 : std::max(usual_element_bytes / widest, 1);
+    const Index wanted = std::min<Index>(tuning_.transpose_steps * narrowness, most_lanes);
+    const Index extent = kernel_.extents[axis];
+    // An axis that is not long enough for two whole blocks would leave much of the last one empty.
+    unroll(axis, extent <= most_channels ? extent : extent < 2 * wanted ? most_channels : wanted);
+    schedule_.tiled = extent > schedule_.along.registers;
+    const int height = schedule_.width() * widest < full_run_bytes ? tuning_.tile_height / 2 : tuning_.tile_height;
+    schedule_.along.items =
+        std::min({power_at_least(draft_.steps_along(axis)), power_at_most(height), Index{schedule_.group_size}});
+  }
+
+  /// Steps along an axis that is not resampled have the same taps, so a work-item looks them up once for several.
+  void share_taps() {
+    if (!traffic_.resamples() || traffic_.most_taps > few_taps || tuning_.steps_sharing_taps == 1) return;
+    int axis = innermost_;
+    while (axis >= 0 && contains(traffic_.resampled | schedule_.vector_axes, axis)) --axis;
+    if (axis < 0 || (axis == innermost_ && row_length() > most_channels)) return;
+    constexpr Index colours = 3;
+    unroll(axis, kernel_.extents[axis] == colours ? colours : tuning_.steps_sharing_taps);
+  }
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,0 +1,44 @@
+// The code that nodes bring with them. Nothing here is compiled until an expression uses it.
+#pragma once
+
+#include <sinter/cpu/reduce_step.hpp>
+#include <sinter/cpu/resample_step.hpp>
+#include <sinter/expr/combine.hpp>
+#include <sinter/simd/reducing_loop.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// The loop that computes `Tree` and stores it as `Out`, whose compute type is the tree's.
+template <class Out, class Tree>
+struct CodeFor<ir::Map, Out, Tree> {
+  static constexpr cpu::MapCode code{{}, cpu::fused_loop<Out, Tree>};
+};
+
+/// The step that reduces elements of `T`, and the loop that does so while it computes them from `Producer`.
+template <Reducer R, class T, class Producer>
+struct CodeFor<ir::Reduce, std::integral_constant<Reducer, R>, T, Producer> {
+  static constexpr cpu::ReduceCode code{{{}, cpu::make_reduce_step<R, T>}, cpu::reducing_loop_for<R, Producer>()};
+};
+
+/// With weights: the step that interpolates in `Real`, from a source of that type or of `Narrowest`.
+template <class Narrowest, class Real>
+struct CodeFor<ir::Resample, Narrowest, Real> {
+  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
+    if (frame.kernel.values[value.inputs[0]].type == type_of<Real>)
+      return frame.scratch.make<cpu::InterpolateStep<Real, Real>>(frame, value, target);
+    return frame.scratch.make<cpu::InterpolateStep<Narrowest, Real>>(frame, value, target);
+  }
+  static constexpr cpu::StepCode code{{}, make};
+};
+
+/// Without weights: the step that picks elements of any type.
+template <std::same_as<ir::Resample> Kind>
+struct CodeFor<Kind> {
+  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
+    using Byte = std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>;
+    return frame.scratch.make<cpu::NearestStep<cpu::RowPicker<Byte>>>(frame, value, target);
+  }
+  static constexpr cpu::StepCode code{{}, make};
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail

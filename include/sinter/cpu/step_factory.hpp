@@ -1,0 +1,92 @@
+// Makes the steps of a frame from the values of a kernel.
+#pragma once
+
+#include <sinter/cpu/concat_step.hpp>
+#include <sinter/cpu/map_step.hpp>
+#include <sinter/cpu/reduce_step.hpp>
+#include <sinter/cpu/simple_steps.hpp>
+#include <sinter/cpu/take_step.hpp>
+#include <sinter/cpu/tile_copy.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// The code for the reductions that the planner makes, which bring none of their own. Null for any other.
+inline const StepCode* standing_code(Reducer reducer, Type operand) {
+  static constexpr StepCode sum_squares{{}, make_reduce_step<Reducer::sum_squares, float>};
+  static constexpr StepCode mean_square{{}, make_reduce_step<Reducer::mean_square, float>};
+  if (operand != Type::f32) return nullptr;
+  return reducer == Reducer::sum_squares ? &sum_squares : reducer == Reducer::mean_square ? &mean_square : nullptr;
+}
+
+/// Has a case for each kind of node. A new kind does not compile until it has one here.
+struct StepMaker {
+  Step& operator()(ir::Load load) const { return frame.scratch.make<LoadStep>(frame, value, load); }
+  Step& operator()(ir::LoadScalar load) const { return frame.scratch.make<ScalarStep>(frame, value, load); }
+  Step& operator()(ir::Iota /*iota*/) const { return frame.scratch.make<IotaStep>(frame, value); }
+  Step& operator()(ir::Map map) const { return frame.scratch.make<MapStep>(frame, value, map, target); }
+  Step& operator()(ir::Reduce reduce) const {
+    const auto* const code = frame.code_of<StepCode>(value);
+    return (code != nullptr ? code : standing_code(reduce.reducer, value.type))->make(frame, value, target);
+  }
+  Step& operator()(const ir::Resample& /*resample*/) const {
+    return frame.code_of<StepCode>(value)->make(frame, value, target);
+  }
+  Step& operator()(ir::Concat /*concat*/) const { return frame.scratch.make<ConcatStep>(frame, value, target); }
+  Step& operator()(ir::Take /*take*/) const { return make_take_step(frame, value, target); }
+  Step& operator()(ir::SecondComponent /*second*/) const {
+    return frame.scratch.make<SecondComponentStep>(static_cast<Reduction&>(frame.shared(value.inputs[0])));
+  }
+  Step& operator()(OneOf<ir::Renumber, ir::Call> auto /*never_in_a_kernel*/) const { __builtin_unreachable(); }
+
+  Frame& frame;
+  const ir::Value& value;
+  const PerDim* target;
+};
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+SINTER_ENTRY Frame::Frame(const KernelContext& shared_by_all, Scratch& memory, const Geometry& shape)
+    : context(shared_by_all),
+      kernel(shared_by_all.kernel),
+      scratch(memory),
+      geometry(shape),
+      count(shape.extents.capacity),
+      shared_(memory.array<Step*>(std::ssize(kernel.values))) {
+  for (int axis = 0; axis <= run_axis; ++axis) dims_[axis] = static_cast<std::int8_t>(geometry.dim_of(axis));
+  std::fill_n(shared_, kernel.values.size(), nullptr);
+}
+
+SINTER_ENTRY Step& Frame::shared(int value) {
+  const ir::Value& described = kernel.values[value];
+  if (shared_[value] == nullptr)
+    shared_[value] = &keep(std::visit(StepMaker{*this, described, nullptr}, described.operation));
+  return *shared_[value];
+}
+
+SINTER_ENTRY Step& Frame::exclusive(int value, const PerDim* target) {
+  const ir::Value& described = kernel.values[value];
+  // The worker sweeps only the shared step of a reduction.
+  if (described.is<ir::Reduce>()) return shared(value);
+  return keep(std::visit(StepMaker{*this, described, target}, described.operation));
+}
+
+SINTER_ENTRY Step& Frame::staged(Step& source, const Extents& extents, const PerDim& strides) {
+  for (StagedStep* step = last_staged_; step != nullptr; step = step->staged_before) {
+    if (step->serves(source, extents, strides)) return *step;
+  }
+  auto& step = scratch.make<StagedStep>(source, extents, strides);
+  step.staged_before = std::exchange(last_staged_, &step);
+  return keep(step);
+}
+
+SINTER_ENTRY Step& Frame::keep(Step& step) {
+  step.made_before = std::exchange(last_step_, &step);
+  return step;
+}
+
+SINTER_ENTRY void Frame::settle() {
+  const AxisSet axes = std::exchange(moved, 0);
+  for (Step* step = last_step_; step != nullptr; step = step->made_before) step->stale |= (step->axes & axes) != 0;
+}
+// NOLINTEND(misc-definitions-in-headers)
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,50 @@
+// Which source samples each output sample of a resample reads along one axis.
+#pragma once
+
+#include <cstdint>
+#include <sinter/core/ref.hpp>
+#include <sinter/core/shape.hpp>
+#include <vector>
+
+namespace sinter::inline SINTER_ABI::detail::ir {
+
+/// Past this many taps a plain sum drifts, so back ends use a compensated one.
+inline constexpr int most_plain_taps = 64;
+
+/// All that a plan or the text of a kernel needs to know of a table of taps.
+struct TapsOutline {
+  /// Different for any two tables.
+  std::uint64_t id = 0;
+  Index sources = 0;
+  Index outputs = 0;
+  /// The taps of each output.
+  int count = 1;
+  /// False for nearest sampling, which copies.
+  bool weighted = false;
+  /// Whether `count` follows from the interpolation alone (1, 2 or 4), and not from the sizes.
+  bool fixed_count = true;
+  /// Whether every output falls exactly on one sample, as when shrinking by 3, so that its first tap is enough.
+  bool exact = true;
+  /// Whether the first tap of every output is its last tap, or a tap of the output before, as when enlarging.
+  bool chained = true;
+
+  friend bool operator==(const TapsOutline&, const TapsOutline&) = default;
+};
+
+/// Output o is the sum over t < count of `weights[t * outputs + o]` times source sample `indices[t * outputs + o]`.
+/// Indices lie inside the source and never fall as t grows. No weight is 0, since 0 times infinity is NaN: an output
+/// with fewer taps than `count` names one sample several times and shares out its weight.
+struct Taps final : Counted, TapsOutline {
+  [[nodiscard]] Index bytes() const {
+    return static_cast<Index>(indices.size() * sizeof(std::int32_t) +
+                              weights.size() * (sizeof(double) + sizeof(float)));
+  }
+
+  /// Empty inside `validate`, where nothing runs.
+  std::vector<std::int32_t> indices;
+  /// Both are empty unless `weighted`.
+  std::vector<double> weights;
+  std::vector<float> float_weights;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::ir

@@ -1,0 +1,70 @@
+// A graph, with what the planner has found out and decided about its nodes.
+#pragma once
+
+#include <sinter/core/executable.hpp>
+#include <sinter/ir/graph.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+class AnnotatedGraph {
+ public:
+  explicit AnnotatedGraph(ir::Graph graph) : graph_(std::move(graph)), notes_(graph_.nodes.size()) {
+    for (int node = 0; node < size(); ++node) {
+      for (const ir::Edge& input : graph_.nodes[node].inputs)
+        notes_[node].depth = std::max(notes_[node].depth, notes_[input.node].depth + 1);
+    }
+    for (const ir::Output& output : graph_.outputs) ++notes_[output.source.node].readers;
+    for (int node = size() - 1; node >= 0; --node) {
+      for (const ir::Edge& input : graph_.nodes[node].inputs) notes_[input.node].readers += readers(node) > 0 ? 1 : 0;
+    }
+  }
+
+  [[nodiscard]] const ir::Graph& graph() const { return graph_; }
+  [[nodiscard]] int size() const { return static_cast<int>(graph_.nodes.size()); }
+  const ir::Node& operator[](int node) const { return graph_.nodes[node]; }
+
+  /// The longest chain of nodes below it.
+  [[nodiscard]] int depth(int node) const { return notes_[node].depth; }
+  /// How many edges lead to it from outputs, and from the nodes that they need.
+  [[nodiscard]] int readers(int node) const { return notes_[node].readers; }
+
+  /// Gives a node a stage of its own, which writes it to a temporary. The first reason stands.
+  void keep_in_memory(int node, const char* reason) {
+    if (!is_in_memory(node)) notes_[node].reason = reason;
+  }
+  /// Null unless it is kept in memory.
+  [[nodiscard]] const char* reason(int node) const { return notes_[node].reason; }
+  [[nodiscard]] bool is_in_memory(int node) const {
+    return reason(node) != nullptr || graph_.nodes[node].find<ir::Load>() != nullptr;
+  }
+
+  /// Until `share_temporaries` has run, each node has a buffer number of its own, after those of the graph.
+  [[nodiscard]] int temporary_of(int node) const { return graph_.buffer_count + node; }
+  /// Negative for a buffer of the graph.
+  [[nodiscard]] int node_in(int buffer) const { return buffer - graph_.buffer_count; }
+
+  /// The elements of an edge whose node is in memory.
+  [[nodiscard]] BufferView view_of(const ir::Edge& edge) const {
+    const ir::Node& node = graph_.nodes[edge.node];
+    const auto* const load = node.find<ir::Load>();
+    return {load != nullptr ? load->buffer : temporary_of(edge.node), node.type, edge.offset, edge.shape, edge.strides};
+  }
+
+  /// All of a new temporary, which belongs to no computed node.
+  ir::Edge add_temporary(Type type, const Shape& shape) {
+    notes_.emplace_back();
+    return graph_.whole(graph_.add({ir::Load{temporary_of(size())}, type, shape}));
+  }
+
+ private:
+  struct Notes {
+    int depth = 0;
+    int readers = 0;
+    const char* reason = nullptr;
+  };
+
+  ir::Graph graph_;
+  List<Notes> notes_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail

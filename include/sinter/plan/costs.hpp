@@ -1,0 +1,108 @@
+// Finds what a kernel should not have fused: a node that costs more to compute again than to keep in memory.
+//
+// A node is computed again when it is broadcast, read at several positions, read for every tap of a resize, or needed
+// by another kernel too. Costs are rough counts of simple instructions, as in `Capabilities`.
+#pragma once
+
+#include <limits>
+#include <sinter/plan/fuser.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+class CostModel {
+ public:
+  struct Verdict {
+    int node = -1;
+    /// Null if the kernel is best as it is.
+    const char* reason = nullptr;
+  };
+
+  CostModel(const AnnotatedGraph& graph, const Capabilities& target) : graph_(graph), target_(target) {}
+
+  /// The outermost such node of a kernel that writes `outputs`.
+  [[nodiscard]] Verdict judge(const Fuser& fuser, std::span<const ir::Output> outputs) const {
+    List<int> readers_inside(fuser.fused.size());
+    const auto count_reader = [&](const ir::Edge& edge) {
+      if (const FusedNode* read = fuser.find(edge.node)) ++readers_inside[read - fuser.fused.data()];
+    };
+    double written_bytes = 0;
+    for (const ir::Output& output : outputs) {
+      count_reader(output.source);
+      written_bytes += static_cast<double>(output.destination.size() * size_of(graph_[output.source.node].type));
+    }
+    for (const FusedNode& fused : fuser.fused) {
+      for (const ir::Edge& input : graph_[fused.node].inputs) count_reader(input);
+    }
+
+    // A node is recorded after its inputs.
+    for (auto number = std::ssize(fuser.fused) - 1; number >= 0; --number) {
+      const FusedNode& fused = fuser.fused[number];
+      if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
+      const bool shared = readers_inside[number] < graph_.readers(fused.node);
+      // Instructions that run while the output is being written cost nothing.
+      if (saving(fused, shared ? 2 : 1) > written_bytes * target_.cost_of_byte)
+        return {fused.node, shared ? split::shared : split::repeated};
+    }
+    return {};
+  }
+
+ private:
+  /// What one element of a node takes, with all below it that is not in memory.
+  struct Work {
+    double instructions = 0;
+    double bytes = 0;
+  };
+
+  /// Work that goes on past this many nodes is taken to be dear, which keeps planning linear.
+  static constexpr std::size_t most_nodes_weighed = 64;
+
+  /// What keeping a node in memory would save, if `kernels` use it as this one does.
+  [[nodiscard]] double saving(const FusedNode& fused, int kernels) const {
+    const ir::Node& node = graph_[fused.node];
+    const auto size = static_cast<double>(element_count(node.shape));
+    const double evaluations = kernels * fused.evaluations;
+    if (evaluations <= size && fused.gathered_runs == 0) return 0;
+    const double streamed = kernels * std::min(fused.evaluations, size);
+    const Work work = work_under(fused.node);
+    const double fused_cost = evaluations * work.instructions + streamed * work.bytes * target_.cost_of_byte +
+                              fused.gathered_runs * target_.cost_of_gathered_run;
+    const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
+    const double kept_cost =
+        size * (work.instructions + work.bytes * target_.cost_of_byte) + trip + evaluations + target_.cost_of_kernel;
+    return fused_cost - kept_cost;
+  }
+
+  [[nodiscard]] Work work_under(int top) const {
+    struct Below {
+      int node;
+      /// Its elements for each of the top's.
+      double weight;
+    };
+    List<Below> found{{top, 1}};
+    Work work;
+    for (std::size_t next = 0; next < found.size(); ++next) {
+      if (next == most_nodes_weighed) return {std::numeric_limits<float>::max(), work.bytes};
+      const auto [number, weight] = found[next];
+      const ir::Node& node = graph_[number];
+      if (graph_.is_in_memory(number)) {
+        work.instructions += weight;
+        work.bytes += weight * static_cast<double>(size_of(node.type));
+        continue;
+      }
+      const double per_element = weight / static_cast<double>(element_count(node.shape));
+      const bool reduces = std::holds_alternative<ir::ReadsAlongAxes>(ir::reading_of(node.operation));
+      const double steps = reduces ? per_element * static_cast<double>(node.inputs[0].size()) : weight;
+      work.instructions += steps * static_cast<double>(ir::cost_of(node.operation));
+      for (const ir::Edge& input : node.inputs) {
+        if (std::none_of(found.begin(), found.end(), [&](const Below& other) { return other.node == input.node; }))
+          found.push_back({input.node, per_element * static_cast<double>(input.distinct_elements())});
+      }
+    }
+    return work;
+  }
+
+  const AnnotatedGraph& graph_;
+  const Capabilities& target_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail

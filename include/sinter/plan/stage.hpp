@@ -1,0 +1,53 @@
+// What the planner makes: a list of stages, each of them a kernel or a library call.
+#pragma once
+
+#include <sinter/core/executable.hpp>
+#include <sinter/ir/kernel.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// Why a node gets a stage of its own. `explain` prints these.
+namespace split {
+inline constexpr const char* other_axes = "the kernel that reads it does not run along the axes that it reduces";
+inline constexpr const char* reduction_gathered = "it is a reduction under a resize, pad, concat or take";
+inline constexpr const char* resized_twice = "it is interpolated again";
+inline constexpr const char* turned = "it is resized a row at a time, but read a column at a time";
+inline constexpr const char* repeated = "computing it again for each use would cost more than a trip through memory";
+inline constexpr const char* shared = "another kernel needs it too, and computing it twice would cost more";
+inline constexpr const char* reindexed = "it is read in an order that does not follow its own axes";
+inline constexpr const char* crowded = "one kernel would need too many arguments";
+inline constexpr const char* deep = "one kernel would be nested too deeply";
+inline constexpr const char* library = "a library call reads and writes memory";
+inline constexpr const char* overlap = "its destination overlaps a source or another destination";
+}  // namespace split
+
+/// Memory that a stage reads.
+struct Read {
+  BufferView view;
+  /// How many of its elements are read, not counting those that an earlier `Read` of the stage has.
+  Index elements = 0;
+  /// The value of the kernel that reads it, or -1 for a library call.
+  int value = -1;
+};
+
+struct Stage {
+  [[nodiscard]] bool is_call() const { return kernel.stores.empty(); }
+
+  /// Why it is not part of a later stage; null for one that writes a destination.
+  const char* reason = nullptr;
+  /// That of the node that it computes, or -1 if it may compute several.
+  int attachment = -1;
+  /// Empty for a library call, whose code is in the attachment.
+  ir::Kernel kernel{};
+  List<Read> reads{};
+  List<BufferView> writes{};
+};
+
+struct Stages {
+  /// In the order that they run.
+  List<Stage> list;
+  /// The sizes of the buffers that follow those of the graph. Nothing in them outlasts a run.
+  List<Index> temporary_bytes;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail

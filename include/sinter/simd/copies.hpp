@@ -1,0 +1,276 @@
+// Copies between layouts: what lets the loops see only contiguous operands.
+#pragma once
+
+#include <sinter/simd/copy.hpp>
+#include <sinter/simd/loop.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// Calls `function` with the start of each block of `size` in `count`, which is no less. The last may overlap.
+template <class F>
+inline void overlapping_blocks(Index count, Index size, F function) {
+  const Index last = count - size;
+  for (Index first = 0;; first = std::min(first + size, last)) {
+    function(first);
+    if (first == last) return;
+  }
+}
+
+constexpr Index distance(Index stride) { return stride < 0 ? -stride : stride; }
+
+inline void copy_rows(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+  const Copy plan = copy;
+  const Index bytes = columns * plan.size;
+  const bool dense = plan.to.row == bytes;
+  if (dense && plan.from.row == 0) {
+    copy_bytes(to, from, bytes);
+    for (Index done = bytes; done < rows * bytes; done *= 2)
+      __builtin_memcpy(to + done, to, std::min(done, rows * bytes - done));
+    return;
+  }
+  // A short row's move may spill into the rows that are still to come.
+  for (; dense && bytes < 16 && plan.from.row >= bytes && rows > 16; --rows, to += bytes, from += plan.from.row) {
+    if (plan.from.fetched) prefetch(from, fetch_distance);
+    __builtin_memcpy(to, from, 16);
+  }
+  for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) copy_bytes(to, from, bytes);
+}
+
+/// Interleaves one half of `a` with that of `b`, in units of `Unit` lanes, within each group of `Group` lanes.
+template <int Half, int Unit, int Group, class V, std::size_t... Lane>
+inline V zip(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b,
+                                 (Lane / Group * Group + Half * Group / 2 + Lane % Group / (2 * Unit) * Unit +
+                                  Lane % Unit + Lane / Unit % 2 * sizeof...(Lane))...);
+}
+
+/// Transposes the units of each group, among `Group / Unit` registers that are `Unit` apart.
+template <int Unit, int Group, class V>
+inline void transpose_units(V* lines) {
+  constexpr int count = Group / Unit;
+  constexpr auto lanes = std::make_index_sequence<lane_count<V>>{};
+#pragma GCC unroll 2
+  for (int round = 1; round < count; round *= 2) {
+    V zipped[count];
+#pragma GCC unroll 8
+    for (int i = 0; i < count / 2; ++i) {
+      zipped[2 * i] = zip<0, Unit, Group>(lines[i * Unit], lines[(i + count / 2) * Unit], lanes);
+      zipped[2 * i + 1] = zip<1, Unit, Group>(lines[i * Unit], lines[(i + count / 2) * Unit], lanes);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < count; ++i) lines[i * Unit] = zipped[i];
+  }
+}
+
+/// `T` is an unsigned integer that stands for every type of its size.
+template <class T>
+struct Copies {
+  static constexpr Index size = sizeof(T);
+  /// The compilers' shuffles, which every instruction set has at this width.
+  using Line = Vector<T, 16 / size>;
+  static constexpr Index line_size = lane_count<Line>;
+
+  [[gnu::noinline]] static void elements(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
+                                         Index columns) {
+    const Copy plan = copy;
+    for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) {
+      for (Index i = 0; i < columns; ++i) __builtin_memcpy(to + i * plan.to.column, from + i * plan.from.column, size);
+    }
+  }
+
+  /// Each row is whole packs that repeat one element.
+  static void splat(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    const Copy plan = copy;
+    for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) {
+      const Pack<T> value = pack_of(load_vector<T>(from));
+      for (Index i = 0; i < columns; i += pack_size) store_pack(reinterpret_cast<T*>(to) + i, value);
+    }
+  }
+
+  /// Each row repeats one element.
+  static void fill(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    const Copy plan = copy;
+    // A short row's pack may spill into the rows that are still to come.
+    const Index spill = columns >= pack_size ? 0 : plan.to.row == columns * size ? (pack_size - 1) / columns : rows;
+    for (; rows > spill; --rows, to += plan.to.row, from += plan.from.row) {
+      const Pack<T> value = pack_of(load_vector<T>(from));
+      T* const row = reinterpret_cast<T*>(to);
+      overlapping_blocks(std::max(columns, pack_size), pack_size, [&](Index i) { store_pack(row + i, value); });
+    }
+    if (rows > 0) elements(copy, to, from, rows, columns);
+  }
+
+  template <std::size_t... Lane>
+  static Line reversed(Line x, std::index_sequence<Lane...> /*lanes*/) {
+    return __builtin_shufflevector(x, x, (line_size - 1 - Lane)...);
+  }
+
+  static void reverse(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    if (columns < line_size) return elements(copy, to, from, rows, columns);
+    for (; rows > 0; --rows, to += copy.to.row, from += copy.from.row) {
+      overlapping_blocks(columns, line_size, [&](Index i) {
+        const Line line = load_vector<Line>(from - (i + line_size - 1) * size);
+        store_vector(to + i * size, reversed(line, std::make_index_sequence<line_size>{}));
+      });
+    }
+  }
+
+  /// The source is contiguous from one row to the next, and the destination along each row. Squares have `V` as a side.
+  template <class V>
+  [[gnu::flatten, gnu::noinline]] static void transpose(const Copy& copy, std::byte* to, const std::byte* from,
+                                                        Index rows, Index columns) {
+    constexpr int side = lane_count<V>;
+    if (std::min(rows, columns) < side)
+      return (side == line_size ? elements : transpose<Line>)(copy, to, from, rows, columns);
+    const Index from_pitch = copy.from.column;
+    const Index to_pitch = copy.to.row;
+    // Along each run lie the squares that come next. Runs shorter than a line make up one long run.
+    const Index from_ahead = !copy.from.fetched ? 0 : distance(from_pitch) < 128 ? fetch_distance : side * from_pitch;
+    const Index to_ahead = !copy.to.fetched ? 0 : distance(to_pitch) < 128 ? fetch_distance : 64;
+    overlapping_blocks(columns, side, [&](Index column) {
+      overlapping_blocks(rows, side, [&](Index row) {
+        const std::byte* const source = from + column * from_pitch + row * size;
+        std::byte* const destination = to + row * to_pitch + column * size;
+        if (prefetches && from_ahead != 0 && row * size % 64 == 0) {
+          for (int i = 0; i < side; ++i) prefetch(source, i * from_pitch + from_ahead);
+        }
+        if (prefetches && to_ahead != 0 && column * size % 64 == 0) {
+          for (int i = 0; i < side; ++i) prefetch(destination, i * to_pitch + to_ahead);
+        }
+        V lines[side];
+#pragma GCC unroll 16
+        for (int i = 0; i < side; ++i) lines[i] = load_vector<V>(source + i * from_pitch);
+#pragma GCC unroll 4
+        for (int i = 0; i < side; i += line_size) transpose_units<1, line_size>(lines + i);
+        if constexpr (side > line_size) {
+#pragma GCC unroll 4
+          for (int i = 0; i < line_size; ++i) transpose_units<line_size, side>(lines + i);
+        }
+#pragma GCC unroll 16
+        for (int i = 0; i < side; ++i) store_vector(destination + i * to_pitch, lines[i]);
+      });
+    });
+  }
+
+  using Part = typename Pack<T>::Part;
+  static constexpr Index part_size = Pack<T>::part_size;
+
+  /// Lane n is lane `place(n)` of the registers `x` laid end to end.
+  template <int Count, auto place, std::size_t... Lane>
+  static Part gathered(const Part (&x)[Count], std::index_sequence<Lane...> /*lanes*/) {
+    constexpr std::size_t two = 2 * part_size;
+    const Part low = __builtin_shufflevector(x[0], x[1], (place(Lane) % two)...);
+    if constexpr (Count == 2) {
+      return low;
+    } else if constexpr (Count == 3) {
+      return __builtin_shufflevector(low, x[2], (place(Lane) < two ? Lane : place(Lane) - part_size)...);
+    } else {
+      const Part high = __builtin_shufflevector(x[2], x[3], (place(Lane) % two)...);
+      return __builtin_shufflevector(low, high, (place(Lane) < two ? Lane : Lane + part_size)...);
+    }
+  }
+
+  template <int Count, std::size_t Output>
+  static constexpr std::size_t place_in_pixels(std::size_t lane) {
+    return lane * Count + Output;
+  }
+
+  template <int Count, std::size_t Output>
+  static constexpr std::size_t place_in_planes(std::size_t lane) {
+    return (Output * part_size + lane) % Count * part_size + (Output * part_size + lane) / Count;
+  }
+
+  template <int Count, std::size_t... Channel>
+  static void store_pixels(std::byte* to, const Part (&planes)[Count], std::index_sequence<Channel...> /*channels*/) {
+#if SINTER_NEON
+    const hn::Full128<T> tag;
+    T* const pixels = reinterpret_cast<T*>(to);
+    if constexpr (Count == 2) hn::StoreInterleaved2(to_highway(planes[Channel])..., tag, pixels);
+    if constexpr (Count == 3) hn::StoreInterleaved3(to_highway(planes[Channel])..., tag, pixels);
+    if constexpr (Count == 4) hn::StoreInterleaved4(to_highway(planes[Channel])..., tag, pixels);
+#else
+    constexpr auto lanes = std::make_index_sequence<part_size>{};
+    (store_vector(to + Channel * sizeof(Part), gathered<Count, place_in_planes<Count, Channel>>(planes, lanes)), ...);
+#endif
+  }
+
+  template <int Count, std::size_t... Channel>
+  static std::array<Part, Count> load_planes(const std::byte* from, std::index_sequence<Channel...> /*channels*/) {
+#if SINTER_NEON
+    const hn::Full128<T> tag;
+    const T* const pixels = reinterpret_cast<const T*>(from);
+    hn::Vec<hn::Full128<T>> planes[Count];
+    if constexpr (Count == 2) hn::LoadInterleaved2(tag, pixels, planes[Channel]...);
+    if constexpr (Count == 3) hn::LoadInterleaved3(tag, pixels, planes[Channel]...);
+    if constexpr (Count == 4) hn::LoadInterleaved4(tag, pixels, planes[Channel]...);
+    return {from_highway<Part>(planes[Channel])...};
+#else
+    const Part pixels[] = {load_vector<Part>(from + Channel * sizeof(Part))...};
+    return {gathered<Count, place_in_pixels<Count, Channel>>(pixels, std::make_index_sequence<part_size>{})...};
+#endif
+  }
+
+  /// Dense rows of `Count` columns, from a contiguous run for each column.
+  template <int Count>
+  [[gnu::flatten]] static void interleave(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
+                                          Index columns) {
+    if (rows < part_size || columns != Count) return elements(copy, to, from, rows, columns);
+    const Index pitch = copy.from.column;
+    overlapping_blocks(rows, part_size, [&](Index row) {
+      Part planes[Count];
+#pragma GCC unroll 4
+      for (int i = 0; i < Count; ++i) planes[i] = load_vector<Part>(from + i * pitch + row * size);
+      store_pixels(to + row * Count * size, planes, std::make_index_sequence<Count>{});
+    });
+  }
+
+  /// Contiguous rows, from every `Count`th element: all the channels of some pixels, or one slice in each row.
+  template <int Count>
+  [[gnu::flatten]] static void deinterleave(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
+                                            Index columns) {
+    if (columns <= part_size) return elements(copy, to, from, rows, columns);
+    const bool channels = rows == Count && copy.from.row == size;
+    const Index pitch = copy.to.row;
+    const bool fetches = prefetches && copy.from.fetched;
+    // The elements after a slice's last may not be there to read.
+    if (!channels) elements(copy, to + (columns - 1) * size, from + (columns - 1) * Count * size, rows, 1);
+    for (Index row = 0; row < (channels ? 1 : rows); ++row, to += pitch, from += copy.from.row) {
+      overlapping_blocks(channels ? columns : columns - 1, part_size, [&](Index column) {
+        if (fetches) prefetch(from + column * Count * size, fetch_distance);
+        const auto planes = load_planes<Count>(from + column * Count * size, std::make_index_sequence<Count>{});
+        store_vector(to + column * size, planes[0]);
+        if (!channels) return;
+#pragma GCC unroll 4
+        for (int i = 1; i < Count; ++i) store_vector(to + i * pitch + column * size, planes[i]);
+      });
+    }
+  }
+
+  static Copy::Plane choose(const Copy& copy, Index columns, bool whole) {
+    if (copy.to.column != size) return elements;
+    if constexpr (size < 8) {
+      if (copy.from.row == size && copy.to.row == columns * size) {
+        if (columns == 2) return interleave<2>;
+        if (columns == 3) return interleave<3>;
+        if (columns == 4) return interleave<4>;
+      }
+      if (copy.from.column == 2 * size) return deinterleave<2>;
+      if (copy.from.column == 3 * size) return deinterleave<3>;
+      if (copy.from.column == 4 * size) return deinterleave<4>;
+    }
+    if (copy.from.column == 0) return whole && columns % pack_size == 0 ? splat : fill;
+    if (copy.from.column == -size) return reverse;
+    return copy.from.row == size ? transpose<std::conditional_t<size == 4, Part, Line>> : elements;
+  }
+};
+
+/// The loop for a copy whose strides are set. `columns` is the most that it will be given, and always is if `whole`.
+inline Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool whole) {
+  if (copy.to.column == copy.size && copy.from.column == copy.size) return copy_rows;
+  return copy.size == 1   ? Copies<std::uint8_t>::choose(copy, columns, whole)
+         : copy.size == 2 ? Copies<std::uint16_t>::choose(copy, columns, whole)
+         : copy.size == 4 ? Copies<std::uint32_t>::choose(copy, columns, whole)
+                          : Copies<std::uint64_t>::choose(copy, columns, whole);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

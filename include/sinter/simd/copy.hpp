@@ -1,0 +1,34 @@
+// A strided copy, with its inner loop already chosen from those of simd/copies.hpp.
+#pragma once
+
+#include <array>
+#include <sinter/core/shape.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+struct Copy {
+  /// Strides in bytes.
+  struct Side {
+    Index plane = 0;
+    Index row = 0;
+    Index column = 0;
+    /// Whether it is likely to be outside the caches, and so worth prefetching.
+    bool fetched = false;
+  };
+  using Plane = void (*)(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns);
+  /// Columns, rows and planes.
+  using Counts = std::array<Index, 3>;
+
+  void operator()(std::byte* destination, const std::byte* source, const Counts& counts) const {
+    for (Index i = 0; i < counts[2]; ++i)
+      plane(*this, destination + i * to.plane, source + i * from.plane, counts[1], counts[0]);
+  }
+
+  Plane plane = nullptr;
+  /// Of an element.
+  Index size = 0;
+  Side to;
+  Side from;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,158 @@
+// The fused loop: the only code that is compiled for each expression.
+#pragma once
+
+#include <array>
+#include <sinter/expr/tree.hpp>
+#include <sinter/ir/attachments.hpp>
+#include <sinter/simd/primitives.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// How many packs a loop computes before it moves its pointers.
+inline constexpr Index stride_packs = SINTER_AVX512 ? 4 : 2;
+
+/// Where a loop finds one operand. Distances are in bytes.
+struct Stream {
+  std::byte* data;
+  /// From one pack to the next: a pack's size, or 0 for a stride of packs that repeats along the row.
+  Index step;
+  Index row_step;
+  /// How far past each pack to prefetch, or 0 for not at all. A 0 for the output turns prefetching off for every
+  /// stream, so that loops over cached data test one number only.
+  Index ahead;
+};
+
+/// As `Stream::ahead` of the output: prefetch the inputs, but not the output.
+inline constexpr Index no_fetch = 1;
+
+/// Arm cores run ahead of a stream well by themselves, and small ones have no instructions to spare.
+inline constexpr bool prefetches = SINTER_X86;
+
+/// How far ahead of a loop its memory is prefetched, in bytes.
+inline constexpr Index fetch_distance = 2048;
+
+/// The address need not be one that exists.
+inline void prefetch(const void* base, Index distance) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + distance));
+}
+
+/// Computes `rows` rows of `packs` packs; neither is 0. The first stream is the output.
+using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);
+
+/// Writes the element size of each input of a tree.
+template <class T, bool Small>
+constexpr void list_sizes(Input<T, Small> /*tree*/, Index*& sizes) {
+  *sizes++ = sizeof(T);
+}
+
+template <class T>
+constexpr void list_sizes(Constant<T> /*tree*/, Index*& /*sizes*/) {}
+
+template <class Function, class... Arguments>
+constexpr void list_sizes(Apply<Function, Arguments...> /*tree*/, Index*& sizes) {
+  (list_sizes(Arguments{}, sizes), ...);
+}
+
+/// The element size of each stream.
+template <class Out, class Tree>
+inline constexpr auto stream_sizes = [] {
+  std::array<Index, Tree::inputs + 1> sizes{sizeof(Out)};
+  Index* next = sizes.data() + 1;
+  list_sizes(Tree{}, next);
+  return sizes;
+}();
+
+template <int Inputs, int Constants>
+struct LoopLeaves {
+  template <class T, int Number>
+  auto input() {
+    return load_lanes<T>(next[Number + 1] + pack * pack_size * Index{sizeof(T)});
+  }
+
+  template <class T, int Number>
+  auto constant() {
+    return pack_of(constants[Number].template as<T>());
+  }
+
+  // Copies, which the compiler can keep in registers since no store may change them.
+  std::byte* next[Inputs + 1];
+  Scalar constants[Constants + 1];
+  /// Within the stride.
+  Index pack;
+};
+
+/// Is shown each row of a loop's results while they are still in registers. This one ignores them.
+struct NoWatcher {
+  /// `first()` gives the row's first pack.
+  void begin_row(const auto& /*first*/) {}
+  /// `place` is the pack's within its stride.
+  void see(Index /*place*/, const auto& /*pack*/) {}
+  void end_row() {}
+};
+
+/// Does what `Loop` says.
+template <class Out, class Tree, class Watcher>
+inline void run_rows(const Stream* streams, const Scalar* constants, Index packs, Index rows, Watcher watcher) {
+  constexpr int count = Tree::inputs + 1;
+  constexpr auto sizes = stream_sizes<Out, Tree>;
+  LoopLeaves<Tree::inputs, Tree::constants> leaves;
+#pragma GCC unroll 32
+  for (int i = 0; i < Tree::constants; ++i) leaves.constants[i] = constants[i];
+  Index steps[count];
+#pragma GCC unroll 32
+  for (int i = 0; i < count; ++i) {
+    leaves.next[i] = streams[i].data;
+    steps[i] = (i == 0 ? pack_size * sizes[0] : streams[i].step) * stride_packs;
+  }
+  const auto evaluate = [&](Index pack) {
+    leaves.pack = pack;
+    return Tree::template evaluate<0, 0>(leaves);
+  };
+  const auto first = [&] { return evaluate(0); };
+  const bool fetches = prefetches && streams[0].ahead != 0;
+  const Index strides = packs / stride_packs;
+  watcher.begin_row(first);
+  for (Index left = packs;;) {
+    if (fetches) {
+#pragma GCC unroll 32
+      for (int i = 0; i < count; ++i) {
+        const Index ahead = streams[i].ahead;
+        if (ahead == 0 || ahead == no_fetch) continue;
+        const Index bytes = stride_packs * pack_size * sizes[i];
+#pragma GCC unroll 8
+        for (Index line = 0; line < bytes; line += 64) prefetch(leaves.next[i], ahead + line);
+      }
+    }
+#pragma GCC unroll 4
+    for (Index pack = 0; pack < stride_packs; ++pack) {
+      if (pack > 0 && __builtin_expect(left == pack, false)) break;
+      const auto result = evaluate(pack);
+      store_lanes<Out>(leaves.next[0] + pack * pack_size * sizes[0], result);
+      watcher.see(pack, result);
+      if (pack < stride_packs - 1) continue;
+#pragma GCC unroll 32
+      for (int i = 0; i < count; ++i) leaves.next[i] += steps[i];
+    }
+    left -= stride_packs;
+    if (__builtin_expect(left > 0, true)) continue;
+    watcher.end_row();
+    if (--rows == 0) return;
+    left = packs;
+#pragma GCC unroll 32
+    for (int i = 0; i < count; ++i) leaves.next[i] += streams[i].row_step - strides * steps[i];
+    watcher.begin_row(first);
+  }
+}
+
+template <class Out, class Tree>
+[[gnu::flatten, gnu::noinline]] void fused_loop(const Stream* streams, const Scalar* constants, Index packs,
+                                                Index rows) {
+  run_rows<Out, Tree>(streams, constants, packs, rows, NoWatcher{});
+}
+
+/// The native code of a map.
+struct MapCode : ir::NativeCode {
+  Loop loop;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

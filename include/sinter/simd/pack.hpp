@@ -1,0 +1,158 @@
+// Sixteen elements, in as many registers as they need: the lanes that operators run on.
+#pragma once
+
+#include <array>
+#include <sinter/expr/lanes.hpp>
+#include <sinter/simd/vector.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// The same for every type, so that types mix, and enough to keep an in-order core busy.
+inline constexpr Index pack_size = 16;
+
+template <class U>
+auto pack_of(U value);
+
+template <class T>
+struct PackBase : Lanes<T> {
+#if SINTER_NEON
+  /// Without this g++ notes, for each function that takes a pack, that older releases passed it differently.
+  char unused = 0;
+#endif
+};
+
+template <class T>
+struct Pack : PackBase<T> {
+  static constexpr int part_size = std::min<int>(pack_size, vector_bytes / sizeof(T));
+  static constexpr int part_count = pack_size / part_size;
+  using Part = Vector<T, part_size>;
+
+  template <class U>
+  [[nodiscard]] auto splat(U value) const {
+    return pack_of(value);
+  }
+
+  Part parts[part_count];
+};
+
+/// Lanes of `bool`, each all ones or all zeros, as wide as the values that were compared.
+template <std::size_t Bytes>
+struct Mask : Lanes<bool> {
+  template <class U>
+  [[nodiscard]] auto splat(U value) const {
+    return pack_of(value);
+  }
+
+  Pack<Signed<Bytes>> bits;
+};
+
+/// `function` of each register in turn. All the packs have lanes as wide as `Result`.
+template <class Result, class F, class... Ts>
+inline Pack<Result> each_part(F function, const Pack<Ts>&... packs) {
+  Pack<Result> result;
+#pragma GCC unroll 8
+  for (int part = 0; part < Pack<Result>::part_count; ++part) {
+    result.parts[part] = reinterpret_cast<typename Pack<Result>::Part>(function(packs.parts[part]...));
+  }
+  return result;
+}
+
+template <class U>
+inline auto pack_of(U value) {
+  if constexpr (std::same_as<U, bool>) {
+    return Mask<1>{{}, each_part<std::int8_t>([value] { return filled<Vector<std::int8_t, 16>>(value ? -1 : 0); })};
+  } else {
+    return each_part<U>([value] { return filled<typename Pack<U>::Part>(value); });
+  }
+}
+
+template <class T>
+inline Pack<T> constant_like(const Pack<T>& /*like*/, double value) {
+  return pack_of(static_cast<T>(value));
+}
+
+template <class T>
+inline Pack<T> load_pack(const T* from) {
+  Pack<T> result;
+#pragma GCC unroll 8
+  for (int part = 0; part < Pack<T>::part_count; ++part) {
+    result.parts[part] = load_vector<typename Pack<T>::Part>(from + part * Pack<T>::part_size);
+  }
+  return result;
+}
+
+template <class T>
+inline void store_pack(T* to, const Pack<T>& x) {
+#pragma GCC unroll 8
+  for (int part = 0; part < Pack<T>::part_count; ++part) store_vector(to + part * Pack<T>::part_size, x.parts[part]);
+}
+
+/// Like `memcpy`, without a call, for the short runs that are common here.
+inline void copy_bytes(void* destination, const void* source, Index count) {
+  auto* to = static_cast<std::byte*>(destination);
+  const auto* from = static_cast<const std::byte*>(source);
+  const auto both_ends = [&](Index size) {
+    __builtin_memcpy(to, from, size);
+    __builtin_memcpy(to + count - size, from + count - size, size);
+  };
+  if (count > 32) {
+    __builtin_memcpy(to, from, count);
+  } else if (count >= 16) {
+    both_ends(16);
+  } else if (count >= 8) {
+    both_ends(8);
+  } else if (count >= 4) {
+    both_ends(4);
+  } else if (count >= 2) {
+    both_ends(2);
+  } else if (count == 1) {
+    *to = *from;
+  }
+}
+
+/// Reads only `count` elements, at most a pack's worth, and fills the other lanes with `fill`.
+template <class T>
+inline Pack<T> load_first(const T* from, Index count, T fill = {}) {
+  T lanes[pack_size];
+  store_pack(lanes, pack_of(fill));
+  for (Index lane = 0; lane < std::min(count, pack_size); ++lane) lanes[lane] = from[lane];
+  return load_pack(lanes);
+}
+
+/// All registers combined in pairs.
+template <class T, class F>
+inline auto fold_parts(Pack<T> x, F combine) {
+  constexpr int parts = Pack<T>::part_count;
+#pragma GCC unroll 8
+  for (int part = parts - 1; part > 0; --part) {
+    const int partner = part - static_cast<int>(std::bit_floor(static_cast<unsigned>(part)));
+    x.parts[partner] = combine(x.parts[partner], x.parts[part]);
+  }
+  return x.parts[0];
+}
+
+/// All lanes combined in pairs, by a function of two registers.
+template <class T, class F>
+inline T fold_pack(const Pack<T>& x, F combine) {
+  return fold_lanes(fold_parts(x, combine), combine);
+}
+
+/// The sums of the lanes of two packs. They are folded in the two halves of one register, which saves shuffles.
+template <class T>
+inline std::array<T, 2> sum_both(const Pack<T>& a, const Pack<T>& b) {
+  constexpr int lanes = Pack<T>::part_size;
+  const auto add = [](auto x, auto y) { return plus(x, y); };
+  const auto low = fold_parts(a, add);
+  const auto high = fold_parts(b, add);
+  const auto pairs = [&]<std::size_t... Lane>(std::index_sequence<Lane...> /*lanes*/) {
+    return plus(__builtin_shufflevector(low, high, (2 * Lane)...),
+                __builtin_shufflevector(low, high, (2 * Lane + 1)...));
+  }
+  (std::make_index_sequence<lanes>{});
+  const auto sums = fold_groups<lanes / 4>(pairs, add);
+  return {sums[0], sums[lanes / 2]};
+}
+
+constexpr Index whole_packs(Index count) { return (count + pack_size - 1) & -pack_size; }
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

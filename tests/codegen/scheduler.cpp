@@ -1,0 +1,72 @@
+// The scheduler, with no device.
+#include "kernels.hpp"
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+namespace {
+
+TEST_CASE("every schedule covers its domain within the limits of the device", "[codegen]") {
+  for_each_scheduled(20000, [](const ScheduledKernel& scheduled, const DeviceLimits& device) {
+    const Schedule& schedule = scheduled.schedule;
+    const Split& along = schedule.along;
+    const Split& across = schedule.across;
+    const Index elements = element_total(scheduled.kernel);
+    REQUIRE((along.axes ^ across.axes) == first_axes(scheduled.kernel.rank));
+    REQUIRE((schedule.vector_axes & ~(along.lanes > 1 ? along.axes : across.axes)) == 0);
+    REQUIRE((std::min(along.lanes, across.lanes) == 1 && schedule.width() <= most_lanes));
+    REQUIRE((schedule.group_size >= 1 && schedule.group_size <= device.max_group));
+    REQUIRE((along.items >= 1 && across.items >= 1 && along.items * across.items <= schedule.group_size));
+    REQUIRE((schedule.wide_indices || elements < Index{1} << 31));
+    if (scheduled.kernel.reduced == 0) {
+      REQUIRE(scheduled.group_count(0) * schedule.group_size * schedule.width() * along.registers >= elements);
+      return;
+    }
+    const Index steps = scheduled.row_steps();
+    REQUIRE(along.groups * schedule.segment_length >= steps);
+    REQUIRE((along.groups - 1) * schedule.segment_length < steps);
+    REQUIRE((!schedule.is_resident() || along.items * along.registers >= steps));
+    REQUIRE((scheduled.scratch_bytes() > 0) == schedule.is_split());
+    // A work-item counts its elements in a float.
+    REQUIRE(schedule.segment_length / along.items < Index{1} << 24);
+  });
+}
+
+TEST_CASE("rows are scheduled as the scheduler's worked example says", "[codegen]") {
+  const auto for_rows = [](Index rows, Index length, AxisSet reduced = 2) {
+    return default_schedule(kernel_of({.extents = {rows, length}, .reduced = reduced, .writes_rows = true}));
+  };
+  const Schedule held = for_rows(65536, 1024);
+  CHECK(held.along == Split{.axes = 2, .lanes = 4, .registers = 4, .items = 64});
+  CHECK(held.across == Split{.axes = 1, .items = 4});
+  CHECK(held.is_resident());
+
+  const Schedule walked = for_rows(65536, 65536);
+  CHECK((!walked.is_resident() && !walked.is_split() && walked.along.items == 256));
+  CHECK(for_rows(4, 1 << 20).is_split());
+
+  const Schedule columns = for_rows(65536, 1024, /*reduced=*/1);
+  CHECK((columns.along.lanes == 1 && columns.across.lanes == 4));
+}
+
+TEST_CASE("a transpose is tiled along the axis that its input runs along", "[codegen]") {
+  const Schedule schedule = default_schedule(kernel_of({.extents = {1024, 1024}, .transposed = true}));
+  CHECK(schedule.tiled);
+  CHECK(schedule.along == Split{.axes = 1, .registers = 4, .items = 8});
+  CHECK(schedule.across == Split{.axes = 2, .lanes = 4, .items = 16});
+  CHECK_FALSE(default_schedule(kernel_of({.extents = {1024, 1024}})).tiled);
+}
+
+TEST_CASE("a take of whole rows has full vectors, and one of single elements short ones", "[codegen]") {
+  CHECK(default_schedule(take_kernel(Type::u8, 4096, 100, 256)).width() == 16);
+  // The int64 indices are the widest operand. On a CPU device eight would fit a load, but the table is read by lanes.
+  CHECK(default_schedule(take_kernel(Type::u8, 4096, 100, 1)).width() == 2);
+  CHECK(default_schedule(take_kernel(Type::u8, 4096, 100, 1), device_kinds.back()).width() == 4);
+}
+
+TEST_CASE("indices are wide if any address needs it, however small the domain", "[codegen]") {
+  CHECK_FALSE(default_schedule(kernel_of({.extents = {8}, .offset = Index{1} << 30})).wide_indices);
+  CHECK(default_schedule(kernel_of({.extents = {8}, .offset = Index{1} << 31})).wide_indices);
+  CHECK(default_schedule(take_kernel(Type::u8, 8, Index{1} << 28, 16)).wide_indices);
+}
+
+}  // namespace
+}  // namespace sinter::inline SINTER_ABI::detail::codegen
