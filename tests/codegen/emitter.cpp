@@ -2,6 +2,7 @@
 #include <set>
 #include <sinter/codegen/argument_values.hpp>
 #include <sinter/codegen/emitter.hpp>
+#include <unordered_set>
 
 #include "kernels.hpp"
 
@@ -29,7 +30,7 @@ std::size_t padded_bytes(const std::vector<Argument>& arguments) {
 std::string text_of(const ir::Kernel& kernel, const DeviceLimits& device = large_gpu) {
   const ScheduledKernel scheduled(kernel, default_schedule(kernel, device));
   std::string text;
-  for (int launch = 0; launch < scheduled.launch_count(); ++launch) text += emit(scheduled, launch).text;
+  for (int launch = 0; launch < scheduled.launch_count(); ++launch) text += emit(Outline(scheduled), launch).text;
   return text;
 }
 
@@ -62,7 +63,7 @@ TEST_CASE("source fits local memory and the bound on its arguments", "[codegen]"
   for_each_scheduled(600, [&](const ScheduledKernel& scheduled, const DeviceLimits& device) {
     bool uses_double = false;
     for (int launch = 0; launch < scheduled.launch_count(); ++launch) {
-      const RenderedKernel source = emit(scheduled, launch);
+      const RenderedKernel source = emit(Outline(scheduled), launch);
       REQUIRE(declared_local_bytes(source.text) <= device.local_bytes);
       REQUIRE(padded_bytes(source.arguments) <= argument_bytes(scheduled.kernel));
       uses_double = uses_double || source.uses_double;
@@ -72,17 +73,31 @@ TEST_CASE("source fits local memory and the bound on its arguments", "[codegen]"
   });
 }
 
-TEST_CASE("hundreds of sizes of one kernel need at most a dozen sources", "[codegen]") {
+TEST_CASE("hundreds of sizes of one kernel need at most a dozen sources, and few more outlines", "[codegen]") {
   const DeviceLimits device = GENERATE(from_range(device_kinds));
   const AxisSet reduced = GENERATE(0U, 1U, 2U);
   const Index scale = GENERATE(1, 97);
   CAPTURE(device.max_group, reduced, scale);
   std::set<std::string> sources;
+  std::unordered_set<Outline, Outline::Hash> outlines;
   for (Index size = 2; size < 1002; size += size < 64 ? 1 : 7) {
     const Sketch sketch{{24, size * scale}, reduced, Type::f32, ir::Reducer::moments, /*writes_rows=*/true};
-    sources.insert(text_of(kernel_of(sketch), device));
+    const ir::Kernel kernel = kernel_of(sketch);
+    sources.insert(text_of(kernel, device));
+    outlines.emplace(ScheduledKernel(kernel, default_schedule(kernel, device)));
   }
   CHECK(sources.size() <= 12);
+  CHECK(outlines.size() <= 24);
+}
+
+TEST_CASE("the sizes that an outline erases make no difference to the source", "[codegen]") {
+  for_each_scheduled(200, [](const ScheduledKernel& scheduled, const DeviceLimits& /*device*/) {
+    Outline with_sizes(scheduled);
+    with_sizes.kernel = scheduled.kernel;
+    with_sizes.schedule = scheduled.schedule;
+    for (int launch = 0; launch < scheduled.launch_count(); ++launch)
+      REQUIRE(emit(Outline(scheduled), launch).text == emit(with_sizes, launch).text);
+  });
 }
 
 TEST_CASE("source does not depend on slots, and on offsets only through their alignment", "[codegen]") {
@@ -107,7 +122,7 @@ TEST_CASE("each argument says which slot or number fills it", "[codegen]") {
 
   const ScheduledKernel scheduled(kernel, default_schedule(kernel));
   std::vector<Index> filled_by;
-  for (const Argument& argument : emit(scheduled, 0).arguments) {
+  for (const Argument& argument : emit(Outline(scheduled), 0).arguments) {
     filled_by.push_back(argument.is_buffer()                      ? buffer_slot_for(kernel, argument)
                         : argument.what == Argument::What::scalar ? scalar_slot_for(kernel, argument)
                                                                   : quantity_for(scheduled, argument));

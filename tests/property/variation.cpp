@@ -89,6 +89,17 @@ std::string candidate_name(std::size_t candidate, bool reduces) {
   return detail::format("candidate {} for a {}", {candidate, std::string(reduces ? "reduction" : "map")});
 }
 
+/// Throws unless the sizes that an outline erases make no difference to the source.
+void check_outline(const detail::opencl::CompiledKernel& compiled) {
+  codegen::Outline with_sizes(compiled.scheduled);
+  with_sizes.kernel = compiled.scheduled.kernel;
+  with_sizes.schedule = compiled.scheduled.schedule;
+  for (int launch = 0; const auto& [source, program] : compiled.launches) {
+    if (codegen::emit(with_sizes, launch++).text != source.text)
+      throw std::logic_error("the source of a kernel depends on more than its outline");
+  }
+}
+
 /// The plan of some assignments, with one choice of tuning for all its kernels.
 class VariedPlan {
  public:
@@ -120,6 +131,7 @@ class VariedPlan {
     const detail::TraceLabel label;
     for (const detail::Stage& stage : stages_.list) {
       const detail::opencl::CompiledKernel compiled = compiler_.compile(read_.op, stage.kernel, tuning_);
+      check_outline(compiled);
       const auto scratch = compiler_.runtime.allocate(compiled.scheduled.scratch_bytes());
       const detail::Bindings bindings{buffers.data(), statement_.scalars.begin(), scratch.get()};
       detail::opencl::Launches(compiler_, {read_.op, stage.kernel, read_.attachments, label, bindings}, compiled)
@@ -137,7 +149,8 @@ class VariedPlan {
       const Shape extents(stage.kernel.extents.begin(), stage.kernel.extents.begin() + stage.kernel.rank);
       text += detail::format("// Candidate {}: extents {}, {} teams of {}, {} segments\n",
                              {candidate_, extents, s.across.items, s.along.items, s.along.groups});
-      for (int launch = 0; launch < scheduled.launch_count(); ++launch) text += codegen::emit(scheduled, launch).text;
+      for (int launch = 0; launch < scheduled.launch_count(); ++launch)
+        text += codegen::emit(codegen::Outline(scheduled), launch).text;
     }
     return text;
   }

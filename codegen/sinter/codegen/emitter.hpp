@@ -1,4 +1,4 @@
-// From a scheduled kernel to source: emit statements, legalize them for a language, and render them.
+// From the outline of a kernel to source: emit statements, legalize them for a language, and render them.
 #pragma once
 
 #include <sinter/codegen/emit/map_kernel.hpp>
@@ -26,20 +26,20 @@ inline std::string summary_of(const ScheduledKernel& scheduled, int launch) {
 }
 
 /// One of the kernel's launches, with Sinter's meaning and in no language.
-inline Routine emit_routine(const ScheduledKernel& scheduled, int launch) {
-  Values values(scheduled, lower_value);
-  if (scheduled.kernel.reduced == 0) {
+inline Routine emit_routine(const Outline& outline, int launch) {
+  Values values(outline, lower_value);
+  if (outline.kernel.reduced == 0) {
     emit_map_kernel(values);
   } else {
     std::make_unique<ReductionKernel>(values, launch)->emit();
   }
-  return {std::move(values.out.code), summary_of(scheduled, launch), scheduled.schedule.group_size,
-          scheduled.kernel.in_place};
+  return {std::move(values.out.code), summary_of(values.scheduled, launch), outline.schedule.group_size,
+          outline.kernel.in_place};
 }
 
 /// The same in OpenCL C.
-inline RenderedKernel emit(const ScheduledKernel& scheduled, int launch) {
-  Routine routine = emit_routine(scheduled, launch);
+inline RenderedKernel emit(const Outline& outline, int launch) {
+  Routine routine = emit_routine(outline, launch);
   routine.code = legalize(std::move(routine.code), opencl_c);
   return OpenClRenderer(routine).render();
 }

@@ -54,6 +54,8 @@ class PlanCache {
   struct Entry {
     ir::Word hash;
     std::uint64_t last_use;
+    /// As of `weighed_at_`. A plan can grow when it runs, by the memory of more threads.
+    Index bytes;
     List<ir::Word> words;
     Ref<CompiledPlan> plan;
   };
@@ -109,16 +111,20 @@ class PlanCache {
   }
 
   [[gnu::noinline]] void plan_and_run(const char* op, const Statement& statement, ir::Word hash) {
-    Entry entry{hash, ++clock_, {statement.words.begin(), statement.words.end()}, make_ref<CompiledPlan>(statement)};
+    Entry entry{hash, ++clock_, 0, {statement.words.begin(), statement.words.end()}, make_ref<CompiledPlan>(statement)};
     run_once(op, statement, *entry.plan);
     if (bytes_of(entry) > most_bytes) return;
     entries_.push_back(std::move(entry));
     Index bytes = 0;
-    for (const Entry& kept : entries_) bytes += bytes_of(kept);
+    for (Entry& kept : entries_) {
+      if (kept.last_use > weighed_at_) kept.bytes = bytes_of(kept);
+      bytes += kept.bytes;
+    }
+    weighed_at_ = clock_;
     while (entries_.size() > most_plans || bytes > most_bytes) {
       Entry& oldest = *std::min_element(entries_.begin(), entries_.end(),
                                         [](const Entry& a, const Entry& b) { return a.last_use < b.last_use; });
-      bytes -= bytes_of(oldest);
+      bytes -= oldest.bytes;
       std::swap(oldest, entries_.back());
       entries_.pop_back();
     }
@@ -139,6 +145,7 @@ class PlanCache {
 
   List<Entry> entries_;
   std::uint64_t clock_ = 0;
+  std::uint64_t weighed_at_ = 0;
   unsigned unloads_seen_ = unloads().load(std::memory_order_relaxed);
 };
 

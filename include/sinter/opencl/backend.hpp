@@ -32,9 +32,9 @@ class Backend final : public Runtime {
   [[nodiscard]] std::vector<std::string> sources(const char* op, const ir::Kernel& kernel,
                                                  const ir::Attachments& /*attachments*/) override {
     const codegen::Schedule schedule = codegen::choose_schedule(kernel, compiler_.limits, compiler_.candidates[0]);
-    CompiledKernel emitted = compiler_.emit(op, kernel, schedule);
     std::vector<std::string> texts;
-    for (CompiledKernel::Launch& launch : emitted.launches) texts.push_back(std::move(launch.source.text));
+    for (CompiledKernel::Launch& launch : compiler_.emit(op, {kernel, schedule}))
+      texts.push_back(std::move(launch.source.text));
     return texts;
   }
 
@@ -44,7 +44,7 @@ class Backend final : public Runtime {
   static Capabilities capabilities_of(const DeviceInfo& device) {
     // A launch takes some microseconds, in which a GPU's compute unit could run a million simple instructions.
     const double launch_cost_per_unit = device.is_cpu ? 1 << 16 : 1 << 20;
-    return {.cost_of_byte = 10,
+    return {.cost_of_byte = device.is_cpu ? 3.0 : 10.0,
             .cost_of_kernel = launch_cost_per_unit * static_cast<double>(device.compute_units),
             .cost_of_gathered_run = 0,
             .resamples_by_rows = false,

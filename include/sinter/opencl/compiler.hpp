@@ -8,6 +8,7 @@
 #include <sinter/core/window.hpp>
 #include <sinter/opencl/runtime.hpp>
 #include <sinter/opencl/tap_tables.hpp>
+#include <unordered_map>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
@@ -15,7 +16,7 @@ inline std::size_t size_in_bytes(const codegen::Argument& argument) {
   return argument.is_buffer() ? sizeof(cl_mem) : static_cast<std::size_t>(codegen::bytes_of(argument.type));
 }
 
-/// The kernel must outlive this.
+/// The kernel and the compiler must outlive this.
 struct CompiledKernel {
   struct Launch {
     codegen::RenderedKernel source;
@@ -24,7 +25,7 @@ struct CompiledKernel {
   };
 
   codegen::ScheduledKernel scheduled;
-  std::vector<Launch> launches{};
+  std::span<const Launch> launches;
 };
 
 /// Every member may be called from any thread.
@@ -39,20 +40,22 @@ class Compiler {
         options_(device.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
 
   /// The source of every launch, with nothing built. Throws a `DeviceError` if the device cannot run it.
-  [[nodiscard]] CompiledKernel emit(const char* op, const ir::Kernel& kernel, const codegen::Schedule& schedule) const {
-    CompiledKernel emitted{{kernel, schedule}};
-    for (int launch = 0; launch < emitted.scheduled.launch_count(); ++launch) {
-      emitted.launches.push_back({codegen::emit(emitted.scheduled, launch)});
-      check_limits(op, emitted.launches.back().source);
+  [[nodiscard]] std::vector<CompiledKernel::Launch> emit(const char* op,
+                                                         const codegen::ScheduledKernel& scheduled) const {
+    const codegen::Outline outline(scheduled);
+    std::vector<CompiledKernel::Launch> launches;
+    for (int launch = 0; launch < scheduled.launch_count(); ++launch) {
+      launches.push_back({codegen::emit(outline, launch)});
+      check_limits(op, launches.back().source);
     }
-    return emitted;
+    return launches;
   }
 
   /// Schedules the kernel, and finds or builds its programs.
   CompiledKernel compile(const char* op, const ir::Kernel& kernel, const codegen::Tuning& tuning) {
     for (codegen::DeviceLimits allowed = limits;;) {
-      CompiledKernel compiled = emit(op, kernel, codegen::choose_schedule(kernel, allowed, tuning));
-      build(compiled);
+      const codegen::ScheduledKernel scheduled(kernel, codegen::choose_schedule(kernel, allowed, tuning));
+      CompiledKernel compiled{scheduled, find_or_build(op, scheduled)};
       // A kernel that needs many registers may allow a smaller group than its device does.
       allowed.max_group = largest_group(compiled);
       if (allowed.max_group >= compiled.scheduled.schedule.group_size) return compiled;
@@ -76,10 +79,21 @@ class Compiler {
     }
   }
 
-  void build(CompiledKernel& compiled) {
+  std::span<const CompiledKernel::Launch> find_or_build(const char* op, const codegen::ScheduledKernel& scheduled) {
+    codegen::Outline outline(scheduled);
+    std::unique_lock lock(mutex_);
+    if (const auto found = built_.find(outline); found != built_.end()) return found->second;
+    lock.unlock();
+    std::vector<CompiledKernel::Launch> launches = emit(op, scheduled);
+    build(launches);
+    lock.lock();
+    return built_.try_emplace(std::move(outline), std::move(launches)).first->second;
+  }
+
+  void build(std::span<CompiledKernel::Launch> launches) {
     // Each program costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
     std::vector<std::future<void>> builds;
-    for (CompiledKernel::Launch& launch : compiled.launches) {
+    for (CompiledKernel::Launch& launch : launches) {
       const bool overlaps =
           !builds.empty() && runtime.info().is_nvidia && !runtime.has_built(launch.source.text, options_);
       builds.push_back(std::async(overlaps ? std::launch::async : std::launch::deferred, [this, &launch] {
@@ -99,6 +113,8 @@ class Compiler {
   }
 
   const std::string options_;
+  std::mutex mutex_;
+  std::unordered_map<codegen::Outline, std::vector<CompiledKernel::Launch>, codegen::Outline::Hash> built_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

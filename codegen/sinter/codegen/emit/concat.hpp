@@ -13,20 +13,12 @@ class ConcatReader {
   Term emit() {
     const Coordinate position = values_.index.position(number_, 0, point_);
     if (position.lanes.width == 1) return branch(position, position.lanes);
-    return position.first && keeps_vectors_whole() ? branch(position, position.first) : blend(position.lanes);
+    const bool in_one_input = position.first && values_.fits[number_].within_inputs;
+    return in_one_input ? branch(position, position.first) : blend(position.lanes);
   }
 
  private:
   [[nodiscard]] int input_count() const { return static_cast<int>(concat_.inputs.size()); }
-
-  /// Whether every vector lies within one input, and starts at a multiple of its width there.
-  [[nodiscard]] bool keeps_vectors_whole() const {
-    const ir::SourceAxes& gather = *concat_.source_axes();
-    const auto is_whole = [&](Index elements) { return elements % values_.schedule.width() == 0; };
-    return gather.positions[0].axis == values_.kernel.rank - 1 && !values_.schedule.short_vectors &&
-           is_whole(gather.positions[0].start) &&
-           std::all_of(gather.input_extents.begin(), gather.input_extents.end(), is_whole);
-  }
 
   [[nodiscard]] Term end_of(int k) const { return values_.index.of_value(Argument::What::input_end, number_, k); }
   [[nodiscard]] Term start_of(int k) const { return k == 0 ? values_.index.number(0) : end_of(k - 1); }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sinter/codegen/emit/point.hpp>
-#include <sinter/codegen/geometry.hpp>
+#include <sinter/codegen/outline.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -18,11 +18,12 @@ class Indexing {
  public:
   using What = Argument::What;
 
-  Indexing(Builder& out, const ScheduledKernel& scheduled)
-      : type(scheduled.schedule.wide_indices ? u64 : u32),
+  Indexing(Builder& out, const Outline& outline)
+      : type(outline.schedule.wide_indices ? u64 : u32),
         out_(out),
-        kernel_(scheduled.kernel),
-        schedule_(scheduled.schedule) {}
+        kernel_(outline.kernel),
+        schedule_(outline.schedule),
+        fits_(outline.fits) {}
 
   [[nodiscard]] Term number(Index value) const { return out_.number(type, value); }
   [[nodiscard]] Term grid(const char* hint, GridIndex which) const { return out_.expression(which, type, 1, {}, hint); }
@@ -80,16 +81,6 @@ class Indexing {
     return named("lane_numbers", assemble(lanes));
   }
 
-  /// Whether, where the lanes of a vector lie side by side at `at`, the first is at a multiple of their number.
-  [[nodiscard]] bool has_aligned_vectors(const ir::Affine& at) const {
-    if (!schedule_.uses_alignment || schedule_.width() == 1) return false;
-    if (is_contiguous(kernel_, at, schedule_.vector_axes))
-      return is_aligned(at, schedule_.vector_axes, schedule_.width());
-    // Under a concat, the vectors may run along a source axis instead.
-    const AxisSet along = unit_axes(at) & source_axis_set;
-    return std::has_single_bit(along) && is_aligned(at, along, schedule_.width());
-  }
-
   /// `offset + sum of strides * coordinates`, for a load, an iota or a store. `prefix` starts its arguments' names.
   [[nodiscard]] Coordinate address(int owner, const char* prefix, const Location& at) const {
     const ir::Affine& affine = address_of(kernel_, owner);
@@ -103,7 +94,7 @@ class Indexing {
         varying.push_back(part);
       }
     };
-    const AxisSet flattened = is_contiguous(kernel_, affine, schedule_.vector_axes) ? schedule_.vector_axes : 0;
+    const AxisSet flattened = fits_[owner].contiguous ? schedule_.vector_axes : 0;
     for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
       if (affine.strides[axis] == 0 || contains(flattened, axis)) continue;
       const Coordinate& along = at.coordinates[axis];
@@ -156,6 +147,7 @@ class Indexing {
   Builder& out_;
   const ir::Kernel& kernel_;
   const Schedule& schedule_;
+  const List<VectorFit>& fits_;
 };
 
 /// The access to the lanes of `buffer` at `address`, of which `location` says how many exist.

@@ -32,18 +32,12 @@ class AxisFilter {
  private:
   using What = Argument::What;
 
-  [[nodiscard]] bool has_aligned_tables() const {
-    const ir::Position& position = gather_.positions[axis_];
-    return values_.schedule.uses_alignment && position.axis == values_.kernel.rank - 1 &&
-           (position.start | taps_.outputs) % values_.schedule.width() == 0;
-  }
-
   Term table(What what, LaneType element, Term tap) {
     const Term buffer = values_.out.argument(
         {.what = what, .type = element, .usage = Argument::Usage::read, .owner = number_, .index = axis_});
     const Coordinate address =
         index_.position(number_, axis_, point_, tap * index_.of_value(What::outputs, number_, axis_));
-    const MemoryAccess access = access_at(buffer, address, has_aligned_tables(), point_);
+    const MemoryAccess access = access_at(buffer, address, values_.fits[number_].aligned_tables[axis_], point_);
     return named("x", values_.out.load(access, element, address.lanes.width));
   }
   Term coordinates(Term tap) { return table(What::tap_indices, u32, tap); }

@@ -15,8 +15,13 @@ class Values {
   /// Emits value `number` itself. It calls `at` for the inputs.
   using Lowering = Term (*)(Values& values, int number, Point& point);
 
-  Values(const ScheduledKernel& whole, Lowering lowering)
-      : scheduled(whole), kernel(whole.kernel), schedule(whole.schedule), index(out, whole), lowering_(lowering) {}
+  Values(const Outline& outline, Lowering lowering)
+      : kernel(outline.kernel),
+        schedule(outline.schedule),
+        fits(outline.fits),
+        scheduled(kernel, schedule),
+        index(out, outline),
+        lowering_(lowering) {}
 
   Term at(int number, Point& point) {
     const AxisSet axes = kernel.values[number].axes;
@@ -60,7 +65,7 @@ class Values {
         {.what = Argument::What::buffer, .type = type, .usage = Argument::Usage::written, .owner = owner}, "out");
     const Coordinate address = index.address(owner, "out", point);
     const Term bits = to_stored(type, value);
-    out.store(access_at(buffer, address, index.has_aligned_vectors(store.address.at), point),
+    out.store(access_at(buffer, address, fits[owner].aligned, point),
               address.lanes.width == 1 ? lane_of(bits, 0) : broadcast(bits, address.lanes.width));
   }
 
@@ -74,9 +79,10 @@ class Values {
     return width;
   }
 
-  const ScheduledKernel& scheduled;
   const ir::Kernel& kernel;
   const Schedule& schedule;
+  const List<VectorFit>& fits;
+  const ScheduledKernel scheduled;
   Builder out;
   const Indexing index;
 
