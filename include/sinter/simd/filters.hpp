@@ -175,7 +175,9 @@ class RowFilter {
         if (registers == 2) run_ = two ? &RowFilter::samples<2, 2> : &RowFilter::samples<0, 2>;
       }
     } else if (channels_ <= 4) {
-      run_ = two ? &RowFilter::narrow_pixels<2> : &RowFilter::narrow_pixels<0>;
+      run_ = taps_ == 1 ? &RowFilter::narrow_pixels<1>
+             : two      ? &RowFilter::narrow_pixels<2>
+                        : &RowFilter::narrow_pixels<0>;
     } else {
       run_ = two ? &RowFilter::wide_pixels<2> : &RowFilter::wide_pixels<0>;
     }
