@@ -37,11 +37,16 @@ class Queue {
       finish_all();
       exiting_ = true;
     });
+    // Likewise for the driver's thread-local objects, which oclgrind's clFinish writes to.
+    if (is_main_thread_) thread_local const FinishesAll before_the_drivers;
   }
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
-  [[nodiscard]] const compute::command_queue& get() const { return queue_; }
+  [[nodiscard]] const compute::command_queue& get() const {
+    used_.store(true, std::memory_order_relaxed);
+    return queue_;
+  }
   [[nodiscard]] const compute::context& context() const { return context_; }
 
   /// True while static objects are destroyed, when the driver may already be gone.
@@ -54,6 +59,7 @@ class Queue {
     const bool ends_batch = in_batch_ + 1 == batch_size;
     if (ends_batch) await(last_batch_);
 
+    used_.store(true, std::memory_order_relaxed);
     compute::event done;
     const std::int64_t submitted = timeline_ ? Trace::now() : 0;
     const cl_int status = enqueue(ends_batch || timeline_ ? &done.get() : nullptr);
@@ -83,14 +89,26 @@ class Queue {
     timeline_->record_finished();
   }
 
-  /// Waits for every queue that this process opened, and not for those inherited through `fork`, which would hang.
-  static void finish_all() noexcept {
-    for (Queue* queue = newest_; queue != nullptr; queue = queue->older_) {
-      if (queue->process_ == ::getpid() && !exiting() && clFinish(queue->queue_) == CL_SUCCESS) queue->note_wait();
-    }
+  /// Has the calling thread, which must be the main one, wait for all queues when it ends.
+  static bool finish_all_at_exit() {
+    thread_local const FinishesAll last_of_the_thread;
+    return is_main_thread_ = true;
   }
 
  private:
+  struct FinishesAll {
+    ~FinishesAll() { finish_all(); }
+  };
+
+  /// Waits for every queue that this process opened, and not for those inherited through `fork`, which would hang.
+  /// One that has not been used since the last call is left alone, as parts of its driver may have gone meanwhile.
+  static void finish_all() noexcept {
+    for (Queue* queue = newest_; queue != nullptr; queue = queue->older_) {
+      if (queue->process_ != ::getpid() || exiting() || !queue->used_.exchange(false)) continue;
+      if (clFinish(queue->queue_) == CL_SUCCESS) queue->note_wait();
+    }
+  }
+
   /// A driver holds memory for each waiting command, so the caller may get at most two batches ahead.
   static constexpr unsigned batch_size = 256;
   /// Some drivers start nothing until a flush, but a flush costs more than a small kernel.
@@ -98,11 +116,13 @@ class Queue {
 
   static inline std::atomic<Queue*> newest_ = nullptr;
   static inline std::atomic<bool> exiting_ = false;
+  static inline thread_local bool is_main_thread_ = false;
 
   const compute::command_queue queue_;
   const compute::context context_;
   const pid_t process_ = ::getpid();
   Queue* older_ = nullptr;
+  mutable std::atomic<bool> used_ = true;
 
   std::mutex mutex_;
   std::optional<Timeline> timeline_;
@@ -113,12 +133,6 @@ class Queue {
 
 // PoCL compiles on its own threads, with static objects made too late for an exit handler to get ahead of.
 // The main thread's thread-local objects are destroyed before any static one, so the wait goes there.
-inline const bool queues_finish_before_exit = [] {
-  struct Waiter {
-    ~Waiter() { Queue::finish_all(); }
-  };
-  thread_local const Waiter waiter;
-  return true;
-}();
+inline const bool queues_finish_before_exit = Queue::finish_all_at_exit();
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
