@@ -43,7 +43,9 @@ Values on_a_small_stack(const std::function<Values()>& work) {
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  REQUIRE(pthread_attr_setstacksize(&attributes, SMALL_STACK_KB << 10) == 0);
+  // The sanitizer puts guard bytes around every local variable, which makes frames several times as large.
+  constexpr std::size_t kilobytes = UNDER_ADDRESS_SANITIZER ? 512 : 128;
+  REQUIRE(pthread_attr_setstacksize(&attributes, kilobytes << 10) == 0);
   pthread_t thread;
   REQUIRE(pthread_create(&thread, &attributes, run, &task) == 0);
   pthread_join(thread, nullptr);

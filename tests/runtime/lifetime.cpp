@@ -64,6 +64,23 @@ struct Global {
   bool evaluates = false;
 } global;
 
+/// As an application's own pool does: made before Sinter starts, with a thread that ends after Sinter's globals have.
+struct LateThread {
+  bool start() {
+    thread = std::jthread([this](const std::stop_token& stop) {
+      if (!computes()) _exit(1);
+      has_computed = true;
+      while (!stop.stop_requested()) std::this_thread::yield();
+      if (!computes()) _exit(1);
+    });
+    while (!has_computed) std::this_thread::yield();
+    return true;
+  }
+  std::atomic<bool> has_computed = false;
+  std::jthread thread;
+};
+[[gnu::init_priority(101)]] LateThread late_thread;
+
 bool uses_plug_ins(std::span<char*> paths) {
   const Tensor<float> x = ones<float>({400, 400}, Device::cpu());
   float expected = 1;
@@ -87,6 +104,7 @@ bool run(std::string_view mode, std::span<char*> rest) {
   if (mode == "fork-while-busy") return forks_while_busy();
   if (mode == "exit-while-busy") return exits_while_busy();
   if (mode == "after-exit") return global.evaluates = true;
+  if (mode == "joined-after-exit") return late_thread.start();
   return mode == "plug-ins" && uses_plug_ins(rest);
 }
 

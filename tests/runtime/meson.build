@@ -47,15 +47,12 @@ if not meson.is_cross_build()
   )
 endif
 
-# AddressSanitizer puts guard bytes around every local variable, which makes frames several times as large.
-small_stack_kb = get_option('b_sanitize').contains('address') ? 512 : 128
-
 test(
   'runtime',
   executable(
     'test-runtime',
     runtime_sources,
-    cpp_args: '-DSMALL_STACK_KB=@0@'.format(small_stack_kb),
+    cpp_args: '-DUNDER_ADDRESS_SANITIZER=@0@'.format(get_option('b_sanitize').contains('address')),
     dependencies: [test_support_dep, dl_dep, dependency('nlohmann_json', include_type: 'system')],
     link_whole: fake_driver,
   ),

@@ -63,7 +63,11 @@ TEST_CASE("exit is clean after use from a plug-in", "[exit]") {
 }
 
 TEST_CASE("the CPU's threads survive what a process goes through", "[exit][threads]") {
-  const std::string mode = GENERATE("fork", "fork-while-busy", "exit-while-busy", "after-exit");
+  const std::string mode = GENERATE("fork", "fork-while-busy", "exit-while-busy", "after-exit", "joined-after-exit");
+  if (UNDER_ADDRESS_SANITIZER && mode == "fork-while-busy") {
+    WARN("skipped: a child can inherit the sanitizer's own allocator locked, and then hangs in malloc");
+    return;
+  }
   // The child of a fork inherits what the parent's other threads owned, but not the threads that would free it.
   const Outcome outcome =
       run_program(mode == "fork" ? without_leak_check : "", beside_this_program("lifetime") + " " + mode);

@@ -137,10 +137,19 @@ class PlanCache {
   [[gnu::cold, gnu::noinline]] void clear() {
     const unsigned now = unloads().load(std::memory_order_relaxed);
     // The destructors of a plan's parts may have gone with a library that another thread unloaded.
-    if (std::exchange(unloads_seen_, now) != now) {
-      for (const Entry& entry : entries_) entry.plan->retain();
-    }
+    if (std::exchange(unloads_seen_, now) != now && !entries_.empty()) abandon(std::move(entries_));
     entries_.clear();
+  }
+
+  /// They stay reachable, so that leak checkers report nothing for a thread that outlives `main`: exit unloads too.
+  static void abandon(List<Entry> entries) {
+    struct Abandoned {
+      List<Entry> entries;
+      Abandoned* older;
+    };
+    static std::atomic<Abandoned*> newest = nullptr;
+    auto* const added = new Abandoned{std::move(entries), nullptr};
+    added->older = newest.exchange(added);
   }
 
   List<Entry> entries_;
