@@ -3,6 +3,7 @@
 
 #include <sinter/core/device.hpp>
 #include <sinter/core/element.hpp>
+#include <sinter/core/executable.hpp>
 #include <sinter/core/storage.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
@@ -21,6 +22,9 @@ inline Span span_of(const Shape& shape, const Strides& strides) {
   }
   return span;
 }
+
+/// One past the highest element that a view touches.
+inline Index reach_of(const BufferView& view) { return view.offset + span_of(view.shape, view.strides).last; }
 
 /// Element (i, j, ...) is number `offset + i * strides[0] + j * strides[1] + ...` of the source. The elements of a
 /// computation are numbered as if it were stored in row-major order, so one set of shape functions serves both.

@@ -57,7 +57,7 @@ class HostBackend final : public Backend {
   Ref<Executable> prepare(const KernelJob& job) override { return make_ref<Executor>(*this, job); }
   [[nodiscard]] std::vector<std::string> sources(const char* /*op*/, const ir::Kernel& kernel,
                                                  const ir::Attachments& attachments) override {
-    return {ir::outline_of(kernel, attachments)};
+    return {ir::printed(kernel, attachments)};
   }
 
  private:

@@ -30,8 +30,8 @@ SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand
     report.kernel_count_ += static_cast<int>(launches.size());
     report.bytes_moved_ += label.bytes;
     if (stage.reason != nullptr) {
-      const bool named = stage.attachment >= 0 && !read.attachments.of_nodes[stage.attachment].name.empty();
-      const std::string& name = named ? read.attachments.of_nodes[stage.attachment].name : label.name;
+      std::string_view name = read.attachments.name_of(stage.attachment);
+      if (name.empty()) name = label.name;
       report.splits_.push_back(format("{} of shape {} is kept in memory, because {}", {name, shape, stage.reason}));
     } else if (std::exchange(has_output, true)) {
       report.splits_.push_back(format("the output of shape {} does not fit the same pass as those before it", {shape}));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sinter/ir/taps.hpp>
 #include <string>
+#include <string_view>
 
 namespace sinter::inline SINTER_ABI::detail::ir {
 
@@ -22,6 +23,11 @@ struct Attachments {
   /// The table that `outline` describes.
   [[nodiscard]] const Taps& table(const TapsOutline& outline) const {
     return **std::find_if(tables.begin(), tables.end(), [&](const auto& table) { return table->id == outline.id; });
+  }
+
+  /// Empty for -1, and for a node that has no name.
+  [[nodiscard]] std::string_view name_of(int attachment) const {
+    return attachment < 0 ? std::string_view() : of_nodes[attachment].name;
   }
 
   int add(Attachment attachment) {

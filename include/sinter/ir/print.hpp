@@ -22,14 +22,12 @@ inline void add_names(std::string& list, std::string_view names) {
 /// The operators that a kernel computes, each once, in the order that they apply. Empty if it only copies.
 inline std::string operators_of(const Kernel& kernel, const Attachments& attachments) {
   std::string list;
-  for (const Value& value : kernel.values) {
-    if (value.attachment >= 0) add_names(list, attachments.of_nodes[value.attachment].name);
-  }
+  for (const Value& value : kernel.values) add_names(list, attachments.name_of(value.attachment));
   return list;
 }
 
 /// A kernel as a list of its values.
-inline std::string outline_of(const Kernel& kernel, const Attachments& attachments) {
+inline std::string printed(const Kernel& kernel, const Attachments& attachments) {
   Axes reduced;
   for (int axis = 0; axis < kernel.rank; ++axis) {
     if (contains(kernel.reduced, axis)) reduced.push_back(axis);
@@ -42,8 +40,8 @@ inline std::string outline_of(const Kernel& kernel, const Attachments& attachmen
     std::string inputs;
     for (const int input : value.inputs) inputs += format(inputs.empty() ? "v{}" : ", v{}", {input});
     text += format("{} v{} = {}({});", {value.type, number++, name_of(value.operation), inputs});
-    const bool named = value.attachment >= 0 && !attachments.of_nodes[value.attachment].name.empty();
-    text += named ? format("  // {}\n", {attachments.of_nodes[value.attachment].name}) : "\n";
+    const std::string_view name = attachments.name_of(value.attachment);
+    text += name.empty() ? "\n" : format("  // {}\n", {name});
   }
   for (const Store& store : kernel.stores) text += format("store(v{});\n", {store.value});
   return text;

@@ -81,7 +81,7 @@ class ClblastMatmul final : public Executable, private opencl::ForeignWork {
   }
 
   static void check_reach(const BufferView& x) {
-    const Index end = x.offset + span_of(x.shape, x.strides).last;
+    const Index end = reach_of(x);
     if (end <= largest_size) return;
     fail<ShapeError>("matmul",
                      "shape {} ends {} elements into its buffer, but CLBlast's limit is {}; multiply in parts", x.shape,

@@ -94,8 +94,7 @@ class Compiler {
     // Each program costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
     std::vector<std::future<void>> builds;
     for (CompiledKernel::Launch& launch : launches) {
-      const bool overlaps =
-          !builds.empty() && runtime.info().is_nvidia && !runtime.has_built(launch.source.text, options_);
+      const bool overlaps = !builds.empty() && runtime.info().is_nvidia;
       builds.push_back(std::async(overlaps ? std::launch::async : std::launch::deferred, [this, &launch] {
         launch.program = runtime.build(launch.source.text, options_).get();
       }));

@@ -28,13 +28,6 @@ class ProgramCache {
     return slot.program;
   }
 
-  /// Whether `get` has been asked for this before.
-  [[nodiscard]] bool knows(const std::string& source, const std::string& options) {
-    const std::string key = program_key(source, options);
-    const std::lock_guard lock(mutex_);
-    return slots_.contains(key);
-  }
-
   [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return disk_.load(note_key(key)); }
   void remember(std::string_view key, std::string_view text) const { disk_.store(note_key(key), text); }
 

@@ -97,10 +97,6 @@ class Runtime : public detail::Backend, private Pool::Memory {
     return programs_.get(queue().get(), source, options);
   }
 
-  [[nodiscard]] bool has_built(const std::string& source, const std::string& options) {
-    return programs_.knows(source, options);
-  }
-
   /// Enqueues `global` work-items in groups of `local`. `program` must come from this back end's `build`.
   void launch(DeviceProgram& program, std::span<const ArgumentBits> arguments, std::size_t global, std::size_t local,
               const TraceLabel& label) {

@@ -76,7 +76,7 @@ auto row_scale(const char* op, X squares, double epsilon) {
   return map<Takes::floats, Function>(op, std::move(squares), epsilon, scale_ceiling<T>(epsilon));
 }
 
-/// `x` computed once for each of its own elements, not for each that it is broadcast reduced.
+/// `x` computed once for each of its own elements, not for each that it is broadcast over.
 template <Array X>
 auto per_row(const char* op, X x) {
   return leaf<ElementOf<X>, Compute<ElementOf<X>>, true>(defer(op, std::move(x)));

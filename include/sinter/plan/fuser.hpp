@@ -290,7 +290,7 @@ class Fuser {
   [[gnu::noinline]] int load(const ir::Edge& edge, const ir::Affine& at) {
     const BufferView view = graph_.view_of(edge);
     const int next = static_cast<int>(values.size());
-    const Index reach = edge.offset + span_of(edge.shape, edge.strides).last;
+    const Index reach = reach_of(view);
     const int value = intern({ir::Load{view.buffer}, view.type, {}, ir::Address{at, reach}});
     Index& known_reach = std::get<ir::Address>(values[value].placement).reach;
     known_reach = std::max(known_reach, reach);

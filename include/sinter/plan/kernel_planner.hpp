@@ -72,8 +72,7 @@ class KernelPlanner {
     if (axes != domain_.visible() && axes != (first_axes(domain_.rank) & ~domain_.reduced)) return postpone(output);
 
     const BufferView& view = stage.writes.emplace_back(graph_.view_of(destination));
-    const Index reach = view.offset + span_of(view.shape, view.strides).last;
-    stage.kernel.stores.push_back({value, view.buffer, {position.in(destination, rank), reach}});
+    stage.kernel.stores.push_back({value, view.buffer, {position.in(destination, rank), reach_of(view)}});
     ++fuser.operands;
     return true;
   }

@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <sinter/codegen/passes/rewrite.hpp>
+#include <sinter/ir/words.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -59,8 +60,8 @@ class KnownExpressions {
                         [](Id a, const Term& b) { return a == b.id; });
     };
 
-    std::uint64_t hash = mix(mix(expression.index() + 1, fields[0]), fields[1]);
-    for (const Term& operand : operands) hash = mix(hash, static_cast<std::uint64_t>(operand.id));
+    ir::Word hash = ir::mixed(ir::mixed(expression.index() + 1, fields[0]), fields[1]);
+    for (const Term& operand : operands) hash = ir::mixed(hash, static_cast<ir::Word>(operand.id));
     const std::size_t last = entries_.size() - 1;
     std::size_t place = hash & last;
     while (entries_[place].id != absent && !matches(entries_[place].id)) place = (place + 1) & last;
@@ -76,12 +77,6 @@ class KnownExpressions {
     Id id = absent;
     int block = 0;
   };
-
-  static std::uint64_t mix(std::uint64_t hash, std::uint64_t more) {
-    constexpr std::uint64_t odd_multiplier = 0x9E3779B97F4A7C15;
-    hash = (std::rotl(hash, 23) ^ more) * odd_multiplier;
-    return hash ^ (hash >> 32U);
-  }
 
   std::vector<Entry> entries_;
   std::vector<int> open_blocks_{0};

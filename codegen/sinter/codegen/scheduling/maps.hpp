@@ -33,8 +33,6 @@ class MapScheduler : SchedulerBase {
   static constexpr Index few_taps = 4;
   /// An axis this short holds the channels of a pixel, and one work-item takes them all.
   static constexpr Index most_channels = 4;
-  /// `Tuning::transpose_steps` is for elements of this size. Narrower ones take more steps to read as many bytes.
-  static constexpr int usual_element_bytes = 4;
   /// A work-item that writes less than a full vector needs more neighbours along the row to fill a cache line.
   static constexpr int full_run_bytes = 16;
 
@@ -79,6 +77,7 @@ class MapScheduler : SchedulerBase {
     int widest = 1;
     for (const MemoryOperand& operand : traffic_.operands)
       widest = std::max(widest, operand.is_streamed ? operand.element_bytes : 1);
+    // Narrower elements take more steps to read as many bytes.
     const int narrowness = traffic_.resamples() ? 1 : std::max(usual_element_bytes / widest, 1);
     const Index wanted = std::min<Index>(tuning_.transpose_steps * narrowness, most_lanes);
     const Index extent = kernel_.extents[axis];

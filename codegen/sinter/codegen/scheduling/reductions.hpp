@@ -24,8 +24,6 @@ class ReductionScheduler : SchedulerBase {
   /// The narrowest vector that is worth its code. Fewer than `fewest_useful_lanes` elements leave half of it empty.
   static constexpr Index narrow_width = 4;
   static constexpr Index fewest_useful_lanes = 3;
-  /// The tuning's column bytes are for elements of this size.
-  static constexpr int usual_element_bytes = 4;
   /// The least that a GPU reads from memory at a time.
   static constexpr int sector_bytes = 32;
   /// A row of up to this many vectors has one work-item for each, so that together they read whole cache lines.

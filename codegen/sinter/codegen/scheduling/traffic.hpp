@@ -88,6 +88,8 @@ class SchedulerBase {
   static constexpr Index most_scattered_lanes = 4;
   /// A GPU moves an unaligned vector in pieces, so a wider one saves no instructions.
   static constexpr Index most_unaligned_lanes = 8;
+  /// A tuning's transpose steps and column bytes are for elements of this size.
+  static constexpr int usual_element_bytes = 4;
 
   SchedulerBase(const ir::Kernel& kernel, const DeviceLimits& device, const Tuning& tuning)
       : kernel_(kernel),

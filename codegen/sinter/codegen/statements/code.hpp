@@ -23,7 +23,7 @@ inline constexpr Id absent = -1;
 
 // Expressions without operands. `Argument` is one too.
 
-/// The bits of a `double` for a float type, and of a `Index` otherwise.
+/// The bits of a `double` for a float type, and of an `Index` otherwise.
 struct Literal {
   std::uint64_t bits;
 };
@@ -65,7 +65,7 @@ struct Assemble {};
 struct Extract {
   int first;
 };
-/// The operands are those of an `MemoryAccess`. Lanes that are not read are 0.
+/// The operands are those of a `MemoryAccess`. Lanes that are not read are 0.
 struct LoadLanes {
   bool aligned;
 };
@@ -75,7 +75,7 @@ struct Read {};
 using Computation = std::variant<Literal, Argument, LocalArray, GridIndex, Apply, CastLanes, Encode, Decode, Native,
                                  Intrinsic, Convert, Assemble, Extract, LoadLanes, Read>;
 
-/// The operands are those of an `MemoryAccess`, then the value.
+/// The operands are those of a `MemoryAccess`, then the value.
 struct StoreLanes {
   bool aligned;
 };
