@@ -14,15 +14,20 @@
 #include <sinter/ops/cast.hpp>
 #include <sinter/ops/color.hpp>
 #include <sinter/ops/custom.hpp>
+#include <sinter/ops/demosaic.hpp>
+#include <sinter/ops/filters.hpp>
 #include <sinter/ops/joining.hpp>
 #include <sinter/ops/logic.hpp>
 #include <sinter/ops/maths.hpp>
 #include <sinter/ops/normalization.hpp>
+#include <sinter/ops/padding.hpp>
+#include <sinter/ops/pooling.hpp>
 #include <sinter/ops/quantization.hpp>
 #include <sinter/ops/reductions.hpp>
 #include <sinter/ops/resize.hpp>
 #include <sinter/ops/shape.hpp>
 #include <sinter/ops/symbols.hpp>
+#include <sinter/ops/warps.hpp>
 #include <sinter/version.hpp>
 
 #ifndef SINTER_SEPARATE_COMPILATION

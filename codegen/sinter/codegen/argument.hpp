@@ -10,7 +10,7 @@ struct Argument {
     // The caller supplies these.
     buffer,       ///< What `owner` loads from or stores to.
     scratch,      ///< Memory for the partial results of a split reduction.
-    tap_indices,  ///< The tables of the resample `owner`, along its axis `index`.
+    tap_indices,  ///< The tables of `owner`; if that is a resample, along its axis `index`.
     tap_weights,
     scalar,  ///< The scalar that `owner` loads; or, if that is a map, its constant `index`.
 
@@ -19,8 +19,12 @@ struct Argument {
     stride,  ///< Along axis `index`.
     start,   ///< Of its position `index`.
     step,
-    taps,  ///< Of a resample, along its axis `index`.
+    taps,  ///< Of a resample, a stencil or a warp, along its axis `index`.
     outputs,
+    sources,
+    window_stride,
+    window_before,
+    tap_spacing,
     input_end,  ///< Where input `index` of a gather ends, if its inputs are laid end to end.
 
     // These belong to axis `index`:

@@ -8,20 +8,32 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
+/// The table that an argument belongs to.
+inline const ir::TapsOutline& table_for(const ir::Kernel& kernel, const Argument& argument) {
+  const ir::Value& value = kernel.values[argument.owner];
+  const auto* const load = value.find<ir::LoadTable>();
+  return load != nullptr ? load->table : value.find<ir::Resample>()->taps[argument.index];
+}
+
 inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argument) {
   using What = Argument::What;
   const ir::Kernel& kernel = scheduled.kernel;
   const Schedule& schedule = scheduled.schedule;
   const int index = argument.index;
   const auto gather = [&]() -> const ir::SourceAxes& { return *kernel.values[argument.owner].source_axes(); };
-  const auto taps = [&] { return kernel.values[argument.owner].find<ir::Resample>()->taps[index]; };
+  const auto owner = [&]() -> const ir::Value& { return kernel.values[argument.owner]; };
+  const auto windows = [&] { return owner().find<ir::Stencil>()->along[index]; };
   switch (argument.what) {
     case What::offset: return address_of(kernel, argument.owner).offset;
     case What::stride: return address_of(kernel, argument.owner).strides[index];
     case What::start: return gather().positions[index].start;
     case What::step: return gather().positions[index].step;
-    case What::taps: return taps_read(taps());
-    case What::outputs: return taps().outputs;
+    case What::taps: return owner().is<ir::Stencil>() ? windows().size : taps_read(table_for(kernel, argument));
+    case What::outputs: return table_for(kernel, argument).outputs;
+    case What::sources: return owner().is<ir::Warp>() ? owner().find<ir::Warp>()->sources[index] : windows().sources;
+    case What::window_stride: return windows().stride;
+    case What::window_before: return windows().before;
+    case What::tap_spacing: return windows().spacing;
     case What::input_end:
       return std::accumulate(gather().input_extents.begin(), gather().input_extents.begin() + index + 1, Index{0});
     case What::extent: return kernel.extents[index];
@@ -82,13 +94,16 @@ inline std::size_t argument_bytes(const ir::Kernel& kernel) {
   const auto of_address = [](const ir::Address& address) { return Room{1, 2 + std::popcount(address.at.axes())}; };
   const auto of_value = [&](const ir::Value& value) {
     return std::visit(
-        ir::Cases{[&](OneOf<ir::Load, ir::Iota> auto /*addressed*/) { return of_address(*value.address()); },
-                  [](ir::LoadScalar /*load*/) { return Room{.words = 1}; },
-                  [](ir::Map map) { return Room{.words = map.formula.constant_count()}; },
-                  [](const ir::Resample& /*resample*/) { return Room{.words = 4, .indices = 10}; },
-                  [&](ir::Concat /*concat*/) { return Room{.indices = 2 + static_cast<int>(value.inputs.size())}; },
-                  [](ir::Take /*take*/) { return Room{.indices = 2}; },
-                  [](OneOf<ir::Reduce, ir::SecondComponent, ir::Renumber, ir::Call> auto /*kind*/) { return Room{}; }},
+        ir::Cases{
+            [&](OneOf<ir::Load, ir::LoadTable, ir::Iota> auto /*addressed*/) { return of_address(*value.address()); },
+            [](ir::LoadScalar /*load*/) { return Room{.words = 1}; },
+            [](ir::Map map) { return Room{.words = map.formula.constant_count()}; },
+            [](const ir::Resample& /*resample*/) { return Room{.words = 4, .indices = 10}; },
+            [](const ir::Stencil& /*stencil*/) { return Room{.indices = 14}; },
+            [](const ir::Warp& /*warp*/) { return Room{.indices = 2}; },
+            [&](ir::Concat /*concat*/) { return Room{.indices = 2 + static_cast<int>(value.inputs.size())}; },
+            [](ir::Take /*take*/) { return Room{.indices = 2}; },
+            [](OneOf<ir::Reduce, ir::SecondComponent, ir::Renumber, ir::Call> auto /*kind*/) { return Room{}; }},
         value.operation);
   };
 

@@ -10,6 +10,8 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
+enum class Overhang : std::uint8_t { none, shorter_than_image, any };
+
 /// How the vectors of a schedule fall on one value or store.
 struct VectorFit {
   /// Whether its address counts up by one across all the vector axes.
@@ -22,6 +24,8 @@ struct VectorFit {
   std::array<bool, 2> aligned_tables{};
   /// Of a concat: whether every vector lies within one input, and starts at a multiple of its width there.
   bool within_inputs = false;
+  /// Of a stencil, for each axis: how far its windows pass the edges of the image.
+  std::array<Overhang, 2> overhangs{};
 
   friend bool operator==(const VectorFit&, const VectorFit&) = default;
 };
@@ -62,6 +66,12 @@ inline VectorFit fit_of(const ScheduledKernel& scheduled, const ir::Value& value
   if (const auto* resample = value.find<ir::Resample>()) {
     for (const int k : {0, 1})
       fit.aligned_tables[k] = schedule.uses_alignment && starts_whole(k) && is_whole(resample->taps[k].outputs);
+  } else if (const auto* stencil = value.find<ir::Stencil>()) {
+    for (const int k : {0, 1}) {
+      const ir::StencilAxis& along = stencil->along[k];
+      if (along.overhang() > 0)
+        fit.overhangs[k] = along.overhang() < along.sources ? Overhang::shorter_than_image : Overhang::any;
+    }
   } else if (value.is<ir::Concat>()) {
     fit.within_inputs = !schedule.short_vectors && starts_whole(0) &&
                         std::all_of(gather->input_extents.begin(), gather->input_extents.end(), is_whole);
@@ -91,6 +101,19 @@ inline void erase_sizes(ir::TapsOutline& taps) {
   if (!taps.fixed_count) taps.count = std::clamp(taps.count, ir::most_plain_taps, ir::most_plain_taps + 1);
 }
 
+/// The size and the stride stay where the taps are written out. The size of a loop is 0, or -1 if its sum could drift.
+inline void erase_sizes(ir::Stencil& stencil) {
+  const std::array unrolled{unrolls_taps(stencil, 0), unrolls_taps(stencil, 1)};
+  for (const int k : {0, 1}) {
+    ir::StencilAxis& along = stencil.along[k];
+    along = {.size = unrolled[k]                        ? along.size
+                     : along.size > ir::most_plain_taps ? -1
+                                                        : 0,
+             .stride = along.stride == 1 || (unrolled[k] && along.stride < along.size) ? along.stride : 0,
+             .spacing = along.spacing == 1 ? 1 : 0};
+  }
+}
+
 /// A kind that is not named here stays whole, which is always safe.
 inline void erase_sizes(ir::Value& value) {
   value.attachment = -1;
@@ -101,7 +124,8 @@ inline void erase_sizes(ir::Value& value) {
                        [](ir::Resample& resample) {
                          for (ir::TapsOutline& taps : resample.taps) erase_sizes(taps);
                        },
-                       [](auto& /*kind*/) {}},
+                       [](ir::LoadTable& load) { load.table = {}; }, [](ir::Stencil& stencil) { erase_sizes(stencil); },
+                       [](ir::Warp& warp) { warp.sources = {}; }, [](auto& /*kind*/) {}},
              value.operation);
 }
 

@@ -35,6 +35,8 @@ struct Tuning {
   /// Steps that a work-item takes along a second axis: to fill cache lines in a transpose, and to reuse taps.
   int transpose_steps = 4;
   int steps_sharing_taps = 2;
+  /// Rows of a stencil's output that a work-item takes, and loads each of their taps once for.
+  int stencil_rows = 8;
 
   /// The most work-items that a tile has along the unrolled axis.
   int tile_height = 8;
@@ -51,6 +53,7 @@ inline Tuning default_tuning(const DeviceLimits& device) {
           .items_per_unit = 256,
           .transpose_steps = 1,
           .steps_sharing_taps = 1,
+          .stencil_rows = 4,
           .gather_group = 32};
 }
 
@@ -75,6 +78,7 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
   vary([](Tuning& t) { t.tile_height *= 2; });
   vary([](Tuning& t) { t.tile_height /= 2; });
   vary([](Tuning& t) { t.transpose_steps = std::max(t.transpose_steps / 2, 1), t.steps_sharing_taps = 1; });
+  vary([](Tuning& t) { t.stencil_rows /= 2; });
   vary([](Tuning& t) { t.transpose_steps *= 2, t.steps_sharing_taps *= 4; });
   return candidates;
 }

@@ -44,8 +44,11 @@ struct Capabilities {
   double cost_of_kernel = 0;
   /// Of starting on the elements behind one index of a `take`, if they are computed and not loaded.
   double cost_of_gathered_run = 0;
-  /// Whether a resample works on whole source rows, which it keeps. If not, it computes its input again for every tap.
+  /// Whether resamples, stencils and warps work on whole rows or patches of their image, which they keep. If not, they
+  /// compute it again for every tap.
   bool resamples_by_rows = false;
+  /// If they do not: how many rows of a stencil's output are computed together, and so share their taps.
+  int rows_sharing_taps = 1;
   /// The most inputs of one concat.
   int most_concat_inputs = 8;
   /// A buffer is bound at a multiple of this power of two, in elements, so a kernel's own offsets show its alignment.

@@ -109,6 +109,23 @@ inline Operand unsqueeze_window(std::string_view op, const Window& x, Index axis
   return rewindowed(x, 0, inserted(x.shape, position, 1), inserted(x.strides, position, 0));
 }
 
+inline Operand unfold_window(std::string_view op, const Window& x, Index named_axis, Index size, Index step) {
+  const int axis = resolve_axis(op, named_axis, x.shape);
+  if (size < 0 || step < 1)
+    fail<ArgumentError>(op, "the size is {} and the step {}, but they must be at least 0 and 1", size, step);
+  if (size > x.shape[axis])
+    fail<ShapeError>(op, "the size is {}, but axis {} of shape {} has only {}", size, axis, x.shape, x.shape[axis]);
+  const Operand last_added = unsqueeze_window(op, x, -1);
+  Shape shape = last_added->shape;
+  Strides strides = last_added->strides;
+  shape[axis] = (shape[axis] - size) / step + 1;
+  shape[-1] = size;
+  strides[-1] = strides[axis];
+  if (shape[axis] > 1) strides[axis] *= step;
+  check_shape(op, shape);
+  return rewindowed(x, 0, shape, strides);
+}
+
 /// `wanted` with its -1, if any, filled in so that it has as many elements as `x`.
 inline Shape resolve_shape(std::string_view op, const Window& x, const Shape& wanted) {
   Shape shape = wanted;

@@ -1,8 +1,11 @@
 // The code that nodes bring with them. Nothing here is compiled until an expression uses it.
 #pragma once
 
+#include <sinter/cpu/filter_step.hpp>
 #include <sinter/cpu/reduce_step.hpp>
 #include <sinter/cpu/resample_step.hpp>
+#include <sinter/cpu/separable_step.hpp>
+#include <sinter/cpu/warp_step.hpp>
 #include <sinter/expr/combine.hpp>
 #include <sinter/simd/reducing_loop.hpp>
 
@@ -37,6 +40,44 @@ struct CodeFor<Kind> {
   static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
     using Byte = std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>;
     return frame.scratch.make<cpu::NearestStep<cpu::RowPicker<Byte>>>(frame, value, target);
+  }
+  static constexpr cpu::StepCode code{{}, make};
+};
+
+/// The code that makes a `Made`.
+template <std::derived_from<cpu::Step> Made>
+struct CodeForStep {
+  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
+    return frame.scratch.make<Made>(frame, value, target);
+  }
+  static constexpr cpu::StepCode code{{}, make};
+};
+
+/// The step that combines windows of `Pixel` to `Result`. Sums with and without weights share theirs.
+template <ir::Combination How, class Pixel, class Result>
+struct CodeFor<ir::Stencil, std::integral_constant<ir::Combination, How>, Pixel, Result>
+    : CodeForStep<std::conditional_t<How == ir::Combination::weights, cpu::FilterStep<Pixel, Result>,
+                                     cpu::SeparableStep<ir::merging_primitive(How), Pixel, Result>>> {};
+
+/// With weights: as for a resample.
+template <class Narrowest, class Real>
+struct CodeFor<ir::Warp, Narrowest, Real> {
+  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* /*target*/) {
+    const bool is_real = frame.kernel.values[value.inputs[0]].type == type_of<Real>;
+    return frame.scratch.make<cpu::WarpStep<Real>>(
+        frame, value,
+        is_real ? cpu::interpolating_loops<Real, Real>(value.find<ir::Warp>()->taps)
+                : cpu::interpolating_loops<Narrowest, Real>(value.find<ir::Warp>()->taps));
+  }
+  static constexpr cpu::StepCode code{{}, make};
+};
+
+/// With one tap: the step that copies elements of `Size` bytes.
+template <std::size_t Size>
+struct CodeFor<ir::Warp, std::array<std::byte, Size>> {
+  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* /*target*/) {
+    using Real = std::conditional_t<Size != 0, float, void>;
+    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, cpu::copying_loops<Size>());
   }
   static constexpr cpu::StepCode code{{}, make};
 };

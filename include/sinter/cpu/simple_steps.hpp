@@ -33,6 +33,25 @@ class ScalarStep final : public Step {
   int slot_;
 };
 
+/// Copies nothing: the tile is the table itself.
+class TableStep final : public Step {
+ public:
+  TableStep(Frame& owner, const ir::Value& value, const ir::LoadTable& load)
+      : Step(owner, value), at_(value.address()->at) {
+    const ir::Taps& table = frame.context.attachments.table(load.table);
+    const void* const weights =
+        value.type == Type::f32 ? static_cast<const void*>(table.float_weights.data()) : table.weights.data();
+    weights_ = static_cast<std::byte*>(const_cast<void*>(weights));
+    tile.strides = frame.geometry.strides_of(at_, element_size);
+  }
+
+  void compute() override { tile.data = weights_ + frame.locate(at_, axes) * element_size; }
+
+ private:
+  std::byte* weights_;
+  const ir::Affine& at_;
+};
+
 class IotaStep final : public Step {
  public:
   IotaStep(Frame& owner, const ir::Value& value)

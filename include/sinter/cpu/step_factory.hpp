@@ -22,13 +22,14 @@ inline const StepCode* standing_code(Reducer reducer, Type operand) {
 struct StepMaker {
   Step& operator()(ir::Load load) const { return frame.scratch.make<LoadStep>(frame, value, load); }
   Step& operator()(ir::LoadScalar load) const { return frame.scratch.make<ScalarStep>(frame, value, load); }
+  Step& operator()(const ir::LoadTable& load) const { return frame.scratch.make<TableStep>(frame, value, load); }
   Step& operator()(ir::Iota /*iota*/) const { return frame.scratch.make<IotaStep>(frame, value); }
   Step& operator()(ir::Map map) const { return frame.scratch.make<MapStep>(frame, value, map, target); }
   Step& operator()(ir::Reduce reduce) const {
     const auto* const code = frame.code_of<StepCode>(value);
     return (code != nullptr ? code : standing_code(reduce.reducer, value.type))->make(frame, value, target);
   }
-  Step& operator()(const ir::Resample& /*resample*/) const {
+  Step& operator()(const OneOf<ir::Resample, ir::Stencil, ir::Warp> auto& /*compiled_where_used*/) const {
     return frame.code_of<StepCode>(value)->make(frame, value, target);
   }
   Step& operator()(ir::Concat /*concat*/) const { return frame.scratch.make<ConcatStep>(frame, value, target); }

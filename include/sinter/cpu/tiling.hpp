@@ -1,6 +1,6 @@
 // Chooses the shape of a kernel's tiles. It depends on the kernel alone, never on the number of threads.
 //
-// Each operand and each reduction or resample says how many elements a tile should have (the budget), and the least
+// Each operand and each reduction or gather says how many elements a tile should have (the budget), and the least
 // extent that it needs along some axis. The tile's dims go to the innermost axis and to those that have a need, and are
 // then grown from the innermost out until the budget is spent. So `transpose(x) + y` over a cached [200, 300] gets
 // tiles of 32 by 256: the transpose needs 32 rows, and the budget is 8192.
@@ -30,6 +30,8 @@ inline constexpr Index cached_bytes = 1 << 20;
 /// The elements in a long run of memory, and how many such runs are read at once.
 inline constexpr Index long_run = 1024;
 inline constexpr Index runs_at_once = 8;
+/// The least rows in a tile of an image, where it does not hold whole ones.
+inline constexpr Index image_block = 16;
 /// The least elements that repay waking a thread.
 inline constexpr Index per_thread = 1 << 16;
 }  // namespace tuning
@@ -55,7 +57,9 @@ class Tiling {
     if (geometry.from_memory && transposed_ >= 0) note_large_transpose();
     if (kernel.reduced != 0) note_reduction();
     for (const ir::Value& value : kernel.values) {
-      if (value.is<ir::Resample>()) note_resample(value);
+      if (value.is<ir::Resample>()) note_rows(value, 1);
+      if (const auto* stencil = value.find<ir::Stencil>()) note_rows(value, stencil->along[0].size);
+      if (value.is<ir::Warp>()) note_warp(value);
     }
     fill_dims();
     if (has_short_rows()) turn_rows();
@@ -115,17 +119,31 @@ class Tiling {
     }
   }
 
-  /// Source rows are reused only from one whole output row to the next.
-  void note_resample(const ir::Value& resample) {
-    int axis = resample.source_axes()->positions[0].axis;
+  /// Source rows are reused only from one whole output row to the next. Where a tile cannot hold whole rows, it starts
+  /// afresh with `window_rows` of the source, and should be several times as tall.
+  void note_rows(const ir::Value& filter, Index window_rows) {
+    int axis = filter.source_axes()->positions[0].axis;
     for (const ir::Value& value : kernel_.values) {
       const ir::SourceAxes* const gather = value.source_axes();
       if (gather != nullptr && axis >= max_rank && gather->first == axis) axis = gather->positions[0].axis;
     }
     if (axis < 0 || axis > last_) return;
-    const Index row = kernel_.count(~first_axes(axis + 1));
+    Index row = kernel_.count(~first_axes(axis + 1));
+    for (int outer = 0; outer < axis; ++outer) row *= std::clamp<Index>(least_[outer], 1, kernel_.extents[outer]);
     budget_ = std::clamp(row, std::min(budget_, tuning::streamed_tile), tuning::streamed_tile);
-    if (row > budget_) least_[axis] = std::max<Index>(least_[axis], 16);
+    if (row > budget_) least_[axis] = std::max({least_[axis], tuning::image_block, 2 * window_rows});
+  }
+
+  /// A block of outputs reads pixels that lie together however the image is turned, and its channels share their taps.
+  void note_warp(const ir::Value& warp) {
+    const auto axes_of = [&](int input) { return kernel_.values[warp.inputs[input]].axes & first_axes(kernel_.rank); };
+    const auto need = [&](AxisSet axes, Index extent) {
+      if (axes != 0) least_[std::bit_width(axes) - 1] = std::max(least_[std::bit_width(axes) - 1], extent);
+      return axes & ~std::bit_floor(axes);
+    };
+    const AxisSet pixels = axes_of(ir::Warp::first_position) | axes_of(ir::Warp::first_position + 1);
+    need(need(pixels & ~axes_of(0), 2 * tuning::image_block), tuning::image_block);
+    need(axes_of(0) & ~pixels, tuning::image_block);
   }
 
   void fill_dims() {

@@ -49,6 +49,8 @@ struct Node {
   List<Edge> inputs{};
   /// The number of the attachment that has the node's name and compiled code, or -1.
   int attachment = -1;
+  /// If a rewrite made it in order to have it in memory: why, as `explain` prints it.
+  const char* kept_because = nullptr;
 
   template <class Kind>
   [[nodiscard]] const Kind* find() const {

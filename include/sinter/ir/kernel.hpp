@@ -85,7 +85,7 @@ struct Value {
     return std::holds_alternative<Kind>(operation);
   }
 
-  /// Null unless it is a `Load` or an `Iota`.
+  /// Null unless it is a `Load`, a `LoadTable` or an `Iota`.
   [[nodiscard]] const Address* address() const { return std::get_if<Address>(&placement); }
   /// Null unless it is a gather.
   [[nodiscard]] const SourceAxes* source_axes() const { return std::get_if<SourceAxes>(&placement); }

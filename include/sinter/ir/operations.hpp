@@ -4,6 +4,7 @@
 // A kind has no padding, so its bytes are its identity: a new field is part of every key without being listed anywhere.
 #pragma once
 
+#include <sinter/ir/border.hpp>
 #include <sinter/ir/formula.hpp>
 #include <sinter/ir/reducers.hpp>
 #include <sinter/ir/taps.hpp>
@@ -26,9 +27,24 @@ struct ReadsAlongAxes {
   bool sees_coordinate;
 };
 
+/// How a gather chooses the coordinates that it reads.
+enum class Gathering : std::uint8_t {
+  /// Each output is one element of one of the inputs.
+  joined,
+  /// From a table, by the position of the output.
+  tabled,
+  /// The same offsets from every position.
+  sliding,
+  /// From other inputs, anywhere.
+  scattered,
+  /// From other inputs, and as a rule near to those of the neighbouring outputs.
+  warped,
+};
+
 /// Along `axis_count` axes from `first_axis`, it reads its inputs at coordinates of its own choosing. Along the others
 /// they are broadcast to the node's shape.
 struct ReadsGathered {
+  Gathering how;
   int first_axis;
   int axis_count;
   /// How many of the last inputs give those coordinates, and are themselves read elementwise. If none does, the
@@ -36,6 +52,8 @@ struct ReadsGathered {
   int coordinate_inputs;
   /// How many elements of an input each output reads.
   Index taps;
+  /// The share of those that the next output along `first_axis` reads too, where that is always the same.
+  double overlap = 0;
 };
 
 /// Its inputs and its result are in memory, so nothing fuses with it.
@@ -59,6 +77,16 @@ struct LoadScalar {
 
   int scalar;
   friend bool operator==(LoadScalar, LoadScalar) = default;
+};
+
+/// The weights of a table, in the node's floating type, along its only axis.
+struct LoadTable {
+  static constexpr const char* name = "table";
+  static ReadsNothing reads() { return {}; }
+  static Index cost() { return 1; }
+
+  TapsOutline table;
+  friend bool operator==(const LoadTable&, const LoadTable&) = default;
 };
 
 /// 0, 1, 2, ... as int64, along its only axis.
@@ -117,7 +145,7 @@ struct SecondComponent {
 /// node's own floating type, or is uint8 for a result of float.
 struct Resample {
   static constexpr const char* name = "resample";
-  [[nodiscard]] ReadsGathered reads() const { return {static_cast<int>(axis), 2, 0, tap_count()}; }
+  [[nodiscard]] ReadsGathered reads() const { return {Gathering::tabled, static_cast<int>(axis), 2, 0, tap_count()}; }
   [[nodiscard]] Index cost() const { return 2 * tap_count(); }
   [[nodiscard]] Index tap_count() const { return Index{taps[0].count} * taps[1].count; }
 
@@ -126,10 +154,87 @@ struct Resample {
   friend bool operator==(const Resample&, const Resample&) = default;
 };
 
+/// What a stencil makes of the taps in a window, and which inputs that needs after the image and the border's value.
+enum class Combination : std::uint8_t {
+  weights,            ///< The weighted sum. An input has the weight of each tap.
+  separable_weights,  ///< The same, where that is the product of two inputs: one for the rows and one for the columns.
+  sum,
+  max,  ///< NaN wins. There is no input for the border's value, and the border is not constant.
+  min,  ///< As max.
+};
+
+/// What merges two partial results.
+constexpr Primitive merging_primitive(Combination how) {
+  return how == Combination::max ? Primitive::maximum : how == Combination::min ? Primitive::minimum : Primitive::add;
+}
+
+/// The windows of a stencil along one axis. Tap t of output o reads at `o * stride - before + t * spacing`.
+struct StencilAxis {
+  /// From the first tap of the first output to the last of the last.
+  [[nodiscard]] int span() const { return (outputs - 1) * stride + (size - 1) * spacing + 1; }
+  /// How far past either end of the image the farthest tap is.
+  [[nodiscard]] int overhang() const { return std::max({before, span() - before - sources, 0}); }
+
+  int sources = 0;
+  int outputs = 0;
+  int size = 1;
+  int stride = 1;
+  int before = 0;
+  /// Only the planner makes it more than 1, for a back end that does not resample by rows.
+  int spacing = 1;
+  friend bool operator==(const StencilAxis&, const StencilAxis&) = default;
+};
+
+/// A combination of a window of its first input, along `axis` and the next. Sums are of a floating type, which is that
+/// of every input, except that the image may be uint8 for a result of float. Weights are read at the numbers of the
+/// taps.
+struct Stencil {
+  static constexpr const char* name = "stencil";
+  static constexpr int border_input = 1;
+  static constexpr int first_weights = 2;
+
+  [[nodiscard]] ReadsGathered reads() const {
+    const bool overlaps = along[0].spacing == 1 && along[0].stride < along[0].size;
+    const double overlap = overlaps ? 1 - static_cast<double>(along[0].stride) / along[0].size : 0;
+    return {Gathering::sliding, axis, 2, 0, tap_count(), overlap};
+  }
+  [[nodiscard]] Index cost() const { return is_separable() ? Index{2} * (along[0].size + along[1].size) : tap_count(); }
+  [[nodiscard]] Index tap_count() const { return Index{along[0].size} * along[1].size; }
+  [[nodiscard]] bool is_separable() const { return combination != Combination::weights; }
+  [[nodiscard]] bool is_weighted() const { return !is_separable() || combination == Combination::separable_weights; }
+  [[nodiscard]] Primitive merges() const { return merging_primitive(combination); }
+
+  int axis;
+  Combination combination;
+  Border border;
+  std::array<std::uint8_t, 2> unused{};
+  std::array<StencilAxis, 2> along;
+  friend bool operator==(const Stencil&, const Stencil&) = default;
+};
+
+/// Its first input, interpolated along `axis` and the next at the `float` positions that its last two give. The second
+/// is the border's value. With one tap the result is a copy, of any type; otherwise the types are as for a `Resample`.
+struct Warp {
+  static constexpr const char* name = "warp";
+  static constexpr int border_input = 1;
+  static constexpr int first_position = 2;
+
+  [[nodiscard]] ReadsGathered reads() const { return {Gathering::warped, axis, 2, 2, Index{taps} * taps}; }
+  [[nodiscard]] Index cost() const { return Index{8} * taps * taps; }
+
+  int axis;
+  /// Along each axis, as ir/warp_taps.hpp has them.
+  int taps;
+  std::array<int, 2> sources;
+  Border border;
+  std::array<std::uint8_t, 3> unused{};
+  friend bool operator==(const Warp&, const Warp&) = default;
+};
+
 /// Its inputs, none of them empty, end to end along `axis`.
 struct Concat {
   static constexpr const char* name = "concat";
-  [[nodiscard]] ReadsGathered reads() const { return {axis, 1, 0, 1}; }
+  [[nodiscard]] ReadsGathered reads() const { return {Gathering::joined, axis, 1, 0, 1}; }
   static Index cost() { return 1; }
 
   int axis;
@@ -140,7 +245,7 @@ struct Concat {
 /// and one that is still outside gives 0.
 struct Take {
   static constexpr const char* name = "take";
-  [[nodiscard]] ReadsGathered reads() const { return {axis, 1, 1, 1}; }
+  [[nodiscard]] ReadsGathered reads() const { return {Gathering::scattered, axis, 1, 1, 1}; }
   static Index cost() { return 4; }
 
   int axis;
@@ -156,8 +261,8 @@ struct Call {
   friend bool operator==(Call, Call) = default;
 };
 
-using Operation =
-    std::variant<Load, LoadScalar, Iota, Map, Renumber, Reduce, SecondComponent, Resample, Concat, Take, Call>;
+using Operation = std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, SecondComponent, Resample,
+                               Stencil, Warp, Concat, Take, Call>;
 
 using Reading = std::variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsWhole>;
 

@@ -48,6 +48,7 @@ class Backend final : public Runtime {
             .cost_of_kernel = launch_cost_per_unit * static_cast<double>(device.compute_units),
             .cost_of_gathered_run = 0,
             .resamples_by_rows = false,
+            .rows_sharing_taps = codegen::default_tuning({.is_cpu = device.is_cpu}).stencil_rows,
             .most_concat_inputs = 8,
             .binding_granule = codegen::most_lanes};
   }

@@ -84,7 +84,7 @@ class Launches final : public Executable {
     } else if (argument.what == What::scalar) {
       scalars_.push_back({position, codegen::scalar_slot_for(kernel, argument)});
     } else if (argument.what == What::tap_indices || argument.what == What::tap_weights) {
-      const ir::TapsOutline& outline = kernel.values[argument.owner].find<ir::Resample>()->taps[argument.index];
+      const ir::TapsOutline& outline = codegen::table_for(kernel, argument);
       bound.bits = bits_of(*tables_.emplace_back(tables.get(attachments.table(outline), argument.type.element)));
     } else {
       bound.bits = codegen::number_for(scheduled, argument);

@@ -20,7 +20,7 @@ class TapTables {
     auto found = std::find_if(tables_.begin(), tables_.end(),
                               [&](const Table& old) { return old.storage && old.id == taps.id && old.type == type; });
     if (found == tables_.end()) {
-      const Index bytes = static_cast<Index>(taps.indices.size()) * size_of(type);
+      const Index bytes = (type == Type::i32 ? std::ssize(taps.indices) : std::ssize(taps.weights)) * size_of(type);
       const void* host = type == Type::i32   ? static_cast<const void*>(taps.indices.data())
                          : type == Type::f32 ? static_cast<const void*>(taps.float_weights.data())
                                              : taps.weights.data();

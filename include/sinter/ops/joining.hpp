@@ -32,11 +32,17 @@ inline int checked_concat_axis(Index named_axis, std::span<const Operand> parts)
   return axis;
 }
 
-template <class T>
-Operand pad_window(const char* op, const Operand& x, int axis, Index before, Index after, T value) {
+inline void check_padding(const char* op, Index before, Index after) {
   if (before < 0 || after < 0) {
     fail<ArgumentError>(op, "the padding is {} and {}, but must be 0 or more; use slice to cut", before, after);
   }
+  if (std::max(before, after) > max_elements)
+    fail<ShapeError>(op, "the padding is {} and {}, but the limit is {} elements", before, after, max_elements);
+}
+
+template <class T>
+Operand pad_window(const char* op, const Operand& x, int axis, Index before, Index after, T value) {
+  check_padding(op, before, after);
   const auto margin = [&](Index extent) {
     Shape shape = x->shape;
     shape[axis] = extent;

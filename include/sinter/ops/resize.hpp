@@ -1,9 +1,8 @@
-// resize, crop and letterbox. The last three axes are C, H, W or H, W, C; any before them are batch.
+// resize, crop and letterbox.
 #pragma once
 
-#include <sinter/ops/cast.hpp>
 #include <sinter/ops/joining.hpp>
-#include <sinter/ops/resize_options.hpp>
+#include <sinter/ops/pixels.hpp>
 
 namespace sinter::inline SINTER_ABI {
 
@@ -18,6 +17,12 @@ struct LetterboxOptions {
   Index height = 0;
   Index width = 0;
   double fill = 114;
+  Interpolation interpolation = Interpolation::bilinear;
+  bool antialias = false;
+  /// If not, the picture is at the top left.
+  bool centered = true;
+  /// If not, a picture that already fits keeps its size.
+  bool enlarge = true;
 };
 
 /// Source point (y, x) lands at (top + y * scale, left + x * scale). Both are measured from a corner, not from the
@@ -30,31 +35,12 @@ struct LetterboxGeometry {
 
 namespace detail {
 
-/// The axis of rows. Columns are the next.
-inline int row_axis(const char* op, const Shape& shape, Layout layout) {
-  if (shape.rank() < 3) {
-    fail<ShapeError>(op, "shape {} has too few axes; an image needs at least {}", shape,
-                     layout == Layout::nchw ? "C, H, W" : "H, W, C");
-  }
-  return shape.rank() - (layout == Layout::nchw ? 2 : 3);
-}
-
-inline void check_resize_sizes(const char* op, Index rows, Index columns, Index height, Index width) {
-  if (std::min(height, width) < 1 || std::max(height, width) > max_resize_extent) {
-    fail<ArgumentError>(op, "height {} and width {} were asked for; both must be positive, and at most {}", height,
-                        width, max_resize_extent);
-  }
-  if (std::min(rows, columns) < 1 || std::max(rows, columns) > max_resize_extent) {
-    fail<ShapeError>(op, "the image has height {} and width {}; both must be positive, and at most {}", rows, columns,
-                     max_resize_extent);
-  }
-}
-
 /// Both axes of a resize, with the options checked and simplified.
 struct Resampling {
   Resampling(const char* op_name, const Shape& shape, int rows, const ResizeOptions& options)
       : op(op_name), axis(rows) {
-    check_resize_sizes(op, shape[axis], shape[axis + 1], options.height, options.width);
+    check_result_size(op, options.height, options.width);
+    check_image_size(op, shape[axis], shape[axis + 1]);
     Interpolation interpolation = options.interpolation;
     const bool filters = interpolation == Interpolation::bilinear || interpolation == Interpolation::bicubic;
     if (options.antialias && (!filters || options.sampling != Sampling::center)) {
@@ -64,9 +50,12 @@ struct Resampling {
     if (interpolation == Interpolation::area && options.height >= shape[axis] && options.width >= shape[axis + 1]) {
       interpolation = Interpolation::nearest;
     }
-    const Index margin = filters && !options.antialias && options.border == Border::constant ? 1 : 0;
-    requests = {{{shape[axis], options.height, interpolation, options.sampling, options.antialias, margin},
-                 {shape[axis + 1], options.width, interpolation, options.sampling, options.antialias, margin}}};
+    const Border border = filters && !options.antialias ? options.border : Border::replicate;
+    const Index margin = border == Border::constant ? 1 : 0;
+    for (int k = 0; const Index outputs : {options.height, options.width}) {
+      requests[k] = {shape[axis + k], outputs, interpolation, options.sampling, options.antialias, margin, border};
+      ++k;
+    }
   }
 
   [[nodiscard]] bool copies() const { return requests[0].interpolation == Interpolation::nearest; }
@@ -105,17 +94,13 @@ Operand interpolate(const Resampling& resampling, const X& x, double border_valu
   for (int axis = resampling.axis; margin != 0 && axis < resampling.axis + 2; ++axis) {
     source = pad_window(op, source, axis, margin, margin, checked_scalar<Real>(op, border_value));
   }
-  // The planner has a resample read bytes directly wherever it finds them underneath, which in a stored tensor of
-  // another type it cannot.
-  constexpr bool may_find_bytes = std::same_as<Real, float> && (!Stored<X> || ArrayOf<X, std::uint8_t>);
-  using Narrowest = std::conditional_t<may_find_bytes, std::uint8_t, Real>;
-  return resampling.of(std::move(source), native_code<ir::Resample, Narrowest, Real>());
+  return resampling.of(std::move(source), native_code<ir::Resample, NarrowestUnder<X>, Real>());
 }
 
 template <Array X>
 Operand resize_window(const char* op, const X& x, int axis, const ResizeOptions& options) {
   using T = Compute<ElementOf<X>>;
-  using Real = std::conditional_t<(std::same_as<T, float> || sizeof(T) < 4), float, double>;
+  using Real = RealFor<X>;
   check_operands<Takes::numbers, T>();
   const Resampling resampling(op, x.shape(), axis, options);
   if (resampling.copies()) return resampling.nearest(defer(op, x));
@@ -125,19 +110,22 @@ Operand resize_window(const char* op, const X& x, int axis, const ResizeOptions&
 /// How `letterbox` resizes an image.
 struct LetterboxFit {
   double scale;
-  ResizeOptions size;
+  CropOptions picture;
 };
 
 /// Ultralytics' arithmetic, in `double` and with ties to even, since a model expects the rows that it was trained on.
 inline LetterboxFit letterbox_fit(const char* op, Index height, Index width, const LetterboxOptions& box) {
-  check_resize_sizes(op, height, width, box.height, box.width);
+  check_result_size(op, box.height, box.width);
+  check_image_size(op, height, width);
   return in_default_float_mode([&] {
-    const double scale = std::min(static_cast<double>(box.height) / static_cast<double>(height),
-                                  static_cast<double>(box.width) / static_cast<double>(width));
+    const double fitting = std::min(static_cast<double>(box.height) / static_cast<double>(height),
+                                    static_cast<double>(box.width) / static_cast<double>(width));
+    const double scale = box.enlarge ? fitting : std::min(fitting, 1.0);
     const auto scaled = [scale](Index extent) {
       return std::max<Index>(__builtin_llrint(static_cast<double>(extent) * scale), 1);
     };
-    return LetterboxFit{scale, {.height = scaled(height), .width = scaled(width)}};
+    const auto margin = [&](Index room, Index extent) { return box.centered ? (room - scaled(extent)) / 2 : 0; };
+    return LetterboxFit{scale, {margin(box.height, height), margin(box.width, width), scaled(height), scaled(width)}};
   });
 }
 
@@ -182,25 +170,34 @@ auto crop(const X& x, Layout layout, const CropOptions& box) {
 
 /// Where `letterbox` puts an image of `height` by `width`, for mapping detections back to it.
 inline LetterboxGeometry letterbox_geometry(Index height, Index width, const LetterboxOptions& options) {
-  const auto [scale, size] = detail::letterbox_fit("letterbox_geometry", height, width, options);
-  return {scale, (options.height - size.height) / 2, (options.width - size.width) / 2};
+  const auto [scale, picture] = detail::letterbox_fit("letterbox_geometry", height, width, options);
+  return {scale, picture.top, picture.left};
 }
 
-/// A bilinear resize to the largest size that fits, centred on `options.fill`. An odd pixel of padding goes to the
-/// bottom or right.
+/// The pixels of the result of `letterbox` that such an image occupies. Its sides are rounded, so each axis has a scale
+/// of its own, which this gives exactly.
+inline CropOptions letterbox_box(Index height, Index width, const LetterboxOptions& options) {
+  return detail::letterbox_fit("letterbox_box", height, width, options).picture;
+}
+
+/// A resize to the largest size that fits, on `options.fill`. An odd pixel of padding goes to the bottom or right.
 template <detail::Array X>
 auto letterbox(const X& x, Layout layout, const LetterboxOptions& options) {
   using namespace detail;
   constexpr const char* op = "letterbox";
   const int axis = row_axis(op, x.shape(), layout);
   const auto fill = checked_fill<Compute<ElementOf<X>>>(op, options.fill);
-  const auto centred = [&](const Operand& image, int along, Index extent) {
-    const Index spare = extent - image->shape[along];
-    return pad_window(op, image, along, spare / 2, spare - spare / 2, fill);
+  const auto placed = [&](const Operand& image, int along, Index start, Index extent) {
+    return pad_window(op, image, along, start, extent - start - image->shape[along], fill);
   };
-  const Operand fitted =
-      resize_window(op, x, axis, letterbox_fit(op, x.shape()[axis], x.shape()[axis + 1], options).size);
-  return leaf<ElementOf<X>>(centred(centred(fitted, axis + 1, options.width), axis, options.height));
+  const CropOptions picture = letterbox_fit(op, x.shape()[axis], x.shape()[axis + 1], options).picture;
+  const Operand fitted = resize_window(op, x, axis,
+                                       {.height = picture.height,
+                                        .width = picture.width,
+                                        .interpolation = options.interpolation,
+                                        .antialias = options.antialias});
+  const Operand band = placed(fitted, axis + 1, picture.left, options.width);
+  return leaf<ElementOf<X>>(placed(band, axis, picture.top, options.height));
 }
 
 }  // namespace sinter::inline SINTER_ABI

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <sinter/ir/border.hpp>
 #include <sinter/ir/taps.hpp>
+#include <span>
 
 namespace sinter::inline SINTER_ABI {
 
@@ -20,9 +22,6 @@ enum class Sampling : std::uint8_t {
   align_corners,  ///< o * (n - 1) / (m - 1), or 0 when m is 1
 };
 
-/// What taps outside the image read.
-enum class Border : std::uint8_t { replicate, constant };
-
 struct ResizeOptions {
   Index height = 0;
   Index width = 0;
@@ -34,7 +33,7 @@ struct ResizeOptions {
   bool antialias = false;
 };
 
-/// The longest axis that `resize` reads or makes.
+/// The greatest height or width that `resize`, a filter or a warp reads or makes.
 inline constexpr Index max_resize_extent = Index{1} << 26;
 
 namespace detail {
@@ -48,12 +47,15 @@ struct TapsRequest {
   bool antialias = false;
   /// The samples of constant border that the source has been given at each end. Taps past them repeat the last.
   Index margin = 0;
+  Border border = Border::replicate;
 
   friend bool operator==(const TapsRequest&, const TapsRequest&) = default;
 };
 
 /// Defined in ops/resize_taps.hpp. Recent tables are shared. For an image without data, the table has no entries.
 SINTER_ENTRY Ref<const ir::Taps> taps_for(const TapsRequest& request, bool has_data);
+/// A table of these weights and no indices. It too is shared with recent ones that are equal.
+SINTER_ENTRY Ref<const ir::Taps> table_of_weights(std::span<const double> weights);
 
 }  // namespace detail
 }  // namespace sinter::inline SINTER_ABI

@@ -1,4 +1,4 @@
-// The filters of `resize`, as tables that both back ends read.
+// The filters of `resize`, and other weights, as tables that both back ends read.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <sinter/core/float_mode.hpp>
 #include <sinter/core/fork_safe_mutex.hpp>
 #include <sinter/core/host_memory.hpp>
+#include <sinter/ir/warp_taps.hpp>
 #include <sinter/ops/resize_options.hpp>
 #include <vector>
 
@@ -39,7 +40,7 @@ inline Fraction source_position(const TapsRequest& axis, Index output) {
 
 inline double filter_weight(const TapsRequest& axis, double distance) {
   if (axis.interpolation == Interpolation::bilinear) return std::max(1 - distance, 0.0);
-  const double a = axis.antialias ? -0.5 : -0.75;
+  const double a = axis.antialias ? -0.5 : ir::cubic_sharpness;
   if (distance < 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
   return distance < 2 ? a * (distance - 1) * (distance - 2) * (distance - 2) : 0;
 }
@@ -56,9 +57,11 @@ inline void find_taps(const TapsRequest& axis, Index output, std::vector<Tap>& t
   const auto add = [&](Index source, double weight) {
     if (weight == 0) return;
     total += weight;
-    source = std::clamp<Index>(source + axis.margin, 0, n + 2 * axis.margin - 1);
-    if (taps.empty() || taps.back().source != source) taps.push_back({source, 0});
-    taps.back().weight += weight;
+    source = ir::folded_index(axis.border, source + axis.margin, n + 2 * axis.margin);
+    auto after = taps.end();
+    while (after != taps.begin() && after[-1].source > source) --after;
+    if (after == taps.begin() || after[-1].source != source) after = taps.insert(after, {source, 0}) + 1;
+    after[-1].weight += weight;
   };
 
   if (axis.interpolation == Interpolation::nearest) {
@@ -95,11 +98,16 @@ inline void share_out(std::vector<Tap>& taps, std::size_t count) {
   }
 }
 
-/// A table with its sizes and no entries. Unless the count of taps is fixed, it is an estimate.
-inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
+inline Ref<ir::Taps> new_table() {
   static std::atomic<std::uint64_t> tables_made = 0;
   Ref<ir::Taps> table = make_ref<ir::Taps>();
   table->id = ++tables_made;
+  return table;
+}
+
+/// A table with its sizes and no entries. Unless the count of taps is fixed, it is an estimate.
+inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
+  Ref<ir::Taps> table = new_table();
   table->sources = axis.sources + 2 * axis.margin;
   table->outputs = axis.outputs;
   table->fixed_count = !axis.antialias && axis.interpolation != Interpolation::area;
@@ -147,12 +155,12 @@ inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
   return table;
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers)
-SINTER_ENTRY Ref<const ir::Taps> taps_for(const TapsRequest& request, bool has_data) {
-  if (!has_data) return outline_taps(request);
+/// The table that `make` gives for `key`. Sharing it with a recent equal one lets a statement find its plan again.
+template <class Key, class Make>
+Ref<const ir::Taps> recent_table(const Key& key, const Make& make) {
   constexpr std::size_t largest_shared = std::size_t{1} << 17;
   struct Entry {
-    TapsRequest request;
+    Key key;
     Ref<const ir::Taps> table;
   };
   struct Recent {
@@ -163,15 +171,31 @@ SINTER_ENTRY Ref<const ir::Taps> taps_for(const TapsRequest& request, bool has_d
 
   const std::lock_guard lock(recent.mutex);
   auto* found = std::find_if(recent.entries.begin(), recent.entries.end() - 1,
-                             [&](const Entry& entry) { return entry.request == request; });
-  if (!(found->request == request)) {
+                             [&](const Entry& entry) { return entry.key == key; });
+  if (!(found->key == key)) {
     const DefaultFloatMode mode;
-    Ref<const ir::Taps> table = make_taps(request);
+    Ref<const ir::Taps> table = make(key);
     if (table->indices.size() > largest_shared) return table;
-    *found = {request, std::move(table)};
+    *found = {key, std::move(table)};
   }
   std::rotate(recent.entries.begin(), found, found + 1);
   return recent.entries.front().table;
 }
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+SINTER_ENTRY Ref<const ir::Taps> taps_for(const TapsRequest& request, bool has_data) {
+  if (!has_data) return outline_taps(request);
+  return recent_table(request, make_taps);
+}
+
+SINTER_ENTRY Ref<const ir::Taps> table_of_weights(std::span<const double> weights) {
+  return recent_table(std::vector(weights.begin(), weights.end()), [](const std::vector<double>& numbers) {
+    Ref<ir::Taps> table = new_table();
+    table->weights = numbers;
+    table->float_weights.assign(numbers.begin(), numbers.end());
+    return table;
+  });
+}
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace sinter::inline SINTER_ABI::detail

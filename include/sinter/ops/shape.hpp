@@ -140,6 +140,13 @@ auto unsqueeze(const X& x, Index axis) {
   return detail::view_like<X>(detail::unsqueeze_window("unsqueeze", *detail::hold("unsqueeze", x), axis));
 }
 
+/// The windows of `size` elements that start `step` apart along `axis`. They lie along that axis, and the elements of
+/// each along a new last one. Windows that overlap cannot be written to.
+template <detail::Array X>
+auto unfold(const X& x, Index axis, Index size, Index step = 1) {
+  return detail::view_like<X>(detail::unfold_window("unfold", *detail::hold("unfold", x), axis, size, step));
+}
+
 template <detail::Array X>
 auto broadcast_to(const X& x, const Shape& shape) {
   return detail::view_like<X>(detail::broadcast_window("broadcast_to", *detail::hold("broadcast_to", x), shape));

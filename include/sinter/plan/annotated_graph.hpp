@@ -10,6 +10,7 @@ class AnnotatedGraph {
  public:
   explicit AnnotatedGraph(ir::Graph graph) : graph_(std::move(graph)), notes_(graph_.nodes.size()) {
     for (int node = 0; node < size(); ++node) {
+      notes_[node].reason = graph_.nodes[node].kept_because;
       for (const ir::Edge& input : graph_.nodes[node].inputs)
         notes_[node].depth = std::max(notes_[node].depth, notes_[input.node].depth + 1);
     }

@@ -63,11 +63,14 @@ class AxisOrder {
 };
 
 inline bool can_merge(const ir::Kernel& kernel, int outer, int inner) {
+  // The outputs in a block of rows and columns read pixels of a warp's image that lie together, unlike those of a run.
+  constexpr Index shortest_warped_row = 32;
   bool even = contains(kernel.reduced, outer) == contains(kernel.reduced, inner);
   for_each_affine(kernel, [&](const ir::Affine& at) {
     even = even && at.strides[outer] == at.strides[inner] * kernel.extents[inner];
   });
   for (const ir::Value& value : kernel.values) {
+    even = even && !(value.is<ir::Warp>() && kernel.extents[inner] >= shortest_warped_row);
     for (const ir::Position& position : positions_of(value))
       even = even && position.axis != outer && position.axis != inner;
   }

@@ -1,7 +1,8 @@
 // Lets an interpolation read bytes directly, which spares it converting the pixels that it skips.
 //
-// `resize(cast<float>(x))` becomes a resample of `x` itself. The weights of an output add up to 1, so scaling and
-// shifting commute with it: `resize(cast<float>(x) / 255 - mean)` becomes `resize(x) / 255 - mean`.
+// `resize(cast<float>(x))` becomes a resample of `x` itself, and likewise for a warp. The weights of an output add up
+// to 1, so scaling and shifting commute with it: `resize(cast<float>(x) / 255 - mean)` becomes `resize(x) / 255 -
+// mean`.
 #pragma once
 
 #include <optional>
@@ -13,14 +14,15 @@ class ByteSources {
  public:
   explicit ByteSources(GraphBuilder& builder) : builder_(builder) {}
 
-  /// Adds a resample to the graph, and gives the node that has its result.
+  /// Adds a resample or a warp to the graph, and gives the node that has its result.
   int add(ir::Node resample) {
     const ir::Edge source = resample.inputs[0];
     ir::Node map = builder_.graph.nodes[source.node];
     const auto is_bytes = [&](const ir::Edge& edge) { return builder_.graph.nodes[edge.node].type == Type::u8; };
     const auto bytes = std::find_if(map.inputs.begin(), map.inputs.end(), is_bytes);
-    if (!resample.find<ir::Resample>()->taps[0].weighted || resample.type != Type::f32 ||
-        map.find<ir::Map>() == nullptr || bytes == map.inputs.end()) {
+    const auto* const warp = resample.find<ir::Warp>();
+    const bool weighted = warp != nullptr ? warp->taps > 1 : resample.find<ir::Resample>()->taps[0].weighted;
+    if (!weighted || resample.type != Type::f32 || map.find<ir::Map>() == nullptr || bytes == map.inputs.end()) {
       return builder_.add(std::move(resample));
     }
 
@@ -28,6 +30,8 @@ class ByteSources {
     direct.inputs[0].node = builder_.add({ir::Renumber{}, Type::u8, map.shape, {*bytes}});
     const ir::Formula formula = map.find<ir::Map>()->formula;
     if (formula.only_converts() && bytes == map.inputs.begin()) return builder_.add(std::move(direct));
+    // A warp may read the border's value anywhere, and that must not be scaled.
+    if (warp != nullptr) return builder_.add(std::move(resample));
 
     const bool spares_work = !builder_.target().resamples_by_rows || element_count(resample.shape) < source.size();
     const auto position = static_cast<std::size_t>(bytes - map.inputs.begin());

@@ -34,14 +34,15 @@ class CostModel {
       for (const ir::Edge& input : graph_[fused.node].inputs) count_reader(input);
     }
 
+    // Instructions cost nothing while the output is being written, or a tap is being waited for.
+    const double free_work = written_bytes * target_.cost_of_byte + fuser.window_taps * free_work_per_tap;
+
     // A node is recorded after its inputs.
     for (auto number = std::ssize(fuser.fused) - 1; number >= 0; --number) {
       const FusedNode& fused = fuser.fused[number];
       if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
       const bool shared = readers_inside[number] < graph_.readers(fused.node);
-      // Instructions that run while the output is being written cost nothing.
-      if (saving(fused, shared ? 2 : 1) > written_bytes * target_.cost_of_byte)
-        return {fused.node, shared ? split::shared : split::repeated};
+      if (saving(fused, shared ? 2 : 1) > free_work) return {fused.node, shared ? split::shared : split::repeated};
     }
     return {};
   }
@@ -52,6 +53,9 @@ class CostModel {
     double instructions = 0;
     double bytes = 0;
   };
+
+  /// Enough for a colour conversion and a normalization, which therefore stay under any stencil or warp.
+  static constexpr double free_work_per_tap = 24;
 
   /// Work that goes on past this many nodes is taken to be dear, which keeps planning linear.
   static constexpr std::size_t most_nodes_weighed = 64;

@@ -68,6 +68,8 @@ class Fuser {
   List<Read> reads;
   List<FusedNode> fused;
   int operands = 0;
+  /// How many taps the kernel's stencils and warps read.
+  double window_taps = 0;
   /// Whether a node that had been fused is now kept in memory.
   bool changed_mind = false;
 
@@ -87,7 +89,9 @@ class Fuser {
   struct Scope {
     int id = 0;
     int next_axis = max_rank;
+    /// Whether one of them is a resample with weights, and how many taps one output of the outermost reads in all.
     bool interpolated = false;
+    Index taps = 1;
     /// The size of that input, how many of its elements are computed, and in how many runs if data chooses them.
     double size = 0;
     double evaluations = 0;
@@ -96,6 +100,10 @@ class Fuser {
 
   /// A node may add two levels, and the load under it a third.
   static constexpr int deepest_node = ir::max_kernel_depth - 3;
+
+  /// Where every tap computes its input anew, a gather in another is written out for each tap of that one. Past this
+  /// many in all, the kernel would take too long to compile.
+  static constexpr Index most_nested_taps = 100;
 
   static Outcome failed(Fit fit, const char* reason) { return {.reason = fit == Fit::cut ? nullptr : reason}; }
 
@@ -209,6 +217,8 @@ class Fuser {
     const std::span<const ir::Edge> edges(node.inputs);
     const std::span<const ir::Edge> gathered = edges.first(edges.size() - reading.coordinate_inputs);
     const Scope outer = scope_;
+    if (reading.how == ir::Gathering::sliding || reading.how == ir::Gathering::warped)
+      window_taps += evaluations_of(node, at) * static_cast<double>(reading.taps);
     List<int> inputs;
     for (const ir::Edge& input : gathered) {
       scope_ = scope_under(reading, node, evaluations_of(node, at), input);
@@ -231,7 +241,10 @@ class Fuser {
 
   /// Takes the gathered axes out of `position`, and puts in `axes` how it moved along them. Null, or why it cannot.
   const char* open_source_axes(ir::ReadsGathered reading, Coordinates& position, ir::SourceAxes& axes) const {
-    if (reading.taps > 1 && scope_.interpolated) return split::resized_twice;
+    if (interpolates(reading) && scope_.interpolated) return split::resized_twice;
+    const bool is_nested = reading.taps > 1 && scope_.taps > 1;
+    if (is_nested && !target_.resamples_by_rows && reading.taps * scope_.taps > most_nested_taps)
+      return split::many_taps;
     if (axes.first + reading.axis_count > ir::max_kernel_axes) return split::reindexed;
     for (int k = 0; k < reading.axis_count; ++k) {
       ir::Position along;
@@ -245,21 +258,27 @@ class Fuser {
     return target_.resamples_by_rows && columns >= 0 && rows > columns ? split::turned : nullptr;
   }
 
+  static bool interpolates(ir::ReadsGathered reading) {
+    return reading.how == ir::Gathering::tabled && reading.taps > 1;
+  }
+
   /// The axis of the domain that `axis` is or moves with, or -1.
   [[nodiscard]] int followed_axis(int axis) const { return axis < max_rank ? axis : followed_axes_[axis - max_rank]; }
 
   /// The scope of `input`, when `evaluations` elements of the gather `node` are computed.
   Scope scope_under(ir::ReadsGathered reading, const ir::Node& node, double evaluations, const ir::Edge& input) {
+    const double shared_taps = reading.overlap * (1 - 1.0 / target_.rows_sharing_taps);
     Scope scope{.id = ++scopes_,
                 .next_axis = scope_.next_axis + reading.axis_count,
-                .interpolated = scope_.interpolated || reading.taps > 1,
+                .interpolated = scope_.interpolated || interpolates(reading),
+                .taps = std::min(scope_.taps * reading.taps, most_nested_taps),
                 .size = static_cast<double>(input.size()),
-                .evaluations = evaluations * static_cast<double>(reading.taps)};
+                .evaluations = evaluations * static_cast<double>(reading.taps) * (1 - shared_taps)};
     const double share = evaluations / static_cast<double>(element_count(node.shape));
-    if (reading.coordinate_inputs > 0) {
+    if (reading.how == ir::Gathering::scattered) {
       const Shape outer(node.shape.begin(), node.shape.begin() + reading.first_axis);
       scope.runs = share * static_cast<double>(element_count(outer) * node.inputs.back().size());
-    } else if (target_.resamples_by_rows || node.inputs.size() > 1) {
+    } else if (target_.resamples_by_rows || reading.how == ir::Gathering::joined) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size);
     }
     return scope;

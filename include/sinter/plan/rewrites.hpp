@@ -8,6 +8,7 @@
 #include <sinter/plan/byte_sources.hpp>
 #include <sinter/plan/reduced_squares.hpp>
 #include <sinter/plan/shared_formulas.hpp>
+#include <sinter/plan/stencil_passes.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -55,8 +56,10 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
       successors.push_back(maps.add(std::move(node)));
     } else if (node.find<ir::Reduce>() != nullptr) {
       successors.push_back(ReducedSquares(builder, terms).add(std::move(node), all_components_read[successors.size()]));
-    } else if (node.find<ir::Resample>() != nullptr) {
+    } else if (node.find<ir::Resample>() != nullptr || node.find<ir::Warp>() != nullptr) {
       successors.push_back(ByteSources(builder).add(std::move(node)));
+    } else if (node.find<ir::Stencil>() != nullptr) {
+      successors.push_back(StencilPasses(builder).add(std::move(node)));
     } else if (node.find<ir::Concat>() != nullptr) {
       successors.push_back(add_concat(builder, std::move(node)));
     } else {

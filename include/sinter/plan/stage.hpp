@@ -9,9 +9,11 @@ namespace sinter::inline SINTER_ABI::detail {
 /// Why a node gets a stage of its own. `explain` prints these.
 namespace split {
 inline constexpr const char* other_axes = "the kernel that reads it does not run along the axes that it reduces";
-inline constexpr const char* reduction_gathered = "it is a reduction under a resize, pad, concat or take";
+inline constexpr const char* reduction_gathered = "it is a reduction under a resize, filter, warp, pad, concat or take";
 inline constexpr const char* resized_twice = "it is interpolated again";
-inline constexpr const char* turned = "it is resized a row at a time, but read a column at a time";
+inline constexpr const char* many_taps = "each of its taps would be read again for every tap of what reads it";
+inline constexpr const char* separable = "a wide window costs less in several passes";
+inline constexpr const char* turned = "it is resized or filtered a row at a time, but read a column at a time";
 inline constexpr const char* repeated = "computing it again for each use would cost more than a trip through memory";
 inline constexpr const char* shared = "another kernel needs it too, and computing it twice would cost more";
 inline constexpr const char* reindexed = "it is read in an order that does not follow its own axes";

@@ -1,100 +1,11 @@
-// The inner loops of resampling: mixing whole rows, and resampling along one.
+// The inner loops that resample along a row.
 #pragma once
 
 #include <sinter/ir/taps.hpp>
-#include <sinter/simd/loop.hpp>
+#include <sinter/simd/rows.hpp>
 #include <sinter/simd/scratch.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
-
-/// Stores `pack_at(i)` at `out + i` over a row of at least a pack. The last pack may overlap, and may read `out`.
-template <class Real, class F>
-inline void store_row(Real* out, Index count, F pack_at) {
-  const Pack<Real> last = pack_at(count - pack_size);
-  for (Index i = 0; i < count - pack_size; i += pack_size) store_pack(out + i, pack_at(i));
-  store_pack(out + count - pack_size, last);
-}
-
-/// The weighted sum of `taps` rows, added to `out` if `adds`.
-template <class In, class Real>
-[[gnu::flatten, gnu::noinline]] void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps,
-                                              Index count, bool adds, Index ahead) {
-  const auto mixed = [&](auto load) {
-    Pack<Real> sum = compute(Do<Primitive::multiply>{}, convert<Real>(load(rows[0])), pack_of(weights[0]));
-    for (int tap = 1; tap < taps; ++tap)
-      sum = compute(Do<Primitive::multiply_add>{}, convert<Real>(load(rows[tap])), pack_of(weights[tap]), sum);
-    return adds ? compute(Do<Primitive::add>{}, load(static_cast<const Real*>(out)), sum) : sum;
-  };
-  if (count < pack_size) {
-    Real lanes[pack_size];
-    store_pack(lanes, mixed([count](const auto* row) { return load_first(row, count); }));
-    return copy_bytes(out, lanes, count * sizeof(Real));
-  }
-  store_row(out, count, [&](Index i) {
-    for (int tap = 0; prefetches && ahead != 0 && i * sizeof(In) % 64 == 0 && tap < taps; ++tap)
-      prefetch(rows[tap] + i, ahead);
-    return mixed([i](const auto* row) { return load_pack(row + i); });
-  });
-}
-
-/// `mix_rows` of two.
-template <class In, class Real>
-[[gnu::flatten, gnu::noinline]] void mix_two(Real* out, const In* a, const In* b, const Real* weights, Index count,
-                                             Index ahead) {
-  if (count < pack_size) return mix_rows(out, std::array{a, b}.data(), weights, 2, count, false, 0);
-  const Pack<Real> u = pack_of(weights[0]);
-  const Pack<Real> v = pack_of(weights[1]);
-  const auto mix = [&] {
-    const Pack<Real> first = compute(Do<Primitive::multiply>{}, convert<Real>(load_pack(a)), u);
-    store_pack(out, compute(Do<Primitive::multiply_add>{}, convert<Real>(load_pack(b)), v, first));
-    out += pack_size;
-    a += pack_size;
-    b += pack_size;
-  };
-  const Index left = count & (pack_size - 1);
-  const Real* const end = out + (count - left);
-  constexpr Index line_packs = std::max<Index>(64 / (pack_size * sizeof(In)), 1);
-  while (prefetches && ahead != 0 && end - out >= line_packs * pack_size) {
-    prefetch(a, ahead);
-    prefetch(b, ahead);
-#pragma GCC unroll 4
-    for (Index pack = 0; pack < line_packs; ++pack) mix();
-  }
-  while (out != end) mix();
-  if (left == 0) return;
-  out -= pack_size - left;
-  a -= pack_size - left;
-  b -= pack_size - left;
-  mix();
-}
-
-/// Kahan's sum, whose error does not grow with the number of terms.
-template <class V>
-struct CompensatedSum {
-  void add(V term) {
-    const V corrected = term - error;
-    const V next = total + corrected;
-    const V lost = (next - total) - corrected;
-    // An infinite total would otherwise turn into NaN.
-    error = is_finite(lost) ? lost : V{};
-    total = next;
-  }
-
-  V total{};
-  V error{};
-};
-
-/// Adds a row of terms to a row of compensated sums. All three have room for whole registers.
-template <class Real>
-[[gnu::noinline]] void add_compensated(Real* totals, Real* errors, const Real* terms, Index count) {
-  using V = Vector<Real>;
-  for (Index i = 0; i < count; i += lane_count<V>) {
-    CompensatedSum<V> sum{load_vector<V>(totals + i), load_vector<V>(errors + i)};
-    sum.add(load_vector<V>(terms + i));
-    store_vector(totals + i, sum.total);
-    store_vector(errors + i, sum.error);
-  }
-}
 
 /// Some evenly spaced outputs of a table of taps.
 struct OutputRange {

@@ -31,4 +31,12 @@ inline Term lower_load(Values& values, int number, const Point& point) {
   return from_stored(type, named("x", values.out.load(access, buffer.type, address.lanes.width)));
 }
 
+inline Term lower_table(Values& values, int number, const Point& point) {
+  const Type type = values.kernel.values[number].type;
+  const Term table = values.out.argument(
+      {.what = Argument::What::tap_weights, .type = type, .usage = Argument::Usage::read, .owner = number});
+  const Coordinate address = values.index.address(number, "table", point);
+  return named("x", values.out.load(access_at(table, address, false, point), type, address.lanes.width));
+}
+
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

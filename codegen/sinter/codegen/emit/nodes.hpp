@@ -4,6 +4,8 @@
 #include <sinter/codegen/emit/concat.hpp>
 #include <sinter/codegen/emit/load.hpp>
 #include <sinter/codegen/emit/resample.hpp>
+#include <sinter/codegen/emit/stencil.hpp>
+#include <sinter/codegen/emit/warp.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -58,11 +60,14 @@ struct NodeLowering {
   Term operator()(ir::LoadScalar /*load*/) const {
     return scalar_argument(values.out, values.kernel.values[number].type, number, 0);
   }
+  Term operator()(const ir::LoadTable& /*load*/) const { return lower_table(values, number, point); }
   Term operator()(ir::Iota /*iota*/) const {
     return cast(Type::i64, values.index.address(number, "iota", point).lanes);
   }
   Term operator()(ir::Map map) const { return lower_map(values, number, map.formula, point); }
   Term operator()(const ir::Resample& /*resample*/) const { return AxisFilter(values, number, 0, point).emit(); }
+  Term operator()(const ir::Stencil& stencil) const { return StencilWindow(values, number, stencil, point).emit(); }
+  Term operator()(const ir::Warp& warp) const { return lower_warp(values, number, warp, point); }
   Term operator()(ir::Concat /*concat*/) const { return ConcatReader(values, number, point).emit(); }
   Term operator()(ir::Take /*take*/) const { return lower_take(values, number, point); }
   /// `ReductionKernel` makes these known before anything asks for them.

@@ -38,6 +38,15 @@ class Values {
     return input(number, k, *point_along(kernel.values[number].source_axes()->first, coordinate, point));
   }
 
+  /// Input `k` of a gather, at `row` and `column` along its two source axes.
+  Term gathered_input(int number, int k, const Point& point, Term row, Term column) {
+    const int first = kernel.values[number].source_axes()->first;
+    const auto place = std::make_unique<Point>(point, axis_bit(first) | axis_bit(first + 1));
+    place->coordinates[first] = {cast(index.type, row)};
+    place->coordinates[first + 1] = {cast(index.type, column)};
+    return input(number, k, *place);
+  }
+
   /// Emits the parts of a value that do not vary along `axes`, ahead of a loop over those.
   void hoist(int number, AxisSet axes, Point& point) {
     for_each_part(number, [&](int part, const ir::Value& value) {

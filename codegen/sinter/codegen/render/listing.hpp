@@ -45,6 +45,10 @@ inline std::string name_of(const Argument& argument, const char* prefix) {
     case What::step: return of_value("step");
     case What::taps: return of_value("taps");
     case What::outputs: return of_value("outputs");
+    case What::sources: return of_value("sources");
+    case What::window_stride: return of_value("stride");
+    case What::window_before: return of_value("before");
+    case What::tap_spacing: return of_value("spacing");
     case What::input_end: return of_value("end");
     case What::extent: return of_axis("extent");
     case What::steps: return of_axis("steps");

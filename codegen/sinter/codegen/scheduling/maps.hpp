@@ -16,7 +16,9 @@ class MapScheduler : SchedulerBase {
       const int transposed = tuning_.transpose_steps > 1 && row_length() >= shortest_long_row ? transposed_axis() : -1;
       if (traffic_.resamples() || transposed >= 0) set_group_size(tuning_.gather_group);
       choose_vectors(transposed >= 0);
-      if (transposed >= 0) {
+      if (slides_down()) {
+        unroll(traffic_.sharing_rows, tuning_.stencil_rows);
+      } else if (transposed >= 0) {
         tile(transposed);
       } else {
         share_taps();
@@ -37,6 +39,11 @@ class MapScheduler : SchedulerBase {
   static constexpr int full_run_bytes = 16;
 
   [[nodiscard]] Index row_length() const { return kernel_.extents[innermost_]; }
+
+  /// Whether a work-item takes several rows of a stencil's output. They share taps, or else the places of those.
+  [[nodiscard]] bool slides_down() const {
+    return traffic_.sharing_rows >= 0 && traffic_.sharing_rows != innermost_ && tuning_.stencil_rows > 1;
+  }
 
   /// The axis, other than the innermost, along which a large load is densest; or -1 if all follow the output.
   [[nodiscard]] int transposed_axis() const {
@@ -60,6 +67,7 @@ class MapScheduler : SchedulerBase {
     const bool divides_row = row_length() % width == 0;
     // With many taps, or a transpose into odd rows, neighbouring work-items must touch neighbouring elements.
     if (traffic_.most_taps > few_taps && contains(traffic_.resampled, innermost_)) return;
+    if (contains(traffic_.slid, innermost_)) return;
     if (transposes && !resamples && !divides_row) return;
     if (divides_row || (row_length() >= shortest_long_row && (resamples || device_.is_cpu)))
       return vectorize(axis_bit(innermost_), width);

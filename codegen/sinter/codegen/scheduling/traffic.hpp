@@ -42,6 +42,11 @@ struct Traffic {
       } else if (const auto* resample = value.find<ir::Resample>()) {
         most_taps = std::max(most_taps, taps_read(resample->taps[0]) * taps_read(resample->taps[1]));
         for (const ir::Position& position : value.source_axes()->positions) resampled |= axis_or_none(position.axis);
+      } else if (const auto* warp = value.find<ir::Warp>()) {
+        most_taps = std::max(most_taps, warp->reads().taps);
+        resampled |= choosing_axes(kernel, value);
+      } else if (const auto* stencil = value.find<ir::Stencil>()) {
+        note_stencil(*stencil, value.source_axes()->positions);
       }
     }
     for (const ir::Store& store : kernel.stores) {
@@ -55,24 +60,42 @@ struct Traffic {
   [[nodiscard]] bool resamples() const { return most_taps > 0; }
 
   std::vector<MemoryOperand> operands;
-  /// The most taps for one output of any resample, and the axes along which their outputs lie.
+  /// The most taps for one output of any resample, stencil or warp, and the axes along which their outputs lie.
   Index most_taps = 0;
   AxisSet resampled = 0;
+  /// Whether the outputs of a stencil lie along each axis, and an axis along which those of one share taps, or -1.
+  AxisSet slid = 0;
+  int sharing_rows = -1;
 
  private:
+  void note_stencil(const ir::Stencil& stencil, const std::array<ir::Position, 2>& positions) {
+    most_taps = std::max(most_taps, stencil.tap_count());
+    for (const ir::Position& position : positions) slid |= axis_or_none(position.axis);
+    resampled |= slid;
+    if (positions[0].axis < max_rank && positions[0].step == 1 && unrolls_taps(stencil, 0))
+      sharing_rows = positions[0].axis;
+  }
+
+  /// The axes along which the coordinates vary that a take or a warp is given.
+  static AxisSet choosing_axes(const ir::Kernel& kernel, const ir::Value& gather) {
+    AxisSet axes = kernel.values[gather.inputs.back()].axes;
+    return gather.is<ir::Warp>() ? axes | kernel.values[gather.inputs[ir::Warp::first_position]].axes : axes;
+  }
+
   struct Taken {
     bool is_taken = false;
     AxisSet index_axes = 0;
   };
 
-  /// For each value, whether a take chooses where it is read, and the axes along which that choice varies.
+  /// For each value, whether a take or a warp chooses where it is read, and the axes along which that choice varies.
   static std::vector<Taken> find_taken(const ir::Kernel& kernel) {
     std::vector<Taken> taken(kernel.values.size());
     for (int number = value_count(kernel) - 1; number >= 0; --number) {
       const ir::Value& value = kernel.values[number];
       const Taken own = taken[number];
       const auto mark = [&](int input, AxisSet axes) { taken[input] = {true, taken[input].index_axes | axes}; };
-      if (value.is<ir::Take>()) mark(value.inputs[0], own.index_axes | kernel.values[value.inputs[1]].axes);
+      if (value.is<ir::Take>() || value.is<ir::Warp>())
+        mark(value.inputs[0], own.index_axes | choosing_axes(kernel, value));
       for (const int input : value.inputs) {
         if (own.is_taken && (kernel.values[input].axes & source_axis_set) != 0) mark(input, own.index_axes);
       }

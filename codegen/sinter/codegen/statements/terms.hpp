@@ -114,13 +114,15 @@ inline Term multiply_high(Term a, Term b) { return intrinsic(Intrinsic::multiply
 inline Term is_nan(Term x) { return not_equal(x, x); }
 inline Term is_finite(Term x) { return apply(Primitive::abs, x) < real_like(x, infinity); }
 
-// What the rules in ir/reducers.hpp ask of their lanes.
+// What the rules in ir/ ask of their lanes.
 
 template <Primitive P>
 Term compute(ir::Do<P> /*primitive*/, Term a, Term b = {}, Term c = {}) {
   return apply(P, a, b, c);
 }
-inline Term constant_like(Term like, double value) { return real_like(like, value); }
+inline Term constant_like(Term like, double value) {
+  return is_float(like.type) ? real_like(like, value) : number_like(like, static_cast<Index>(value));
+}
 
 // Conversions.
 
@@ -141,6 +143,9 @@ inline Term cast(LaneType type, Term x, bool saturates = false) {
     return x.type == type ? x : out.expression(CastLanes{saturates}, computed(type), x.width, {x});
   return out.expression(Decode{type}, Type::f32, x.width, {out.expression(Encode{type}, Type::u16, x.width, {x})});
 }
+
+/// For the rules in ir/, which cast only floats that are in range.
+inline Term compute(ir::Cast<std::int32_t> /*tag*/, Term x) { return convert(Type::i32, x); }
 
 /// The bits that stand for `x` in memory of `type`, and back.
 inline Term to_stored(LaneType type, Term x) {

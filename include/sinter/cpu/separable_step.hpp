@@ -1,0 +1,230 @@
+// The step of a separable stencil: the rows of a window are combined into one line, and then the line along itself.
+//
+// Without weights, a wide window costs little more than a narrow one, and nothing is ever subtracted, so an infinity or
+// a NaN reaches only the windows that hold it.
+//   - Down the image it is van Herk's method. Rows are cut into blocks as tall as a window, so each window is the tail
+//     of one block and the head of the next. Heads grow by a row at a time, and a block's tails are found in one sweep.
+//   - Along a line, neighbours are combined in fours, those in fours again, and so on. A sum of 61 is then three runs
+//   of
+//     16, three of 4 and one pixel.
+#pragma once
+
+#include <sinter/cpu/stencil_step.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// `Merge` is what merges two partial results. Unless it adds, `In` is `T`.
+template <Primitive Merge, class In, class T>
+class SeparableStep final : public StencilStep {
+  static constexpr bool adds = Merge == Primitive::add;
+
+ public:
+  SeparableStep(Frame& owner, const ir::Value& value, const PerDim* target) : StencilStep(owner, value, target) {
+    Scratch& scratch = frame.scratch;
+    const bool weighted = stencil_.is_weighted();
+    const Index longest = std::max({Index{down_.size}, Index{across_.size}, radix});
+    ring_ = scratch.array(in_memory_ ? 0 : ring_size_ * source_row_bytes_);
+    sources_ = scratch.array<Row>(down_.size);
+    source_rows_ = scratch.array<const In*>(down_.size);
+    taps_ = scratch.array<const T*>(longest);
+    ones_ = scratch.array<T>(longest);
+    std::fill_n(ones_, longest, T{1});
+    kept_weights_ = scratch.array<T>(down_.size);
+    if (weighted) weights_ = {open_weights(0, down_.size, 1), open_weights(1, 1, across_.size)};
+    for (Index run = 1; !weighted && across_.size / run > most_direct_taps; run *= radix) ++levels_;
+    lines_ = scratch.array<T>(levels_ * line_size_);
+    if (adds) constant_row_ = scratch.array<T>(stencil_.border == Border::constant ? line_size_ : 0);
+    if (adds) spare_ = scratch.array<T>(longest > most_plain_rows ? 3 * line_size_ : 0);
+
+    const Index row_step = steps_[0] * down_.stride;
+    slides_ = !weighted && row_step > 0 && down_.size > most_direct_taps + 2 * (row_step - 1);
+    if (!slides_) return;
+    tail_count_ = std::min<Index>(down_.size, top_of(down_.outputs - 1) - top_of(0) + 1);
+    part_size_ = whole_packs(source_plane_);
+    // The head comes after the tails, and then what rounding has taken from the two.
+    parts_ = scratch.array<T>((tail_count_ + (compensates() ? 3 : 1)) * planes_ * part_size_);
+  }
+
+ private:
+  static constexpr Index radix = 4;
+  /// Up to here it is faster to read every tap.
+  static constexpr Index most_direct_taps = 7;
+
+  [[nodiscard]] const T* weights(int k) const {
+    return stencil_.is_weighted() ? reinterpret_cast<const T*>(weights_[k].data) : ones_;
+  }
+  [[nodiscard]] Index row_size() const { return span_ * channels_; }
+  [[nodiscard]] bool compensates() const { return adds && down_.size > most_plain_rows; }
+
+  void forget_rows() override {
+    StencilStep::forget_rows();
+    block_ = outside;
+    if constexpr (adds) {
+      for (int k = 0; stencil_.is_weighted() && k < 2; ++k) refresh(weights_[k]);
+      if (stencil_.border != Border::constant) return;
+      std::fill_n(constant_row_, row_size(), border_value<T>());
+      double total = 0;
+      for (const T weight : std::span(weights(0), down_.size)) total += weight;
+      constant_column_ = static_cast<T>(total * border_value<T>());
+    }
+  }
+
+  /// Its data is null if it is a constant border.
+  Row row_at(Index row) {
+    const Index index = row_inside(row);
+    if (index == outside) return {};
+    if (in_memory_) return source_row(index, nullptr, 0);
+    const Index place = ring_place(row, index);
+    std::byte* const room = ring_ + place * source_row_bytes_;
+    if (std::exchange(held_[place], index) != index) computed_row(index, room);
+    return {room, source_plane_ * Index{sizeof(In)}};
+  }
+
+  template <class Sample>
+  void combine(T* out, const Sample* const* rows, const T* factors, Index taps, Index count) const {
+    if constexpr (adds) {
+      mix_many(out, rows, factors, taps, count, spare_);
+    } else {
+      extreme_of_rows<Merge>(out, rows, static_cast<int>(taps), count);
+    }
+  }
+
+  void compute_rows(std::byte* out, Index pitch, Outputs rows) override {
+    for (; rows.count > 0; --rows.count, rows.first += rows.step, out += pitch) {
+      const Index top = top_of(rows.first);
+      if (slides_) slide_to(top);
+      for (Index row = 0; !slides_ && row < down_.size; ++row) sources_[row] = row_at(top + row);
+      for (Index plane = 0; plane < plane_count_; ++plane) {
+        slides_ ? join_tail_and_head(top, plane) : combine_sources(plane);
+        add_border(lines_, constant_column_);
+        combine_along_line(reinterpret_cast<T*>(out + plane * tile_plane_bytes()));
+      }
+    }
+  }
+
+  void combine_sources(Index plane) {
+    const T* const factors = weights(0);
+    T* const line = image_part(lines_);
+    Index kept = 0;
+    T weight_outside = 0;
+    for (Index row = 0; row < down_.size; ++row) {
+      if (sources_[row].data == nullptr) {
+        weight_outside += factors[row];
+      } else {
+        source_rows_[kept] = sources_[row].template plane<In>(plane);
+        kept_weights_[kept++] = factors[row];
+      }
+    }
+    combine(line, source_rows_, kept_weights_, kept, row_size());
+    if constexpr (adds) {
+      if (kept < down_.size) mix_rows<T, T>(line, &constant_row_, &weight_outside, 1, row_size(), line);
+    }
+  }
+
+  void combine_along_line(T* out) {
+    const auto level = [&](Index number) { return windows_part(lines_ + number * line_size_); };
+    Index run = 1;
+    for (Index number = 1; number < levels_; ++number, run *= radix) {
+      for (Index tap = 0; tap < radix; ++tap) taps_[tap] = level(number - 1) + tap * run * channels_;
+      combine(level(number), taps_, ones_, radix, windows_size() - (radix * run - 1) * channels_);
+    }
+    // The runs of a sum must not overlap, so shorter ones make up the rest.
+    Index taps = 0;
+    for (Index number = levels_ - 1, covered = 0; covered < across_.size;) {
+      if (adds && covered + run > across_.size) {
+        --number;
+        run /= radix;
+      } else {
+        taps_[taps++] = level(number) + std::min(covered, across_.size - run) * channels_;
+        covered += run;
+      }
+    }
+    Index moved = 0;
+    write_row(out, [&](T* to, Index first, Index count) {
+      for (Index tap = 0; first != moved && tap < taps; ++tap) taps_[tap] += first - moved;
+      moved = first;
+      combine(to, taps_, weights(1), taps, count);
+    });
+  }
+
+  [[nodiscard]] T* part(Index number, Index plane) const { return parts_ + (number * planes_ + plane) * part_size_; }
+
+  /// Makes part `to` the combination of `row` and part `from`, or that row alone if `from` is `outside`.
+  void extend(Index to, Index from, Index row) {
+    const Row source = row_at(row);
+    for (Index plane = 0; plane < plane_count_; ++plane) {
+      T* const out = part(to, plane);
+      const T* const base = from != outside ? part(from, plane) : nullptr;
+      if constexpr (adds) {
+        T* const sums = compensates() ? spare_ : out;
+        const T* const plain_base = compensates() ? nullptr : base;
+        if (source.data == nullptr) {
+          mix_rows<T, T>(sums, &constant_row_, ones_, 1, row_size(), plain_base);
+        } else {
+          mix_rows(sums, std::array{source.plane<In>(plane)}.data(), ones_, 1, row_size(), plain_base);
+        }
+        if (compensates()) add_without_drift(out, base, part(tail_count_ + (to == tail_count_ ? 2 : 1), plane));
+      } else {
+        extreme_of_rows<Merge>(out, std::array{source.plane<T>(plane), base}.data(), base != nullptr ? 2 : 1,
+                               row_size());
+      }
+    }
+  }
+
+  /// Makes `out` the sum of the row in `spare_` and `base`, which may be null.
+  void add_without_drift(T* out, const T* base, T* errors) const {
+    std::fill(spare_ + row_size(), spare_ + whole_packs(row_size()), T{});
+    if (base == nullptr) {
+      for (T* const row : {out, errors}) std::fill_n(row, part_size_, T{});
+    } else if (base != out) {
+      std::copy_n(base, part_size_, out);
+    }
+    add_compensated(out, errors, spare_, row_size());
+  }
+
+  /// Blocks start at the first window of the whole image, so a sum does not depend on where a tile or a thread starts.
+  void slide_to(Index top) {
+    const Index block = (top - top_of(0)) / down_.size;
+    const Index start = top_of(0) + block * down_.size;
+    if (block != block_) {
+      // The tails that no window starts at share the last place.
+      for (Index row = down_.size - 1, from = outside; row >= 0; from = std::min(row--, tail_count_ - 1))
+        extend(std::min(row, tail_count_ - 1), from, start + row);
+    }
+    if (std::exchange(block_, block) != block || head_rows_ > top - start) head_rows_ = 0;
+    for (; head_rows_ < top - start; ++head_rows_)
+      extend(tail_count_, head_rows_ > 0 ? tail_count_ : outside, start + down_.size + head_rows_);
+  }
+
+  void join_tail_and_head(Index top, Index plane) {
+    const Index tail = (top - top_of(0)) % down_.size;
+    const std::array<const T*, 2> both{part(tail, plane), part(tail_count_, plane)};
+    combine(image_part(lines_), both.data(), ones_, tail > 0 ? 2 : 1, row_size());
+  }
+
+  std::byte* ring_;
+  /// The rows of the present window, and one plane of those that are inside the image, with their weights.
+  Row* sources_;
+  const In** source_rows_;
+  T* kept_weights_;
+  std::array<Weights, 2> weights_{};
+  T* ones_;
+  /// The line, and then a line for each longer run along it.
+  T* lines_;
+  Index levels_ = 1;
+  const T** taps_;
+  /// Of a constant border: one of its rows, and what a window makes of one of its columns.
+  T* constant_row_ = nullptr;
+  T constant_column_ = 0;
+  T* spare_ = nullptr;
+
+  bool slides_;
+  /// The tails of block `block_`, and the head of the next, which has `head_rows_` so far.
+  T* parts_ = nullptr;
+  Index part_size_ = 0;
+  Index tail_count_ = 0;
+  Index block_ = outside;
+  Index head_rows_ = 0;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,212 @@
+// What the steps of a stencil share: lines that have their border, the ring of source rows, and the weights.
+//
+// A line is a row of the result's type that covers every column that the tile's windows reach, also outside the image.
+// On it, a tap of all the windows of a row is just the line at an offset, so simd/rows.hpp does all the arithmetic.
+#pragma once
+
+#include <sinter/cpu/row_step.hpp>
+#include <sinter/simd/copies.hpp>
+#include <sinter/simd/rows.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+class StencilStep : public RowStep {
+ protected:
+  /// Plain additions of more rows than this would drift.
+  static constexpr Index most_plain_rows = 256;
+  static constexpr Index outside = -1;
+
+  [[gnu::noinline]] StencilStep(Frame& owner, const ir::Value& value, const PerDim* target) : RowStep(owner, value) {
+    const Index reach = (most_outputs() - 1) * distance(column_step_) + across_.size;
+    const Index span = stencil_.border == Border::wrap ? across_.sources : std::min<Index>(reach, across_.sources);
+    open_source(span);
+    lay_out(target);
+    // The columns that a border repeats may lie beside the windows.
+    line_size_ = whole_packs((reach + (most_outputs() < across_.outputs ? span : across_.stride + span)) * channels_);
+    margins_ = frame.scratch.array<Margin>(std::min<Index>(reach, 2 * Index{across_.overhang()}));
+    held_ = frame.scratch.array<Index>(ring_size_);
+    if (column_step_ != 1 && channels_ < pack_size) plan_picking();
+    if (stencil_.merges() == Primitive::add) border_value_ = &frame.shared(value.inputs[ir::Stencil::border_input]);
+  }
+
+  /// The row of the image that `row` reads, or `outside`.
+  [[nodiscard]] Index row_inside(Index row) const {
+    const Index index = ir::folded_index(stencil_.border, row, down_.sources);
+    return index != row && stencil_.border == Border::constant ? outside : index;
+  }
+
+  /// The first row of the window of an output.
+  [[nodiscard]] Index top_of(Index output) const { return output * down_.stride - down_.before; }
+
+  /// Where the ring keeps `row`, which reads row `index` of the image. No two rows of a window compete for a place.
+  [[nodiscard]] Index ring_place(Index row, Index index) const {
+    return ring_size_ == down_.sources ? index : (row + down_.before) % ring_size_;
+  }
+
+  /// Where the source's columns start in a line.
+  template <class T>
+  [[nodiscard]] T* image_part(T* line) const {
+    return line + (first_source_ - origin_) * channels_;
+  }
+
+  /// Where the leftmost window starts in a line, and the elements from there to the end of the rightmost.
+  template <class T>
+  [[nodiscard]] T* windows_part(T* line) const {
+    return line + (first_tap_ - origin_) * channels_;
+  }
+  [[nodiscard]] Index windows_size() const { return tap_span_ * channels_; }
+
+  /// Fills the columns of a line that lie outside the image.
+  template <class T>
+  void add_border(T* line, T constant) const {
+    for (const Margin& margin : std::span(margins_, margin_count_)) {
+      if (stencil_.border == Border::constant) {
+        std::fill_n(line + margin.to, channels_, constant);
+      } else {
+        copy_bytes(line + margin.to, line + margin.from, channels_ * Index{sizeof(T)});
+      }
+    }
+  }
+
+  /// Writes one plane of an output row. `combine(to, first, count)` must write the results of `count` elements, for the
+  /// windows that start `first` elements after the leftmost.
+  template <class T, class Combine>
+  void write_row(T* out, const Combine& combine) const {
+    if (column_step_ == 1) return combine(out, 0, columns_.count * channels_);
+    const Index first = column_step_ < 0 ? (tap_span_ - across_.size) * channels_ : 0;
+    if (channels_ >= pack_size) {
+      for (Index output = 0; output < columns_.count; ++output)
+        combine(out + output * channels_, first + output * column_step_ * channels_, channels_);
+      return;
+    }
+    // Combining every window in full registers and dropping some is faster than going pixel by pixel.
+    combine(reinterpret_cast<T*>(every_window_), 0, (tap_span_ - across_.size + 1) * channels_);
+    const auto counts =
+        channels_ == 1 ? Copy::Counts{columns_.count, 1, 1} : Copy::Counts{channels_, columns_.count, 1};
+    picking_(reinterpret_cast<std::byte*>(out), every_window_ + first * element_size, counts);
+  }
+
+  /// The weights that an input gives, as `channels` planes of `rows` by `columns`.
+  struct Weights {
+    Frame* frame;
+    Sink sink;
+    std::byte* data;
+    /// How many planes there are: 1 unless each channel of a row has its own.
+    Index channels;
+  };
+
+  [[gnu::noinline]] Weights open_weights(int which, Index rows, Index columns) {
+    const int input = value_.inputs[ir::Stencil::first_weights + which];
+    Geometry inner;
+    inner.steps = frame.geometry.steps;
+    inner.steps[source_axis_] = inner.steps[source_axis_ + 1] = 1;
+    inner.axes = {frame.geometry.axes[channel_dim_], axis_bit(source_axis_), axis_bit(source_axis_ + 1)};
+    if ((frame.kernel.values[input].axes & inner.axes[0]) != 0)
+      inner.extents.set(0, extents.capacity[channel_dim_], extents.whole[channel_dim_]);
+    inner.extents.set(1, rows);
+    inner.extents.set(2, columns);
+    Frame& nested = frame.nested(inner);
+    std::byte* const data = frame.scratch.array(inner.extents.size() * element_size);
+    std::fill_n(data, inner.extents.size() * element_size, std::byte{});
+    const AxisSet all = inner.axes[0] | inner.axes[1] | inner.axes[2];
+    return {&nested, Sink(nested, input, all, inner.extents.dense_strides(element_size)), data,
+            inner.extents.capacity[0]};
+  }
+
+  /// Brings weights up to date with the present image. Says whether they may have changed.
+  [[gnu::noinline]] bool refresh(const Weights& weights) const {
+    Frame& nested = *weights.frame;
+    nested.follow(*source_frame_, axes, {});
+    if (weights.channels > 1) nested.resize(0, frame.count[channel_dim_]);
+    const bool changed = (nested.moved & weights.sink.source().axes) != 0;
+    nested.settle();
+    if (changed) weights.sink.write(weights.data);
+    return changed;
+  }
+
+  template <class T>
+  [[nodiscard]] T border_value() const {
+    return border_value_ != nullptr ? load_vector<T>(border_value_->get().data) : T{};
+  }
+
+  /// `mix_rows` of any number of rows. `spare` has room for three lines if they are more than `most_plain_rows`.
+  template <class In, class Real>
+  void mix_many(Real* out, const In* const* rows, const Real* weights, Index taps, Index count, Real* spare) const {
+    if (taps <= most_plain_rows) return mix_rows(out, rows, weights, static_cast<int>(taps), count);
+    constexpr Index group = 32;
+    for (Real* const sums : {spare, spare + line_size_, spare + 2 * line_size_})
+      std::fill_n(sums, whole_packs(count), Real{});
+    for (Index first = 0; first < taps; first += group) {
+      mix_rows(spare + 2 * line_size_, rows + first, weights + first, static_cast<int>(std::min(group, taps - first)),
+               count);
+      add_compensated(spare, spare + line_size_, spare + 2 * line_size_, count);
+    }
+    std::copy_n(spare, count, out);
+  }
+
+  void forget_rows() override { std::fill_n(held_, ring_size_, outside); }
+
+  const ir::Stencil& stencil_ = *value_.find<ir::Stencil>();
+  const ir::StencilAxis& down_ = stencil_.along[0];
+  const ir::StencilAxis& across_ = stencil_.along[1];
+  /// From one window of the tile to the next, in source pixels.
+  Index column_step_ = most_outputs() > 1 ? steps_[1] * across_.stride : 1;
+  /// Room for any line, in elements.
+  Index line_size_ = 0;
+  Index ring_size_ = std::min(down_.size, down_.sources);
+  /// The row of the image in each place of the ring, or `outside`.
+  Index* held_;
+
+ private:
+  /// A column of a line that lies outside the image, and the one that it repeats. Both are in elements.
+  struct Margin {
+    Index to;
+    Index from;
+  };
+
+  void plan_picking() {
+    every_window_ = frame.scratch.array(line_size_ * element_size);
+    const Index pixel = channels_ * element_size;
+    picking_.size = element_size;
+    picking_.to = {.row = channels_ == 1 ? 0 : pixel, .column = element_size};
+    picking_.from = channels_ == 1 ? Copy::Side{.column = column_step_ * pixel}
+                                   : Copy::Side{.row = column_step_ * pixel, .column = element_size};
+    picking_.plane = choose_copy_loop(picking_, channels_ == 1 ? most_outputs() : channels_, false);
+  }
+
+  Columns set_columns(const Outputs& columns) final {
+    const Index to_last = (columns.count - 1) * column_step_;
+    first_tap_ = columns.first * across_.stride - across_.before + std::min<Index>(to_last, 0);
+    tap_span_ = distance(to_last) + across_.size;
+    const Index end = first_tap_ + tap_span_;
+    first_source_ = std::max<Index>(first_tap_, 0);
+    Index last_source = std::min<Index>(end, across_.sources) - 1;
+    margin_count_ = 0;
+    for (const auto& [first, stop] : {std::pair{first_tap_, Index{0}}, std::pair{Index{across_.sources}, end}}) {
+      for (Index column = first; column < stop; ++column) {
+        const Index source = ir::folded_index(stencil_.border, column, across_.sources);
+        first_source_ = std::min(first_source_, source);
+        last_source = std::max(last_source, source);
+        margins_[margin_count_++] = {column, source};
+      }
+    }
+    origin_ = std::min(first_tap_, first_source_);
+    for (Margin& margin : std::span(margins_, margin_count_))
+      margin = {(margin.to - origin_) * channels_, (margin.from - origin_) * channels_};
+    return {first_source_, last_source - first_source_ + 1};
+  }
+
+  Step* border_value_ = nullptr;
+  /// Of the present tile, as columns of the image: the first of a line, of its windows, and of the source's rows.
+  Index origin_ = 0;
+  Index first_tap_ = 0;
+  Index first_source_ = 0;
+  Index tap_span_ = 0;
+  Margin* margins_;
+  std::size_t margin_count_ = 0;
+  /// Where windows are not side by side: the results of all that are, and the copy of those that are wanted.
+  std::byte* every_window_ = nullptr;
+  Copy picking_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,108 @@
+// Builds the nodes of the operators that slide a window over an image, and checks their options.
+#pragma once
+
+#include <sinter/ops/pixels.hpp>
+
+namespace sinter::inline SINTER_ABI {
+
+/// A size, a stride or a padding. One number stands for both.
+struct HeightWidth {
+  Index height = 0;
+  Index width = height;
+};
+
+/// The longest side of a window, and the most weights in one channel of the kernel of `filter2d`.
+inline constexpr Index max_window_size = Index{1} << 13;
+inline constexpr Index max_filter_weights = Index{1} << 20;
+
+namespace detail {
+
+/// The windows of an operator, on an image whose rows lie along `axis`.
+struct Sliding {
+  /// One window for each pixel, anchored at size / 2.
+  Sliding(const char* op_name, const Shape& shape, Layout layout, HeightWidth size)
+      : op(op_name), axis(row_axis(op, shape, layout)) {
+    if (std::min(size.height, size.width) < 1 || std::max(size.height, size.width) > max_window_size) {
+      fail<ArgumentError>(op, "the window has height {} and width {}; both must be positive, and at most {}",
+                          size.height, size.width, max_window_size);
+    }
+    if (element_count(shape) != 0) check_image_size(op, shape[axis], shape[axis + 1]);
+    image = shape;
+    for (int k = 0; const Index taps : {size.height, size.width}) {
+      const auto extent = static_cast<int>(std::min(shape[axis + k], max_resize_extent));
+      along[k++] = {
+          .sources = extent, .outputs = extent, .size = static_cast<int>(taps), .before = static_cast<int>(taps / 2)};
+    }
+    result = shape;
+  }
+
+  /// The sum of each window, in `RealFor<X>`. `weights` are what `how` needs.
+  template <ir::Combination How, Array X>
+  [[nodiscard]] auto sum(const X& x, Border border, double border_value,
+                         std::initializer_list<Operand> weights = {}) const {
+    using Real = RealFor<X>;
+    using Pixel = std::conditional_t<ArrayOf<X, std::uint8_t>, std::uint8_t, Real>;
+    check_operands<Takes::numbers, ElementOf<X>>();
+    const auto node = make(How, border, type_of<Real>, defer(op, convert<Pixel>(op, x)), code<How, Pixel, Real>());
+    node->read(op, border_input(op, checked_scalar<Real>(op, border_value), *node->inputs[0]));
+    for (const Operand& part : weights) node->read(op, with_rank(op, part, image.rank()));
+    return leaf<Real>(whole(node));
+  }
+
+  /// The largest or the smallest of each window. Each has a pixel inside the image, so repeating the edge changes
+  /// nothing, and ignores what lies outside.
+  template <ir::Combination How, Array X>
+  [[nodiscard]] auto extreme(const X& x) const {
+    using T = Compute<ElementOf<X>>;
+    check_operands<Takes::numbers, T>();
+    return leaf<ElementOf<X>>(whole(make(How, Border::replicate, type_of<T>, defer(op, x), code<How, T, T>())));
+  }
+
+  /// `weights`, whose axes are rows, columns and then channels, with its axes in the order of the image.
+  [[nodiscard]] Operand laid_out(const Window& weights, const Shape& shape, const Strides& strides) const {
+    const Operand interleaved = rewindowed(weights, 0, shape, strides);
+    return axis == image.rank() - 3 ? interleaved : move_axis(op, *interleaved, -1, -3);
+  }
+
+  /// A vector of weights along the rows (0) or the columns (1).
+  [[nodiscard]] Operand laid_along(int k, const Operand& weights) const {
+    Shape shape{1, 1, 1};
+    Strides strides{0, 0, 0};
+    shape[k] = weights->shape[0];
+    strides[k] = weights->strides[0];
+    return laid_out(*weights, shape, strides);
+  }
+
+  const char* op;
+  int axis;
+  Shape image;
+  Shape result;
+  std::array<ir::StencilAxis, 2> along;
+
+ private:
+  template <ir::Combination How, class Pixel, class Result>
+  static const ir::NativeCode* code() {
+    return native_code<ir::Stencil, std::integral_constant<ir::Combination, How>, Pixel, Result>();
+  }
+
+  [[nodiscard]] Ref<LazyNode> make(ir::Combination how, Border border, Type type, Operand source,
+                                   const ir::NativeCode* compiled) const {
+    check_shape(op, result);
+    const ir::Stencil stencil{.axis = axis, .combination = how, .border = border, .along = along};
+    auto node = make_ref<LazyNode>(op, stencil, type, result, compiled);
+    node->read(op, std::move(source));
+    return node;
+  }
+};
+
+/// Numbers that the host has worked out, as a vector of `Real` on any device.
+template <std::floating_point Real>
+Operand constant_vector(const char* op, std::span<const double> numbers) {
+  const Ref<const ir::Taps> table = table_of_weights(numbers);
+  const auto node = make_ref<LazyNode>(op, ir::LoadTable{*table}, type_of<Real>, Shape{std::ssize(numbers)});
+  node->tables = {table};
+  return whole(node);
+}
+
+}  // namespace detail
+}  // namespace sinter::inline SINTER_ABI
