@@ -9,9 +9,12 @@ harness = static_library(
     'harness/problem.cpp',
     'harness/reference.cpp',
     'harness/report.cpp',
+    'harness/scene.cpp',
     'harness/timing.cpp',
+    'harness/vision_reference.cpp',
     'sweep/cases.cpp',
     'sweep/sweep.cpp',
+    'vision/rows.cpp',
     'workloads/comparison.cpp',
     'workloads/contest.cpp',
     'workloads/first_call.cpp',
@@ -20,6 +23,12 @@ harness = static_library(
   dependencies: [bench_dep, dependency('nlohmann_json', include_type: 'system')],
 )
 program_deps = [declare_dependency(link_with: harness), bench_dep, sinter_separate_dep]
+
+# Sinter's side of each suite, which every change to the library compiles again.
+solver_deps = [bench_dep, sinter_separate_dep]
+core_solver = static_library('core_solver', 'workloads/fused.cpp', dependencies: solver_deps)
+unfused_solver = static_library('unfused_solver', 'workloads/unfused.cpp', dependencies: solver_deps)
+vision_solver = static_library('vision_solver', 'vision/expressions.cpp', dependencies: solver_deps)
 
 assert(opencv_dep.found(), 'the benchmarks need the core and imgproc modules of OpenCV')
 eigen_dep = dependency('eigen3', include_type: 'system')
@@ -31,6 +40,7 @@ peers = {
     'memcpy': [],
     'onednn': cpp.find_library('dnnl'),
     'opencv': opencv_dep,
+    'opencv_vision': opencv_dep,
     'xnnpack': [cpp.find_library('XNNPACK'), cpp.find_library('pthreadpool')],
     'xtensor': [dependency('xtensor', include_type: 'system'), dependency('xsimd', include_type: 'system')],
   },
@@ -53,12 +63,17 @@ foreach device, device_peers : peers
       override_options: ['optimization=3'],
     )
   endforeach
-  executable(
-    device == 'cpu' ? 'sinter-bench' : 'sinter-bench-opencl',
-    'workloads' / device + '_main.cpp',
-    dependencies: program_deps,
-    link_with: libraries,
-  )
+  # One program has every suite, and a quicker one to build has the vision suite alone.
+  all_solvers = [core_solver, vision_solver] + (device == 'cpu' ? [] : [unfused_solver])
+  foreach suffix, solvers : {'': all_solvers, '-vision': [vision_solver]}
+    executable(
+      (device == 'cpu' ? 'sinter-bench' : 'sinter-bench-opencl') + suffix,
+      'workloads' / device + '_main.cpp',
+      dependencies: program_deps,
+      link_with: libraries,
+      link_whole: solvers,
+    )
+  endforeach
 endforeach
 
 executable('sinter-sweep', 'sweep/main.cpp', dependencies: program_deps)
@@ -66,4 +81,4 @@ executable('sinter-threads', 'threads/main.cpp', dependencies: program_deps)
 executable('sinter-statements', 'statements/main.cpp', dependencies: program_deps)
 executable('sinter-default-device', 'default_device.cpp', dependencies: sinter_separate_dep)
 # neon_count.py cross-builds this file itself. Here it is compiled so that warnings and the linter reach it.
-executable('sinter-count-rows', 'neon/main.cpp', dependencies: program_deps)
+executable('sinter-count-rows', 'neon/main.cpp', dependencies: program_deps, link_with: vision_solver)

@@ -21,7 +21,10 @@ SOURCES = [
     BENCH / "harness/array.cpp",
     BENCH / "harness/problem.cpp",
     BENCH / "harness/reference.cpp",
+    BENCH / "harness/scene.cpp",
+    BENCH / "harness/vision_reference.cpp",
     ROOT / "packaging/implementation.cpp",
+    BENCH / "vision/expressions.cpp",
 ]
 FLAGS = ["-std=c++20", "-O2", "-fopenmp-simd", "-Wno-psabi", "-DSINTER_NO_OPENCL", "-DSINTER_SEPARATE_COMPILATION"]
 QEMU = ["qemu-aarch64", "-cpu", "neoverse-n1"]
@@ -38,7 +41,7 @@ rule link
 """
 
 
-def cross_build(folder: Path, compiler: str) -> Path:
+def cross_build(folder: Path, compiler: str, jobs: int) -> Path:
     # Highway is header-only, so the build machine's copy serves.
     includes = [f"-I{ROOT / name}" for name in ("include", "codegen", "bench")] + ["-idirafter", "/usr/include"]
     lines = [NINJA_RULES.format(compiler=compiler, flags=shlex.join(FLAGS + includes))]
@@ -46,7 +49,7 @@ def cross_build(folder: Path, compiler: str) -> Path:
     lines += [f"build sinter-count-rows: link {' '.join(source.stem + '.o' for source in SOURCES)}", ""]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "build.ninja").write_text("\n".join(lines), encoding="utf-8")
-    if subprocess.run(["ninja", "-C", folder, f"-j{os.cpu_count()}"], stdout=sys.stderr).returncode != 0:
+    if subprocess.run(["ninja", "-C", folder, f"-j{jobs}"], stdout=sys.stderr).returncode != 0:
         raise SystemExit("the cross build failed")
     return folder / "sinter-count-rows"
 
@@ -67,9 +70,10 @@ def main() -> int:
     parser.add_argument("--json", type=Path, help="also write the counts there")
     parser.add_argument("--build", type=Path, default=ROOT / "build-bench/neon-count", help="the folder to build in")
     parser.add_argument("--compiler", default="aarch64-linux-gnu-g++")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="compilers to run at once")
     parser.add_argument("--program", type=Path, help="count this build of neon/main.cpp, and build nothing")
     options = parser.parse_args()
-    program = options.program or cross_build(options.build, options.compiler)
+    program = options.program or cross_build(options.build, options.compiler, options.jobs)
 
     listing = subprocess.run([*QEMU, program], capture_output=True, text=True, check=True).stdout
     rows = {name: [float(value) for value in values] for name, *values in map(str.split, listing.splitlines())}

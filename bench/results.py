@@ -34,6 +34,11 @@ def label(contender: str) -> str:
     return LABELS.get(contender, contender)
 
 
+def suite_of(row: Row) -> str:
+    """`core` is the first fourteen workloads, from which the headline figures come."""
+    return row.get("suite", "core")
+
+
 @dataclass
 class Line:
     """One workload at one size, with each contender's microseconds."""
@@ -41,6 +46,8 @@ class Line:
     workload: str
     size: str
     times: dict[str, float] = field(default_factory=dict)
+    suite: str = "core"
+    kernels: int | None = None
 
     def best_peer(self) -> str | None:
         peers = [name for name in self.times if name != "copy" and not name.startswith("sinter")]
@@ -79,7 +86,10 @@ class Results:
         lines: dict[tuple[str, str], Line] = {}
         for row in self.rows:
             key = row["workload"], row["size"]
-            lines.setdefault(key, Line(*key)).times[row["contender"]] = row["microseconds"]
+            line = lines.setdefault(key, Line(*key, suite=suite_of(row)))
+            line.times[row["contender"]] = row["microseconds"]
+            if "kernels" in row:
+                line.kernels = int(row["kernels"])
         return list(lines.values())
 
 
@@ -115,8 +125,9 @@ def markdown(heading: Sequence[str], body: Sequence[Sequence[str]]) -> str:
 
 
 def speedups(lines: Iterable[Line]) -> dict[tuple[str, str], float]:
-    """Best peer over Sinter, by workload and size. `small` measures overhead, not throughput, and is left out."""
-    return {(line.workload, line.size): gain for line in lines if line.workload != "small" and (gain := line.speedup())}
+    """Best peer over Sinter, by workload and size, in the core suite. `small` measures overhead, and is left out."""
+    counted = [line for line in lines if line.suite == "core" and line.workload != "small"]
+    return {(line.workload, line.size): gain for line in counted if (gain := line.speedup())}
 
 
 def comparison(lines: Sequence[Line]) -> str:
@@ -136,6 +147,19 @@ def comparison(lines: Sequence[Line]) -> str:
             f"{statistics.geometric_mean(gains.values()):.2f}, worst {gains[worst]:.2f} (`{worst[0]}`, {worst[1]})."
         )
     return text
+
+
+def vision(lines: Sequence[Line]) -> str:
+    """Peers are few on each row, so only the best is shown. Ratios are of times, as the suite's targets are."""
+    heading = ["Workload", "Sinter", "Copy", "Best peer", "Its time", "Sinter / copy", "Sinter / peer", "Kernels"]
+    body = []
+    for line in lines:
+        peer = line.best_peer() or "-"
+        times = [figure(line.times.get("sinter")), figure(line.times.get("copy"))]
+        ratios = [figure(line.ratio("sinter", other)) for other in ("copy", peer)]
+        kernels = str(line.kernels or "-")
+        body.append([f"`{line.workload}`", *times, label(peer), figure(line.times.get(peer)), *ratios, kernels])
+    return f"The vision suite at size `{lines[0].size}`, in microseconds a call.\n\n" + markdown(heading, body)
 
 
 def first_calls(rows: Sequence[Row]) -> str:
@@ -169,12 +193,23 @@ def sweep(rows: Sequence[Row]) -> str:
     return markdown(heading, body)
 
 
-def tables(results: Results) -> str:
-    parts = [f"Device: {results.device}."]
-    parts.append(sweep(results.rows) if any("baseline" in row for row in results.rows) else comparison(results.lines()))
-    if measured := [row for row in results.rows if "first_call_microseconds" in row]:
+def suite_tables(results: Results, suite: str) -> list[str]:
+    rows = [row for row in results.rows if suite_of(row) == suite]
+    lines = [line for line in results.lines() if line.suite == suite]
+    if suite == "vision":
+        sizes = dict.fromkeys(line.size for line in lines)
+        parts = [vision([line for line in lines if line.size == size]) for size in sizes]
+    else:
+        parts = [sweep(rows) if any("baseline" in row for row in rows) else comparison(lines)]
+    if measured := [row for row in rows if "first_call_microseconds" in row]:
         parts.append(first_calls(measured))
-    return "\n\n".join(parts)
+    return parts
+
+
+def tables(results: Results) -> str:
+    suites = dict.fromkeys(map(suite_of, results.rows))
+    parts = [part for suite in suites for part in suite_tables(results, suite)]
+    return "\n\n".join([f"Device: {results.device}.", *parts])
 
 
 if __name__ == "__main__":

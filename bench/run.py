@@ -1,7 +1,7 @@
 """Builds and runs one benchmark. Usage: ./dev bench [MODE] [OPTION...]
 
-With no mode, times the fourteen workloads beside the peers and a plain copy. On a GPU, PyTorch and JAX join if they
-are installed. The modes are below; the last two have their own --help.
+With no mode, times the workloads beside the peers and a plain copy. On a GPU, PyTorch and JAX join if they are
+installed. The modes are below; the last two have their own --help.
   --sweep         awkward shapes, views and types, each beside the nearest convenient one
   --sharing       the CPU's threads beside one thread: on an idle machine, a busy one, and at 30 frames a second
   --statements    a plain statement beside a Plan, and normalizations that are spelled out beside the built-in ones
@@ -10,6 +10,7 @@ are installed. The modes are below; the last two have their own --help.
 
 Options for the workloads, the sweep, --sharing and --statements:
   --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
+  --suite NAMES   of the workloads: core (the first fourteen) or vision (default: both)
   --filter NAMES  what to run: whole names or parts of names, with commas between
   --only NAMES    the contenders to run, such as sinter,copy
   --size SIZES    gpu, large or l2 (default: those that suit the device)
@@ -68,13 +69,22 @@ def add_python_peers(options: argparse.Namespace, path: Path) -> int:
     return 0
 
 
+def program_for(device: str, options: argparse.Namespace) -> str:
+    if options.sweep:
+        return "sinter-sweep"
+    program = "sinter-bench" if device == "cpu" else "sinter-bench-opencl"
+    return program + "-vision" if options.suite == "vision" else program
+
+
 def time_on_device(build: Path, options: argparse.Namespace, rest: Sequence[str]) -> int:
     device = options.device or default_device(build)
-    program = "sinter-sweep" if options.sweep else "sinter-bench" if device == "cpu" else "sinter-bench-opencl"
+    program = program_for(device, options)
+    suites = ["--suite", options.suite] if options.suite else []
     only = ["--only", options.only] if options.only else []
     with tempfile.TemporaryDirectory() as folder:
         path = options.json or Path(folder) / "results.json"
-        status = subprocess.run([built(build, program), "--device", device, "--json", path, *only, *rest]).returncode
+        arguments = ["--device", device, "--json", path, *suites, *only, *rest]
+        status = subprocess.run([built(build, program), *arguments]).returncode
         # Status 1 means that a contender failed and the others were timed.
         if status in (0, 1) and not only:
             status |= add_python_peers(options, path)
@@ -101,6 +111,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", add_help=False)
     parser.add_argument("--sweep", action="store_true")
     parser.add_argument("--device")
+    parser.add_argument("--suite")
     parser.add_argument("--only")
     parser.add_argument("--json", type=Path)
     return time_on_device(Path(build), *parser.parse_known_args(arguments))

@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* usage = R"(options:
   --device D      cpu, opencl or opencl:NAME
+  --suite NAMES   of the workloads: core (the first fourteen) or vision (default: all that the program has)
   --filter NAMES  the workloads or cases to run: whole names or parts of names, with commas between
   --only NAMES    the contenders to run, such as sinter,copy
   --size SIZES    gpu, large or l2 (default: those that suit the device)
@@ -55,19 +56,21 @@ int positive(const std::string& flag, const std::string& text) {
 
 /// Empty after --help.
 std::optional<Options> parse(int argc, char** argv) {
-  const std::array<option, 9> flags{{{"device", required_argument, nullptr, 'd'},
-                                     {"filter", required_argument, nullptr, 'f'},
-                                     {"only", required_argument, nullptr, 'o'},
-                                     {"size", required_argument, nullptr, 's'},
-                                     {"threads", required_argument, nullptr, 't'},
-                                     {"batches", required_argument, nullptr, 'b'},
-                                     {"json", required_argument, nullptr, 'j'},
-                                     {"help", no_argument, nullptr, 'h'},
-                                     {}}};
+  const std::array<option, 10> flags{{{"device", required_argument, nullptr, 'd'},
+                                      {"suite", required_argument, nullptr, 'u'},
+                                      {"filter", required_argument, nullptr, 'f'},
+                                      {"only", required_argument, nullptr, 'o'},
+                                      {"size", required_argument, nullptr, 's'},
+                                      {"threads", required_argument, nullptr, 't'},
+                                      {"batches", required_argument, nullptr, 'b'},
+                                      {"json", required_argument, nullptr, 'j'},
+                                      {"help", no_argument, nullptr, 'h'},
+                                      {}}};
   Options options;
   for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags.data(), nullptr)) != -1;) {
     switch (flag) {
       case 'd': options.device = optarg; break;
+      case 'u': options.suites = split(optarg); break;
       case 'f': options.filters = split(optarg); break;
       case 'o': options.only = split(optarg); break;
       case 's': options.sizes = split(optarg); break;
@@ -112,6 +115,11 @@ std::vector<std::string> Options::filtered(const std::vector<std::string>& names
 std::vector<std::string> Options::chosen(const std::vector<std::string>& contenders) const {
   require_known("--only", only, contenders);
   return only.empty() ? contenders : only;
+}
+
+std::vector<std::string> Options::chosen_suites(const std::vector<std::string>& names) const {
+  require_known("--suite", suites, names);
+  return suites.empty() ? names : suites;
 }
 
 int run_program(int argc, char** argv, const std::function<bool(const Options&)>& body) {

@@ -9,6 +9,7 @@ namespace bench {
 
 struct Options {
   std::string device;
+  std::vector<std::string> suites;
   std::vector<std::string> filters;
   std::vector<std::string> only;
   std::vector<std::string> sizes;
@@ -21,6 +22,8 @@ struct Options {
   std::vector<std::string> filtered(const std::vector<std::string>& names) const;
   /// Those of `contenders` that --only picks. Naming another is an error.
   std::vector<std::string> chosen(const std::vector<std::string>& contenders) const;
+  /// The same for --suite.
+  std::vector<std::string> chosen_suites(const std::vector<std::string>& names) const;
 };
 
 bool contains(const std::vector<std::string>& names, const std::string& name);

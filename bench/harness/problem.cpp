@@ -1,5 +1,7 @@
 #include "harness/problem.hpp"
 
+#include "harness/scene.hpp"
+
 namespace bench {
 namespace {
 
@@ -9,6 +11,18 @@ Extents resized(const Case& c) {
   if (c.axis == 1) return {c.shape[0], c.shape[1], c.height, c.width};
   return {c.shape[0], c.height, c.width, c.shape[3]};
 }
+
+Extents pooled(Case c) {
+  const auto outputs = [&](Index inputs) { return (inputs + 2 * pool_padding - c.window) / pool_stride + 1; };
+  const std::size_t row_axis = c.axis == 1 ? 2 : 1;
+  c.height = outputs(c.shape[row_axis]);
+  c.width = outputs(c.shape[row_axis + 1]);
+  return resized(c);
+}
+
+Array luma_of(const Case& c) { return {Type::u8, {c.shape[0], c.shape[1], c.shape[2]}}; }
+Array chroma_of(const Case& c) { return {Type::u8, {c.shape[0], c.shape[1] / 2, c.shape[2] / 2, 2}}; }
+Array floats(const Extents& shape) { return {Type::f32, shape}; }
 
 std::vector<Array> inputs_of(const Case& c) {
   using enum Operation;
@@ -29,6 +43,17 @@ std::vector<Array> inputs_of(const Case& c) {
     case nv12_letterbox:
       return {Array(Type::u8, {c.shape[1], c.shape[2]}, c.input_window),
               Array(Type::u8, {c.shape[1] / 2, c.shape[2] / 2, 2})};
+    case separable_filter: return {first, floats({c.window}), floats({c.window})};
+    case filter2d: return {first, floats({c.window, c.window})};
+    case warp_affine: return {first, floats({2, 3})};
+    case remap: return {first, floats({c.height, c.width}), floats({c.height, c.width})};
+    case lookup: return {first, Array(c.type, {256})};
+    case nv12_crops: return {luma_of(c), chroma_of(c), floats({c.shape[0], c.boxes, 4}), per_channel, per_channel};
+    case nv12_to_tensor:
+    case turned_nv12_to_tensor:
+    case nv12_to_bgr_tensor: return {luma_of(c), chroma_of(c), per_channel, per_channel};
+    case yuyv_to_tensor: return {Array(Type::u8, {c.shape[0], c.shape[1], c.shape[2], 2}), per_channel, per_channel};
+    case bayer_to_tensor: return {luma_of(c), per_channel, per_channel};
     default: return {first};
   }
 }
@@ -46,10 +71,19 @@ Array output_of(const Case& c) {
     case resize:
     case antialias_bilinear:
     case antialias_bicubic:
-    case upsample_add: return {c.type, resized(c)};
+    case upsample_add:
+    case warp_affine:
+    case remap: return {c.type, resized(c)};
+    case max_pool: return {c.type, pooled(c)};
+    case nv12_crops: return floats({c.shape[0], c.boxes, c.shape[3], c.height, c.width});
     case preprocess:
     case letterbox:
-    case nv12_letterbox: return {Type::f32, {c.shape[0], c.shape[3], c.height, c.width}};
+    case nv12_letterbox:
+    case nv12_to_tensor:
+    case turned_nv12_to_tensor:
+    case nv12_to_bgr_tensor:
+    case yuyv_to_tensor:
+    case bayer_to_tensor: return floats({c.shape[0], c.shape[3], c.height, c.width});
     default: return {c.type, c.shape, c.output_window};
   }
 }
@@ -67,6 +101,7 @@ void Problem::generate() {
     inputs[i].allocate();
     inputs[i].randomize(seed, per_channel ? 0.2F : -2.0F, per_channel ? 1.5F : 3.0F);
   }
+  arrange_scene(*this);
   output.allocate();
 }
 

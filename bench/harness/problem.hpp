@@ -34,12 +34,32 @@ enum class Operation {
   preprocess,           // to_nchw((resize(cast<float>(frames)) / 255 - mean) / deviation)
   letterbox,            // to_nchw(letterbox(cast<float>(frames)) / 255)
   nv12_letterbox,       // the same from nv12_to_rgb(luma, chroma)
+  // The vision suite. Windows are Case::window square. "Normalized" is to_nchw((rgb / 255 - mean) / deviation).
+  gaussian_blur,          // gaussian_blur(x), with gaussian_sigma
+  separable_filter,       // separable_filter(x, vertical, horizontal), with Sobel's horizontal derivative
+  filter2d,               // filter2d(x, kernel), with the same
+  box_blur,               // box_blur(x)
+  dilate,                 // dilate(x)
+  max_pool,               // max_pool(x), with pool_stride and pool_padding
+  warp_affine,            // warp_affine(x, matrix)
+  remap,                  // remap(x, map_x, map_y)
+  lookup,                 // take(table, x), from the inputs x, table
+  nv12_crops,             // crop_and_resize(nv12_to_rgb(luma, chroma), boxes), normalized by mean, deviation
+  nv12_to_tensor,         // letterbox(nv12_to_rgb(luma, chroma)), normalized by mean, deviation
+  turned_nv12_to_tensor,  // the same with rot90 before the letterbox
+  nv12_to_bgr_tensor,     // the same with the channels reversed
+  yuyv_to_tensor,         // the same from yuv_to_rgb of one packed input
+  bayer_to_tensor,        // the same from demosaic(raw, Bayer::rggb)
 };
 
 inline constexpr float norm_epsilon = 1e-5F;
 inline constexpr float l2_epsilon = 1e-12F;
 inline constexpr float softmax_scale = 0.125F;
 inline constexpr float letterbox_fill = 114;
+/// What OpenCV chooses for a window of 5.
+inline constexpr double gaussian_sigma = 1.1;
+inline constexpr Index pool_stride = 2;
+inline constexpr Index pool_padding = 1;
 
 struct Quantized {
   float scale;
@@ -51,13 +71,15 @@ inline constexpr std::array<Quantized, 3> quantizations{{{0.02F, 100}, {0.03F, 9
 struct Case {
   std::string name;
   Operation operation = Operation::identity;
-  Extents shape;  // of the first input; for nv12_letterbox, of the RGB frames
+  Extents shape;  // of the first input; for a camera format, of the RGB frames
   Type type = Type::f32;
   int axis = -1;
   Index height = 0;  // of a resized image
   Index width = 0;
   Window input_window{};  // of the first input
   Window output_window{};
+  Index window = 0;  // the side of a filter's or a pool's
+  Index boxes = 0;   // crops from each frame
 };
 
 /// A shape seen as [outer, length, inner] around one axis, or around a run of axes.
@@ -71,13 +93,16 @@ struct Problem : Case {
   /// Works out the inputs and the output, but gives them no storage.
   explicit Problem(const Case& description);
 
-  /// Allocates every array and fills the inputs with random data.
+  /// Allocates every array and fills the inputs with random data, or for geometry with realistic values.
   void generate();
   /// Each input once and the output once.
   Index bytes() const;
   /// The rows that are reduced; for batch normalization, `length` counts channels.
   Rows rows() const;
   bool channels_first() const { return axis == 1; }
+  /// For a normalized result, the last two inputs.
+  const Array& mean() const { return inputs[inputs.size() - 2]; }
+  const Array& deviation() const { return inputs.back(); }
 
   template <class T = float>
   const T* in(std::size_t index) const {

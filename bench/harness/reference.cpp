@@ -8,6 +8,8 @@
 #include <stdexcept>
 
 #include "harness/resample.hpp"
+#include "harness/vision_reference.hpp"
+#include "harness/yuv.hpp"
 
 namespace bench {
 namespace {
@@ -80,19 +82,6 @@ double quantized_sum(double a, double b) {
   return real / result.scale + result.zero_point;
 }
 
-/// Limited-range BT.601, from its luma weights.
-double nv12_pixel(const Problem& p, Index channel, Index row, Index column) {
-  constexpr double red_weight = 0.299;
-  constexpr double blue_weight = 0.114;
-  const Index width = p.shape[2];
-  const Index pair = row / 2 * width + column / 2 * 2;
-  const double luma = (p.inputs[0][row * width + column] - 16) * 255 / 219;
-  const double blue = luma + (p.inputs[1][pair] - 128) * 255 / 112 * (1 - blue_weight);
-  const double red = luma + (p.inputs[1][pair + 1] - 128) * 255 / 112 * (1 - red_weight);
-  const double green = (luma - red_weight * red - blue_weight * blue) / (1 - red_weight - blue_weight);
-  return saturate(std::array{red, green, blue}[channel], Type::u8);
-}
-
 void solve_image(const Problem& p, const Array& result) {
   using enum Operation;
   const bool boxed = p.operation == letterbox || p.operation == nv12_letterbox;
@@ -107,7 +96,7 @@ void solve_image(const Problem& p, const Array& result) {
     const Pixel at = target.pixel(i);
     if (!resampler.covers(at)) return letterbox_fill / 255.0;
     const double value = resampler.sample(at, [&](Index row, Index column) {
-      if (p.operation == nv12_letterbox) return nv12_pixel(p, at.channel, row, column);
+      if (p.operation == nv12_letterbox) return rgb_from_nv12(p.inputs[0], p.inputs[1], at.channel, row, column);
       return p.inputs[0][source.position({at.image, at.channel, row, column})];
     });
     if (boxed) return value / 255;
@@ -175,16 +164,36 @@ double root_mean_square(const Array& values) {
   return std::sqrt(squares / static_cast<double>(size));
 }
 
+Extents checked_shape(const Problem& p) {
+  Extents shape = p.output.shape();
+  if (is_vision(p.operation) && p.type == Type::u8) shape[0] = std::min<Index>(shape[0], 2);
+  return shape;
+}
+
+/// Solves as many frames as `result` holds: the first, and then those at the end.
+void solve_frames(const Problem& p, const Array& result) {
+  const Index frames = result.shape()[0];
+  const Index size = result.size() / frames;
+  for (Index i = 0; i < frames; ++i) {
+    const Index frame = i == 0 ? 0 : p.shape[0] - frames + i;
+    solve_frame(p, frame, {result.data<double>() + i * size, static_cast<std::size_t>(size)});
+  }
+}
+
 }  // namespace
 
-Reference::Reference(const Problem& problem) : output_(problem.output), expected_(Type::f64, problem.output.shape()) {
+Reference::Reference(const Problem& problem) : output_(problem.output), expected_(Type::f64, checked_shape(problem)) {
   expected_.allocate();
-  solve(problem, expected_);
+  if (is_vision(problem.operation)) {
+    solve_frames(problem, expected_);
+  } else {
+    solve(problem, expected_);
+  }
   if (output_.type() == Type::f32 || output_.type() == Type::f16) {
     relative_tolerance_ = output_.type() == Type::f32 ? 1e-4 : 1e-3;
-    absolute_tolerance_ = relative_tolerance_ * root_mean_square(expected_);
+    absolute_tolerance_ = relative_tolerance_ * root_mean_square(expected_) + position_tolerance(problem);
   } else {
-    // Resized bytes may come from fixed-point weights; all else must round to nearest.
+    // Resized and warped bytes may come from fixed-point weights; all else must round to nearest.
     absolute_tolerance_ = problem.height > 0 ? 1.0 : 0.501;
   }
 }
@@ -194,14 +203,16 @@ void Reference::check(const Run& run) const {
   run.call();
   if (run.fetch) run.fetch();
 
-  const Index size = output_.size();
+  const Index size = expected_.size();
+  const Index skipped = output_.size() - size;
+  const auto position = [&](Index i) { return i < size / 2 ? i : i + skipped; };
   const double* expected = expected_.data<double>();
   Index first_wrong = size;
   Index wrong = 0;
 #pragma omp parallel for reduction(min : first_wrong) reduction(+ : wrong)
   for (Index i = 0; i < size; ++i) {
     const double allowed = run.slack + absolute_tolerance_ + relative_tolerance_ * std::abs(expected[i]);
-    if (std::abs(output_[i] - expected[i]) <= allowed) continue;
+    if (std::abs(output_[position(i)] - expected[i]) <= allowed) continue;
     first_wrong = std::min(first_wrong, i);
     ++wrong;
   }
@@ -209,8 +220,8 @@ void Reference::check(const Run& run) const {
 
   std::ostringstream message;
   message.precision(9);
-  message << wrong << " of " << size << " elements are wrong; element " << first_wrong << " is " << output_[first_wrong]
-          << ", but float64 gives " << expected[first_wrong];
+  message << wrong << " of " << size << " elements are wrong; element " << position(first_wrong) << " is "
+          << output_[position(first_wrong)] << ", but float64 gives " << expected[first_wrong];
   throw std::runtime_error(message.str());
 }
 

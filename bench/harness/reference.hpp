@@ -11,6 +11,7 @@ class Reference {
 
   /// Calls `run` once and throws std::runtime_error, naming the first wrong element, unless its result is right.
   /// Floats may be off by 1e-4 (float16: 1e-3) of their magnitude plus the output's root mean square.
+  /// Of the vision suite's batches of video frames, only the first and the last are checked.
   void check(const Run& run) const;
 
  private:

@@ -32,6 +32,7 @@ void write_json(const std::string& path, const std::string& device, const std::v
                                {"bytes", result.bytes}};
     for (const auto& [name, value] : result.details) row[name] = value;
     if (!result.baseline.empty()) row["baseline"] = result.baseline;
+    if (!result.suite.empty()) row["suite"] = result.suite;
     rows.push_back(row);
   }
   std::ofstream file(path);

@@ -19,6 +19,8 @@ struct Result {
   std::map<std::string, double> details{};
   /// In the sweep, the case that this one is compared with.
   std::string baseline{};
+  /// Empty for the first fourteen workloads and for the sweep.
+  std::string suite{};
 };
 
 /// Does nothing if `path` is empty.

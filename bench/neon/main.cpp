@@ -8,6 +8,8 @@
 
 #include "harness/expressions.hpp"
 #include "harness/reference.hpp"
+#include "harness/vision_reference.hpp"
+#include "vision/expressions.hpp"
 
 namespace bench {
 namespace {
@@ -23,6 +25,9 @@ struct CountedRow : Case {
 std::vector<CountedRow> counted_rows() {
   using enum Operation;
   using enum Type;
+  const auto filtering = [](const char* name, Operation operation, Index window) {
+    return Case{.name = name, .operation = operation, .shape = {1, 120, 320, 3}, .type = u8, .window = window};
+  };
   return {
       {{"add_relu", add_relu, {1, 28, 28, 64}}, 3.83, 1.4},
       {{"batch_norm_relu", batch_norm_relu, {1, 28, 28, 64}}, 8.28, 2.4},
@@ -40,6 +45,14 @@ std::vector<CountedRow> counted_rows() {
       {{"preprocess", preprocess, {1, 90, 120, 3}, u8, -1, 64, 64}},
       {{"letterbox_nv12", nv12_letterbox, {1, 90, 120, 3}, u8, -1, 64, 64}},
       {{"antialias_bilinear", antialias_bilinear, {1, 90, 120, 3}, u8, -1, 64, 64}},
+      {filtering("gaussian_5", gaussian_blur, 5)},
+      {filtering("dilate_3", dilate, 3)},
+      {filtering("box_15", box_blur, 15)},
+      {{.name = "max_pool_nchw", .operation = max_pool, .shape = {1, 8, 112, 112}, .axis = 1, .window = 3}},
+      {{.name = "max_pool_nhwc", .operation = max_pool, .shape = {1, 40, 40, 64}, .window = 3}},
+      {{"warp_affine", warp_affine, {1, 90, 160, 3}, u8, -1, 90, 160}},
+      {{"crops_nv12", nv12_crops, {1, 540, 960, 3}, u8, -1, 56, 56, {}, {}, 0, 4}},
+      {{"letterbox_bayer", bayer_to_tensor, {1, 90, 120, 3}, u8, -1, 64, 64}},
   };
 }
 
@@ -64,7 +77,8 @@ void run_row(const std::string& name, const std::string& action) {
   if (row == rows.end()) throw std::invalid_argument("there is no such row; run with no arguments to list them");
   Problem problem(*row);
   problem.generate();
-  const Run run = CountedRepertoire::run(problem, sinter::Device::cpu());
+  const sinter::Device cpu = sinter::Device::cpu();
+  const Run run = is_vision(problem.operation) ? vision_run(problem, cpu) : CountedRepertoire::run(problem, cpu);
   if (action == "check") return Reference(problem).check(run);
   for (int calls = std::stoi(action); calls > 0; --calls) run.call();
 }

@@ -16,6 +16,8 @@ Forms xtensor_forms(const Problem& problem);
 Forms onednn_forms(const Problem& problem);
 Forms xnnpack_forms(const Problem& problem);
 Forms opencv_forms(const Problem& problem);
+/// The part of opencv_forms that serves the vision suite.
+Forms opencv_vision_forms(const Problem& problem);
 
 /// Calls `body(i)` for i in [0, count), and enters OpenMP only if there are threads to share the work.
 template <class Body>

@@ -40,6 +40,10 @@ class Chain {
     add<dnnl::eltwise_forward>({inference, kind, x.get_desc(), alpha, 0}, {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
   }
 
+  void reorder(const memory& x, const memory& y) {
+    steps_.emplace_back(dnnl::reorder(x, y), Arguments{{DNNL_ARG_FROM, x}, {DNNL_ARG_TO, y}});
+  }
+
   /// Room for `count` floats that lasts as long as the chain.
   float* scratch(Index count) {
     owned_.emplace_back(memory::desc({count}, memory::data_type::f32, Format::a), engine_);
@@ -165,6 +169,46 @@ Run upsample_add(const Problem& p, bool as_post_op) {
   return {chain};
 }
 
+void add_max_pool(Chain& chain, Index window, const memory& x, const memory& y) {
+  const memory::dims padding{pool_padding, pool_padding};
+  chain.add<dnnl::pooling_forward>({inference,
+                                    algorithm::pooling_max,
+                                    x.get_desc(),
+                                    y.get_desc(),
+                                    {pool_stride, pool_stride},
+                                    {window, window},
+                                    padding,
+                                    padding},
+                                   {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
+}
+
+Run max_pool(const Problem& p) {
+  Chain chain;
+  const auto images = [&](const Array& array) {
+    const Extents& s = array.shape();
+    if (p.channels_first()) return chain.tensor(array.data<float>(), s, Format::nchw);
+    return chain.tensor(array.data<float>(), {s[0], s[3], s[1], s[2]}, Format::nhwc);
+  };
+  add_max_pool(chain, p.window, images(p.inputs[0]), images(p.output));
+  return {chain};
+}
+
+/// Takes NCHW through oneDNN's blocked layout, 16 channels at a time so that the copies stay in the cache.
+Run max_pool_in_blocks(const Problem& p) {
+  constexpr Index block = 16;
+  Chain chain;
+  const Extents from{1, block, p.shape[2], p.shape[3]};
+  const Extents to{1, block, p.output.shape()[2], p.output.shape()[3]};
+  const memory x = chain.tensor(chain.scratch(product(from)), from, Format::nChw16c);
+  const memory y = chain.tensor(chain.scratch(product(to)), to, Format::nChw16c);
+  for (Index i = 0; i < p.shape[0] * p.shape[1] / block; ++i) {
+    chain.reorder(chain.tensor(p.in(0) + i * product(from), from, Format::nchw), x);
+    add_max_pool(chain, p.window, x, y);
+    chain.reorder(y, chain.tensor(p.out() + i * product(to), to, Format::nchw));
+  }
+  return {chain};
+}
+
 }  // namespace
 
 Forms onednn_forms(const Problem& p) {
@@ -180,6 +224,8 @@ Forms onednn_forms(const Problem& p) {
     case Operation::residual_layer_norm: return {residual_layer_norm(p)};
     case Operation::softmax: return {softmax(p)};
     case Operation::upsample_add: return {upsample_add(p, true), upsample_add(p, false)};
+    case Operation::max_pool:
+      return p.channels_first() ? Forms{max_pool(p), max_pool_in_blocks(p)} : Forms{max_pool(p)};
     default: return {};
   }
 }

@@ -3,6 +3,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "harness/vision_reference.hpp"
 #include "peers/cpu.hpp"
 
 namespace bench {
@@ -64,6 +65,7 @@ Run preprocess(const Problem& p) {
 }  // namespace
 
 Forms opencv_forms(const Problem& p) {
+  if (is_vision(p.operation)) return opencv_vision_forms(p);
   // Planes are shared out by parallel_for; one frame is left to OpenCV's own threads.
   cv::setNumThreads(p.operation == Operation::preprocess ? omp_get_max_threads() : 1);
   switch (p.operation) {

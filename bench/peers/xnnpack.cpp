@@ -6,6 +6,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "harness/resample.hpp"
 #include "peers/cpu.hpp"
 #include "peers/formulas.hpp"
 
@@ -101,6 +102,16 @@ void upsample_add(const Problem& p, Chain& chain) {
   chain.add(p.out(), p.output.shape(), p.in(1), p.output.shape(), p.out());
 }
 
+/// It pools only NHWC, so each plane of NCHW is an image of one channel.
+void max_pool(const Problem& p, Chain& chain) {
+  const Image image(p.shape, p.channels_first());
+  const Index channels = p.channels_first() ? 1 : image.channels;
+  chain.create(xnn_create_max_pooling2d_nhwc_f32, pool_padding, pool_padding, pool_padding, pool_padding, p.window,
+               p.window, pool_stride, pool_stride, 1, 1, channels, channels, channels, -unbounded, unbounded);
+  chain.set_up(xnn_setup_max_pooling2d_nhwc_f32, p.shape[0] * image.channels / channels, image.height, image.width,
+               p.in(0), p.out());
+}
+
 }  // namespace
 
 Forms xnnpack_forms(const Problem& p) {
@@ -110,6 +121,7 @@ Forms xnnpack_forms(const Problem& p) {
     case Operation::batch_norm_relu6: batch_norm_relu6(p, chain); break;
     case Operation::softmax: softmax(p, chain); break;
     case Operation::upsample_add: upsample_add(p, chain); break;
+    case Operation::max_pool: max_pool(p, chain); break;
     default: return {};
   }
   return {{chain}};

@@ -14,6 +14,7 @@ struct Line {
   std::string workload;
   std::string size;
   std::map<std::string, double> times{};
+  int kernels = 0;
 
   std::optional<double> time(const std::string& contender) const {
     const auto found = times.find(contender);
@@ -52,32 +53,47 @@ void print_summary(const std::vector<Line>& lines) {
               line->size.c_str());
 }
 
-}  // namespace
-
-void print_comparison(const std::vector<Result>& results) {
+void print_suite(const std::vector<Result>& results, const std::string& suite) {
   std::vector<Line> lines;
   std::vector<std::string> contenders;
   for (const Result& result : results) {
+    if (result.suite != suite) continue;
     if (lines.empty() || lines.back().workload != result.workload || lines.back().size != result.size) {
       lines.push_back({result.workload, result.size});
     }
     lines.back().times[result.contender] = result.microseconds;
+    if (result.details.contains("kernels")) lines.back().kernels = static_cast<int>(result.details.at("kernels"));
     if (!contains(contenders, result.contender)) contenders.push_back(result.contender);
   }
 
+  // The headline is a speed-up, but the other suites' targets are times over the peer's.
+  const bool headline = suite.empty();
   TableRow heading{"microseconds", "size"};
   heading.insert(heading.end(), contenders.begin(), contenders.end());
-  heading.insert(heading.end(), {"sinter/copy", "peer/sinter"});
+  heading.insert(heading.end(), {"sinter/copy", headline ? "peer/sinter" : "sinter/peer", "kernels"});
   std::vector<TableRow> table{heading};
   for (const Line& line : lines) {
     TableRow row{line.workload, line.size};
     for (const std::string& contender : contenders) row.push_back(cell(line.time(contender)));
     row.push_back(cell(ratio(line.time("sinter"), line.time("copy"))));
-    row.push_back(cell(ratio(line.best_peer(), line.time("sinter"))));
+    const std::optional<double> speedup = ratio(line.best_peer(), line.time("sinter"));
+    row.push_back(cell(headline ? speedup : ratio(1, speedup)));
+    row.push_back(line.kernels > 0 ? std::to_string(line.kernels) : "-");
     table.push_back(row);
   }
   print_table(table);
-  print_summary(lines);
+  if (headline) print_summary(lines);
+}
+
+}  // namespace
+
+void print_comparison(const std::vector<Result>& results) {
+  std::vector<std::string> printed;
+  for (const Result& result : results) {
+    if (contains(printed, result.suite)) continue;
+    print_suite(results, result.suite);
+    printed.push_back(result.suite);
+  }
 }
 
 }  // namespace bench

@@ -7,13 +7,21 @@
 namespace bench {
 namespace {
 
+/// The kernels that one more call runs.
+double kernels_of(const Contender& contender, const Run& run) {
+  const std::uint64_t before = contender.launches();
+  run.call();
+  return static_cast<double>(contender.launches() - before);
+}
+
 void compete_on(const Workload& workload, const std::vector<Contender>& contenders, const Method& method,
                 Outcome& outcome) {
   Problem problem(workload);
   problem.generate();
   const Reference reference(problem);
+  const Suite suite = suite_of(workload);
 
-  std::vector<std::string> owners;
+  std::vector<Result> entries;
   std::vector<std::function<void()>> calls;
   for (const Contender& contender : contenders) {
     try {
@@ -21,8 +29,13 @@ void compete_on(const Workload& workload, const std::vector<Contender>& contende
       for (const Run& run : forms) {
         if (contender.name != "copy") reference.check(run);
       }
-      for (const Run& run : forms) calls.push_back(run.call);
-      owners.resize(calls.size(), contender.name);
+      for (const Run& run : forms) {
+        Result entry{workload.name, workload.size, contender.name, 0, problem.bytes()};
+        if (suite != Suite::core) entry.suite = name_of(suite);
+        if (contender.launches) entry.details["kernels"] = kernels_of(contender, run);
+        entries.push_back(entry);
+        calls.push_back(run.call);
+      }
     } catch (const std::exception& error) {
       show_failure(workload.name + " (" + workload.size + "), " + contender.name, error.what());
       outcome.all_right = false;
@@ -31,10 +44,11 @@ void compete_on(const Workload& workload, const std::vector<Contender>& contende
 
   const std::vector<double> times = median_microseconds(calls, method);
   for (std::size_t i = 0; i < times.size(); ++i) {
-    if (i > 0 && owners[i] == owners[i - 1]) {
+    if (i > 0 && entries[i].contender == entries[i - 1].contender) {
       outcome.results.back().microseconds = std::min(outcome.results.back().microseconds, times[i]);
     } else {
-      outcome.results.push_back({workload.name, workload.size, owners[i], times[i], problem.bytes()});
+      entries[i].microseconds = times[i];
+      outcome.results.push_back(entries[i]);
     }
   }
 }

@@ -3,7 +3,7 @@
 
 #include "harness/device.hpp"
 #include "peers/cpu.hpp"
-#include "workloads/repertoire.hpp"
+#include "workloads/solvers.hpp"
 #include "workloads/workloads.hpp"
 
 namespace bench {
@@ -15,17 +15,12 @@ bool benchmark_cpu(const Options& options) {
   sinter::set_thread_count(options.threads);
   const sinter::Device device = open_device(options.device.empty() ? "cpu" : options.device);
   const std::vector<Contender> contenders{
-      {"sinter", [&](const Problem& problem) { return Forms{WorkloadRepertoire::run(problem, device)}; }},
-      {"copy", memcpy_forms},
-      {"eigen_tensor", eigen_tensor_forms},
-      {"eigen_rows", eigen_rows_forms},
-      {"xtensor", xtensor_forms},
-      {"onednn", onednn_forms},
-      {"xnnpack", xnnpack_forms},
-      {"opencv", opencv_forms},
+      sinter_contender(device),         {"copy", memcpy_forms},     {"eigen_tensor", eigen_tensor_forms},
+      {"eigen_rows", eigen_rows_forms}, {"xtensor", xtensor_forms}, {"onednn", onednn_forms},
+      {"xnnpack", xnnpack_forms},       {"opencv", opencv_forms},
   };
 
-  const Outcome outcome = compete(select_workloads(options, {"large", "l2"}), contenders,
+  const Outcome outcome = compete(select_workloads(options, linked_suites(), {"large", "l2"}), contenders,
                                   options.chosen(names_of(contenders)), method_for(device, options));
   print_comparison(outcome.results);
   std::printf("Device: %s; threads: %d\n", device.name().c_str(), options.threads);

@@ -71,9 +71,9 @@ void report_first_calls(const FirstCalls& calls, const std::vector<std::string>&
                      figure(warm.microseconds / 1000), whole(warm.compilations), whole(cold.extra_bytes)});
     for (Result& result : results) {
       if (result.workload != workloads[i] || result.size != size || result.contender != "sinter") continue;
-      result.details = {{"first_call_microseconds", cold.microseconds},
-                        {"cached_first_call_microseconds", warm.microseconds},
-                        {"extra_bytes", cold.extra_bytes}};
+      result.details.insert({{"first_call_microseconds", cold.microseconds},
+                             {"cached_first_call_microseconds", warm.microseconds},
+                             {"extra_bytes", cold.extra_bytes}});
     }
   }
   print_table(table);

@@ -4,7 +4,7 @@
 #include "harness/device.hpp"
 #include "peers/opencl.hpp"
 #include "workloads/first_call.hpp"
-#include "workloads/repertoire.hpp"
+#include "workloads/solvers.hpp"
 #include "workloads/workloads.hpp"
 
 namespace bench {
@@ -17,8 +17,8 @@ sinter::Device open_opencl(const Options& options) {
 }
 
 std::vector<Workload> workloads_for(sinter::Device device, const Options& options) {
-  if (is_gpu(device)) return select_workloads(options, {"gpu"});
-  return select_workloads(options, {"large", "l2"});
+  if (is_gpu(device)) return select_workloads(options, linked_suites(), {"gpu"});
+  return select_workloads(options, linked_suites(), {"large", "l2"});
 }
 
 /// Other sizes mostly reuse the kernels of the first, so their calls would not be first calls.
@@ -28,7 +28,7 @@ std::vector<Workload> at_first_size(std::vector<Workload> workloads) {
 }
 
 FirstCall first_call(const Workload& workload, sinter::Device device, const Method& method) {
-  const Run run = WorkloadRepertoire::run(Problem(workload), device);
+  const Run run = sinter_contender(device).forms(Problem(workload)).front();
   // The peak never falls. With memory in use raised to meet it, whatever the call takes sets a new one.
   const auto below_peak = static_cast<Index>(device.stats().peak_bytes_in_use - device.stats().bytes_in_use);
   const auto ballast = sinter::uninitialized<std::uint8_t>({below_peak}, device);
@@ -59,9 +59,9 @@ bool benchmark_opencl(const Options& options) {
   const sinter::Device device = open_opencl(options);
   const auto queue = sinter::opencl::queue(device);
   const std::vector<Contender> contenders{
-      {"sinter", [&](const Problem& p) { return Forms{WorkloadRepertoire::run(p, device, fused)}; }},
+      sinter_contender(device),
       {"copy", [&](const Problem& p) { return device_copy_forms(p, queue); }},
-      {"sinter_unfused", [&](const Problem& p) { return Forms{WorkloadRepertoire::run(p, device, unfused)}; }},
+      {"sinter_unfused", [&](const Problem& p) { return forms_from(unfused_solvers(), p, device); }},
       {"compute_clblast", [&](const Problem& p) { return compute_clblast_forms(p, queue); }},
   };
 

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "harness/vision_reference.hpp"
+
 namespace bench {
 namespace {
 
@@ -48,21 +50,52 @@ Case case_of(const Definition& definition, const Extents& shape) {
   return result;
 }
 
+std::vector<Case> core_cases(const std::string& size) {
+  std::vector<Case> cases;
+  for (const Definition& definition : definitions()) {
+    const Extents& shape = size == "gpu" ? definition.gpu : size == "large" ? definition.large : definition.l2;
+    if (!shape.empty()) cases.push_back(case_of(definition, shape));
+  }
+  return cases;
+}
+
+std::vector<Case> cases_of(Suite suite, const std::string& size) {
+  return suite == Suite::vision ? vision_cases(size) : core_cases(size);
+}
+
+std::vector<Suite> select_suites(const Options& options, std::vector<Suite> suites) {
+  std::vector<std::string> names;
+  for (const Suite suite : suites) names.push_back(name_of(suite));
+  names = options.chosen_suites(names);
+  std::erase_if(suites, [&](Suite suite) { return !contains(names, name_of(suite)); });
+  return suites;
+}
+
 }  // namespace
 
-std::vector<Workload> select_workloads(const Options& options, const std::vector<std::string>& default_sizes) {
+Suite suite_of(const Case& description) { return is_vision(description.operation) ? Suite::vision : Suite::core; }
+
+std::string name_of(Suite suite) { return suite == Suite::vision ? "vision" : "core"; }
+
+std::vector<Workload> select_workloads(const Options& options, const std::vector<Suite>& suites,
+                                       const std::vector<std::string>& default_sizes) {
+  const std::vector<Suite> selected = select_suites(options, suites);
   std::vector<std::string> names;
-  for (const Definition& definition : definitions()) names.push_back(definition.name);
+  for (const Suite suite : selected) {
+    // Every workload has this size.
+    for (const Case& description : cases_of(suite, "gpu")) names.push_back(description.name);
+  }
   names = options.filtered(names);
 
   std::vector<Workload> workloads;
-  for (const std::string& size : options.sizes.empty() ? default_sizes : options.sizes) {
-    for (const Definition& definition : definitions()) {
-      const Extents& shape = size == "gpu" ? definition.gpu : size == "large" ? definition.large : definition.l2;
-      if (contains(names, definition.name) && !shape.empty()) workloads.push_back({case_of(definition, shape), size});
+  for (const Suite suite : selected) {
+    for (const std::string& size : options.sizes.empty() ? default_sizes : options.sizes) {
+      for (const Case& description : cases_of(suite, size)) {
+        if (contains(names, description.name)) workloads.push_back({description, size});
+      }
     }
   }
-  if (workloads.empty()) throw std::invalid_argument("--size: preprocess and small have no l2 size");
+  if (workloads.empty()) throw std::invalid_argument("--size: these workloads have no such size; all have gpu");
   return workloads;
 }
 

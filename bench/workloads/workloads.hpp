@@ -1,6 +1,7 @@
-// The fourteen workloads, and the contest in which contenders run them.
+// The suites of workloads, and the contest in which contenders run them.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -12,16 +13,28 @@
 
 namespace bench {
 
+/// `core` is the first fourteen workloads, from which the headline figures come.
+enum class Suite { core, vision };
+
+Suite suite_of(const Case& description);
+std::string name_of(Suite suite);
+
+/// The vision suite at one size, which may have no rows.
+std::vector<Case> vision_cases(const std::string& size);
+
 struct Workload : Case {
   std::string size;
 };
 
-/// The workloads that the options pick, at `default_sizes` unless they name others.
-std::vector<Workload> select_workloads(const Options& options, const std::vector<std::string>& default_sizes);
+/// The workloads of `suites` that the options pick, at `default_sizes` unless they name others.
+std::vector<Workload> select_workloads(const Options& options, const std::vector<Suite>& suites,
+                                       const std::vector<std::string>& default_sizes);
 
 struct Contender {
   std::string name;
   std::function<Forms(const Problem&)> forms;
+  /// The kernels that it has run so far, if it counts them.
+  std::function<std::uint64_t()> launches{};
 };
 
 struct Outcome {
@@ -35,7 +48,7 @@ Outcome compete(const std::vector<Workload>& workloads, const std::vector<Conten
 
 std::vector<std::string> names_of(const std::vector<Contender>& contenders);
 
-/// Prints the times, Sinter's ratios to the copy and to the best peer, and their summary.
+/// Prints for each suite the times and Sinter's ratios to the copy and to the best peer, and for `core` a summary.
 void print_comparison(const std::vector<Result>& results);
 
 }  // namespace bench

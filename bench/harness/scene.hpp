@@ -1,0 +1,11 @@
+// The vision suite's inputs that plain noise would not do for. torch_vision.py has the same geometry.
+#pragma once
+
+#include "harness/problem.hpp"
+
+namespace bench {
+
+/// Rewrites those of a problem's random inputs that are kernels, matrices, maps, boxes, video or a window's image.
+void arrange_scene(const Problem& problem);
+
+}  // namespace bench
