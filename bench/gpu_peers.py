@@ -1,7 +1,8 @@
 """Times PyTorch eager, torch.compile and XLA on the workloads, and adds their rows to sinter-bench-opencl's JSON file.
 
 Each result is checked against float64 first. A time is the median of 7 batches of 20 calls and a wait, with the
-contenders taking turns. A contender that is missing or fails is reported, and costs only its own rows.
+contenders taking turns. A contender that is missing or fails is reported, and costs only its own rows. XLA has
+only the core suite. Most of the time goes into torch.compile, which `--only torch_eager` leaves out.
 """
 
 import argparse
@@ -17,10 +18,12 @@ from typing import Any
 
 import torch
 from results import Results, matching, tables
+from torch_vision import VISION_WORKLOADS
 from torch_workloads import WORKLOADS, Workload
 
 BATCHES = 7
 CALLS_PER_BATCH = 20
+SUITES = {"core": WORKLOADS, "vision": VISION_WORKLOADS}
 
 # JAX would otherwise take most of the card's memory for itself.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -61,16 +64,16 @@ def xla_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
 CONTENDERS = {"torch_eager": eager_runs, "torch_compile": compiled_runs, "xla": xla_runs}
 
 
-def check(run: Run, expected: torch.Tensor, dtype: torch.dtype) -> None:
+def check(run: Run, expected: torch.Tensor, dtype: torch.dtype, slack: float) -> None:
     """The tolerances are those of harness/reference.hpp."""
     result = run.call()
     run.wait(result)
     actual = run.to_torch(result)
     if actual.dtype != dtype or not actual.is_contiguous():
         raise ValueError(f"the result is {actual.dtype} with strides {actual.stride()}, not dense {dtype}")
-    relative = 1e-3 if dtype == torch.float16 else 1e-4
-    absolute = relative * expected.square().mean().sqrt().item()
-    torch.testing.assert_close(actual.double(), expected, rtol=relative, atol=absolute)
+    relative = 0 if dtype == torch.uint8 else 1e-3 if dtype == torch.float16 else 1e-4
+    absolute = 0.501 if dtype == torch.uint8 else relative * expected.square().mean().sqrt().item()
+    torch.testing.assert_close(actual.double(), expected, rtol=relative, atol=absolute + slack)
 
 
 def time_batch(run: Run, calls: int) -> float:
@@ -98,19 +101,21 @@ def report_failure(what: str, error: Exception) -> None:
 
 def compete(name: str, contenders: Sequence[str], size: str, device: str, results: Results) -> bool:
     """Adds one workload's rows to `results`. False if a contender failed."""
-    workload = WORKLOADS[name]
+    suite = next(suite for suite, workloads in SUITES.items() if name in workloads)
+    workload = SUITES[suite][name]
+    contenders = [contender for contender in contenders if contender != "xla" or suite == "core"]
     inputs = workload.inputs(size, device)
-    expected = workload.formula(*(tensor.double() for tensor in inputs))
+    expected = workload.formula(*workload.set_up(*(tensor.double() for tensor in inputs)))
     wait_for_torch(expected)
-    dtype = torch.float16 if workload.dtype == torch.float16 else torch.float32
+    dtype = workload.result_type()
     moved = sum(tensor.nbytes for tensor in inputs) + expected.numel() * dtype.itemsize
 
     entered: list[tuple[str, Run]] = []
     for contender in contenders:
         try:
-            runs = CONTENDERS[contender](workload, inputs)
+            runs = CONTENDERS[contender](workload, workload.set_up(*inputs))
             for run in runs:
-                check(run, expected, dtype)
+                check(run, expected, dtype, workload.slack(inputs))
             entered += [(contender, run) for run in runs]
         except Exception as error:
             report_failure(f"{name}, {contender}", error)
@@ -119,21 +124,21 @@ def compete(name: str, contenders: Sequence[str], size: str, device: str, result
     for (contender, _), microseconds in zip(entered, median_microseconds([run for _, run in entered]), strict=True):
         best[contender] = min(microseconds, best.get(contender, microseconds))
     for contender, microseconds in best.items():
-        results.put(
-            {"workload": name, "size": size, "contender": contender, "microseconds": microseconds, "bytes": moved}
-        )
+        row = {"workload": name, "size": size, "contender": contender, "microseconds": microseconds, "bytes": moved}
+        results.put(row if suite == "core" else row | {"suite": suite})
     return len(best) == len(contenders)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", type=Path, help="the file to add to; it is made if it is missing")
+    parser.add_argument("--suite", help="some of " + ",".join(SUITES))
     parser.add_argument("--filter", help="whole names of workloads or parts of names, with commas between")
     parser.add_argument("--only", help="some of " + ",".join(CONTENDERS))
     parser.add_argument("--device", default="cuda", help="PyTorch's name for it (default: cuda)")
     parser.add_argument("--size", choices=["gpu", "tiny"], default="gpu", help="tiny is for trying the script out")
     options = parser.parse_args()
-    names = matching(WORKLOADS, options.filter)
+    names = matching((name for suite in matching(SUITES, options.suite) for name in SUITES[suite]), options.filter)
     contenders = matching(CONTENDERS, options.only)
     if options.device.startswith("cuda") and not torch.cuda.is_available():
         raise SystemExit("PyTorch finds no CUDA device")

@@ -1,6 +1,6 @@
 """The workloads of workloads/workloads.cpp in PyTorch. Given float64 inputs, each formula is also its reference."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -78,6 +78,15 @@ class Workload:
     dtype: torch.dtype = torch.float32
     # Other ways to write it for eager PyTorch, which is given the fastest.
     eager_forms: tuple[Formula, ...] = ()
+    # Makes the formulas' arguments from the inputs: what a user would do once, outside the timed call.
+    set_up: Callable[..., list[Tensor]] = lambda *inputs: list(inputs)
+
+    def result_type(self) -> torch.dtype:
+        return torch.float16 if self.dtype == torch.float16 else torch.float32
+
+    def slack(self, inputs: Sequence[Tensor]) -> float:
+        """The absolute error allowed beyond the usual."""
+        return 0
 
     def inputs(self, size: str, device: str) -> list[Tensor]:
         """Random data in the ranges that harness/problem.cpp uses."""
