@@ -54,7 +54,7 @@ class FilterStep final : public StencilStep {
       const In* const pixels = source.plane<In>(plane);
       constexpr Real one = 1;
       if (in_memory_ || !goes_straight_in)
-        mix_rows(image_part(line + plane * line_size_), &pixels, &one, 1, span_ * channels_);
+        mix_rows(image_part(line + plane * line_size_), &pixels, &one, 1, row_size());
       add_border(line + plane * line_size_, constant_);
     }
     return line;

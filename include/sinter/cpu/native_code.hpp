@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sinter/cpu/filter_step.hpp>
+#include <sinter/cpu/integer_sum_step.hpp>
 #include <sinter/cpu/reduce_step.hpp>
 #include <sinter/cpu/resample_step.hpp>
 #include <sinter/cpu/separable_step.hpp>
@@ -59,6 +60,10 @@ struct CodeFor<ir::Stencil, std::integral_constant<ir::Combination, How>, Pixel,
     : CodeForStep<std::conditional_t<How == ir::Combination::weights, cpu::FilterStep<Pixel, Result>,
                                      cpu::SeparableStep<ir::merging_primitive(How), Pixel, Result>>> {};
 
+template <class Pixel>
+struct CodeFor<ir::Stencil, std::integral_constant<ir::Combination, ir::Combination::sum>, Pixel, std::int32_t>
+    : CodeForStep<cpu::IntegerSumStep<Pixel>> {};
+
 /// With weights: as for a resample.
 template <class Narrowest, class Real>
 struct CodeFor<ir::Warp, Narrowest, Real> {
@@ -72,12 +77,11 @@ struct CodeFor<ir::Warp, Narrowest, Real> {
   static constexpr cpu::StepCode code{{}, make};
 };
 
-/// With one tap: the step that copies elements of `Size` bytes.
-template <std::size_t Size>
-struct CodeFor<ir::Warp, std::array<std::byte, Size>> {
+/// With one tap: the step that copies elements of `Size` bytes, and finds its taps in `Real`.
+template <std::size_t Size, class Real>
+struct CodeFor<ir::Warp, std::array<std::byte, Size>, Real> {
   static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* /*target*/) {
-    using Real = std::conditional_t<Size != 0, float, void>;
-    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, cpu::copying_loops<Size>());
+    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, cpu::copying_loops<Size, Real>());
   }
   static constexpr cpu::StepCode code{{}, make};
 };

@@ -23,7 +23,7 @@ class SeparableStep final : public StencilStep {
     Scratch& scratch = frame.scratch;
     const bool weighted = stencil_.is_weighted();
     const Index longest = std::max({Index{down_.size}, Index{across_.size}, radix});
-    ring_ = scratch.array(in_memory_ ? 0 : ring_size_ * source_row_bytes_);
+    keep_source_rows();
     sources_ = scratch.array<Row>(down_.size);
     source_rows_ = scratch.array<const In*>(down_.size);
     taps_ = scratch.array<const T*>(longest);
@@ -37,6 +37,8 @@ class SeparableStep final : public StencilStep {
     if (adds) spare_ = scratch.array<T>(longest > most_plain_rows ? 3 * line_size_ : 0);
 
     const Index row_step = steps_[0] * down_.stride;
+    if (frame.geometry.from_memory && memory_pitch_ != 0)
+      ahead_ = row_step * memory_pitch_ * ceil_div(fetch_distance, distance(row_step * memory_pitch_));
     slides_ = !weighted && row_step > 0 && down_.size > most_direct_taps + 2 * (row_step - 1);
     if (!slides_) return;
     tail_count_ = std::min<Index>(down_.size, top_of(down_.outputs - 1) - top_of(0) + 1);
@@ -53,7 +55,6 @@ class SeparableStep final : public StencilStep {
   [[nodiscard]] const T* weights(int k) const {
     return stencil_.is_weighted() ? reinterpret_cast<const T*>(weights_[k].data) : ones_;
   }
-  [[nodiscard]] Index row_size() const { return span_ * channels_; }
   [[nodiscard]] bool compensates() const { return adds && down_.size > most_plain_rows; }
 
   void forget_rows() override {
@@ -69,23 +70,12 @@ class SeparableStep final : public StencilStep {
     }
   }
 
-  /// Its data is null if it is a constant border.
-  Row row_at(Index row) {
-    const Index index = row_inside(row);
-    if (index == outside) return {};
-    if (in_memory_) return source_row(index, nullptr, 0);
-    const Index place = ring_place(row, index);
-    std::byte* const room = ring_ + place * source_row_bytes_;
-    if (std::exchange(held_[place], index) != index) computed_row(index, room);
-    return {room, source_plane_ * Index{sizeof(In)}};
-  }
-
   template <class Sample>
-  void combine(T* out, const Sample* const* rows, const T* factors, Index taps, Index count) const {
+  void combine(T* out, const Sample* const* rows, const T* factors, Index taps, Index count, Index ahead = 0) const {
     if constexpr (adds) {
       mix_many(out, rows, factors, taps, count, spare_);
     } else {
-      extreme_of_rows<Merge>(out, rows, static_cast<int>(taps), count);
+      extreme_of_rows<Merge>(out, rows, static_cast<int>(taps), count, ahead);
     }
   }
 
@@ -107,17 +97,19 @@ class SeparableStep final : public StencilStep {
     T* const line = image_part(lines_);
     Index kept = 0;
     T weight_outside = 0;
+    bool is_near_edge = false;
     for (Index row = 0; row < down_.size; ++row) {
       if (sources_[row].data == nullptr) {
         weight_outside += factors[row];
-      } else {
+        is_near_edge = true;
+      } else if (!std::integral<In> || factors[row] != 0 || kept == 0) {
         source_rows_[kept] = sources_[row].template plane<In>(plane);
         kept_weights_[kept++] = factors[row];
       }
     }
-    combine(line, source_rows_, kept_weights_, kept, row_size());
+    combine(line, source_rows_, kept_weights_, kept, row_size(), ahead_);
     if constexpr (adds) {
-      if (kept < down_.size) mix_rows<T, T>(line, &constant_row_, &weight_outside, 1, row_size(), line);
+      if (is_near_edge) mix_rows<T, T>(line, &constant_row_, &weight_outside, 1, row_size(), line);
     }
   }
 
@@ -202,7 +194,6 @@ class SeparableStep final : public StencilStep {
     combine(image_part(lines_), both.data(), ones_, tail > 0 ? 2 : 1, row_size());
   }
 
-  std::byte* ring_;
   /// The rows of the present window, and one plane of those that are inside the image, with their weights.
   Row* sources_;
   const In** source_rows_;
@@ -217,6 +208,9 @@ class SeparableStep final : public StencilStep {
   T* constant_row_ = nullptr;
   T constant_column_ = 0;
   T* spare_ = nullptr;
+
+  /// How far ahead of a window the rows of a source in memory are prefetched.
+  Index ahead_ = 0;
 
   bool slides_;
   /// The tails of block `block_`, and the head of the next, which has `head_rows_` so far.

@@ -22,7 +22,7 @@ class StencilStep : public RowStep {
     open_source(span);
     lay_out(target);
     // The columns that a border repeats may lie beside the windows.
-    line_size_ = whole_packs((reach + (most_outputs() < across_.outputs ? span : across_.stride + span)) * channels_);
+    line_size_ = whole_packs((reach + span) * channels_);
     margins_ = frame.scratch.array<Margin>(std::min<Index>(reach, 2 * Index{across_.overhang()}));
     held_ = frame.scratch.array<Index>(ring_size_);
     if (column_step_ != 1 && channels_ < pack_size) plan_picking();
@@ -42,6 +42,23 @@ class StencilStep : public RowStep {
   [[nodiscard]] Index ring_place(Index row, Index index) const {
     return ring_size_ == down_.sources ? index : (row + down_.before) % ring_size_;
   }
+
+  /// Has the ring hold rows of the source as they are, for `row_at`.
+  void keep_source_rows() { ring_ = frame.scratch.array(in_memory_ ? 0 : ring_size_ * source_row_bytes_); }
+
+  /// Its data is null if it is a constant border.
+  Row row_at(Index row) {
+    const Index index = row_inside(row);
+    if (index == outside) return {};
+    if (in_memory_) return source_row(index, nullptr, 0);
+    const Index place = ring_place(row, index);
+    std::byte* const room = ring_ + place * source_row_bytes_;
+    if (std::exchange(held_[place], index) != index) computed_row(index, room);
+    return {room, source_plane_ * size_of(input_.type)};
+  }
+
+  /// The elements of one plane of a source row.
+  [[nodiscard]] Index row_size() const { return span_ * channels_; }
 
   /// Where the source's columns start in a line.
   template <class T>
@@ -153,7 +170,8 @@ class StencilStep : public RowStep {
   Index column_step_ = most_outputs() > 1 ? steps_[1] * across_.stride : 1;
   /// Room for any line, in elements.
   Index line_size_ = 0;
-  Index ring_size_ = std::min(down_.size, down_.sources);
+  /// A window, and the row that has just left it.
+  Index ring_size_ = std::min(down_.size + 1, down_.sources);
   /// The row of the image in each place of the ring, or `outside`.
   Index* held_;
 
@@ -197,6 +215,7 @@ class StencilStep : public RowStep {
   }
 
   Step* border_value_ = nullptr;
+  std::byte* ring_ = nullptr;
   /// Of the present tile, as columns of the image: the first of a line, of its windows, and of the source's rows.
   Index origin_ = 0;
   Index first_tap_ = 0;

@@ -185,9 +185,10 @@ struct StencilAxis {
   friend bool operator==(const StencilAxis&, const StencilAxis&) = default;
 };
 
-/// A combination of a window of its first input, along `axis` and the next. Sums are of a floating type, which is that
-/// of every input, except that the image may be uint8 for a result of float. Weights are read at the numbers of the
-/// taps.
+/// A combination of a window of its first input, along `axis` and the next. Weights are read at the numbers of the
+/// taps. Every input has the type of the result, but a sum in float may be of uint8. A sum without weights may also be
+/// in int32, of any narrower integer that holds the border's value, if it cannot overflow. Any other sum is of a
+/// floating type.
 struct Stencil {
   static constexpr const char* name = "stencil";
   static constexpr int border_input = 1;

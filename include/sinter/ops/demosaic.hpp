@@ -12,25 +12,25 @@ enum class Bayer : std::uint8_t { rggb, bggr, grbg, gbrg };
 
 namespace detail {
 
-/// 0 in the rows or columns that have red pixels, and 1 in the others.
-struct DistanceFromRed {
+/// Each row and each column has green and one other colour. This is the channel of that one: 0 or 2.
+struct ChannelOfLine {
   static constexpr const char* name = "demosaic";
-  auto operator()(auto place, auto first_red) const { return cast<std::uint8_t>(place ^ first_red) & 1; }
-};
-
-/// The two distances from red add up to the number of the channel that a pixel has measured.
-struct KeepMeasured {
-  static constexpr const char* name = "demosaic";
-  auto operator()(auto raw, auto row_distance, auto column_distance, auto channel) const {
-    return where(row_distance + column_distance == channel, raw, 0);
+  auto operator()(auto place, auto first_red) const {
+    return cast<float>((cast<std::int32_t>(place) ^ first_red) & 1) * 2;
   }
 };
 
-/// For each of the 3 by 3 taps, the weights of red, green and blue. Green has twice as many pixels.
-inline constexpr std::array<double, 27> bayer_weights = {
-    0.25, 0,    0.25, 0.5, 0.25, 0.5, 0.25, 0,    0.25,  //
-    0.5,  0.25, 0.5,  1,   1,    1,   0.5,  0.25, 0.5,   //
-    0.25, 0,    0.25, 0.5, 0.25, 0.5, 0.25, 0,    0.25,
+/// Chooses among a pixel and the means of its neighbours: those beside it, those above and below, and the diagonal
+/// ones.
+struct ChooseNeighbours {
+  static constexpr const char* name = "demosaic";
+  auto operator()(auto raw, auto beside, auto upright, auto diagonal, auto of_row, auto of_column, auto channel) const {
+    const auto own = cast<float>(raw);
+    const auto green = where(of_row == of_column, (beside + upright) * 0.5, own);
+    const auto in_column = of_column == channel;
+    const auto other = where(of_row == channel, where(in_column, own, beside), where(in_column, upright, diagonal));
+    return where(channel == 1, green, other);
+  }
 };
 
 }  // namespace detail
@@ -47,17 +47,23 @@ auto demosaic(const X& raw, Bayer pattern) {
     fail<ShapeError>(op, "raw has shape {}, but must be H, W with both at least 2", shape);
 
   using Sample = std::conditional_t<ArrayOf<X, std::uint8_t>, std::uint8_t, float>;
-  const Sliding windows(op, inserted(shape, shape.rank(), 3), Layout::nhwc, {3});
-  const auto distance = [&](int k, bool starts_with_red) {
-    const auto distances = call_as<Index, DistanceFromRed>(op, iota(op, shape[k - 2]), starts_with_red ? 0 : 1);
-    return leaf<std::uint8_t>(windows.laid_along(k, defer(op, distances)));
+  const auto samples = leaf<Sample>(defer(op, convert<Sample>(op, unsqueeze(raw, -1))));
+  const Operand both_sides = constant_vector<float>(op, std::array{0.5, 0.0, 0.5});
+  const Operand middle = constant_vector<float>(op, std::array{1.0});
+  const auto mean_of = [&](const Operand& vertical, const Operand& horizontal) {
+    const Sliding windows(op, samples.shape(), Layout::nhwc, {vertical->size, horizontal->size});
+    return windows.sum<ir::Combination::separable_weights>(
+        samples, Border::reflect, 0, {windows.laid_along(0, vertical), windows.laid_along(1, horizontal)});
   };
-  const auto measured = call_as<Sample, KeepMeasured>(op, convert<Sample>(op, unsqueeze(raw, -1)),
-                                                      distance(0, pattern == Bayer::rggb || pattern == Bayer::grbg),
-                                                      distance(1, pattern == Bayer::rggb || pattern == Bayer::gbrg),
-                                                      leaf<std::uint8_t>(defer(op, cast<std::uint8_t>(iota(op, 3)))));
-  const Operand weights = restrided(*constant_vector<float>(op, bayer_weights), {3, 3, 3});
-  return windows.sum<ir::Combination::weights>(measured, Border::reflect, 0, {weights});
+  const auto lines = [&](Index count, bool starts_with_red) {
+    const auto channels = call_as<std::int32_t, ChannelOfLine>(op, iota(op, count), starts_with_red ? 0 : 1);
+    return unsqueeze(leaf<float>(defer(op, channels)), -1);
+  };
+  return call_as<float, ChooseNeighbours>(
+      op, samples, mean_of(middle, both_sides), mean_of(both_sides, middle), mean_of(both_sides, both_sides),
+      unsqueeze(lines(shape[-2], pattern == Bayer::rggb || pattern == Bayer::grbg), -1),
+      lines(shape[-1], pattern == Bayer::rggb || pattern == Bayer::gbrg),
+      leaf<float>(constant_vector<float>(op, std::array{0.0, 1.0, 2.0})));
 }
 
 }  // namespace sinter::inline SINTER_ABI

@@ -142,14 +142,15 @@ auto box_blur(const X& x, Layout layout, const BoxOptions& options) {
   using namespace detail;
   constexpr const char* op = "box_blur";
   const Sliding windows(op, x.shape(), layout, options.size);
-  const auto total = windows.sum<ir::Combination::sum>(x, options.border, options.border_value);
   const auto area = static_cast<double>(options.size.height * options.size.width);
-  // Rounding to an integer hides what the faster reciprocal loses.
-  if constexpr (Integer<ElementOf<X>>) {
-    return as_pixels<X>(op, total * in_default_float_mode([area] { return 1 / area; }));
-  } else {
-    return as_pixels<X>(op, total / area);
-  }
+  return windows.finished_sums(x, options.border, options.border_value, [area](const auto& sums) {
+    // Rounding to an integer hides what the faster reciprocal loses.
+    if constexpr (Integer<ElementOf<X>>) {
+      return sums * in_default_float_mode([area] { return 1 / area; });
+    } else {
+      return sums / area;
+    }
+  });
 }
 
 /// The largest of a rectangle that is anchored at size / 2. What lies outside the image is ignored, and NaN wins.

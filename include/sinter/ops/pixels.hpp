@@ -49,6 +49,13 @@ auto as_pixels(const char* op, const Weighted& weighted) {
   return leaf<ElementOf<X>>(defer(op, saturate_cast<Compute<ElementOf<X>>>(weighted)));
 }
 
+template <Integer T>
+bool holds_exactly(double value) {
+  const bool fits = value >= static_cast<double>(std::numeric_limits<T>::min()) &&
+                    value < static_cast<double>(std::numeric_limits<T>::max()) + 1;
+  return fits && static_cast<double>(static_cast<T>(value)) == value;
+}
+
 /// `x` with axes of extent 1 in front, up to `rank`.
 inline Operand with_rank(const char* op, Operand x, int rank) {
   while (x->shape.rank() < rank) x = unsqueeze_window(op, *x, 0);

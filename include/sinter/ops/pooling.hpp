@@ -83,7 +83,7 @@ auto avg_pool(const X& x, Layout layout, const PoolOptions& options) {
   constexpr const char* op = "avg_pool";
   const Sliding windows = pooling_windows(op, x.shape(), layout, options);
   const auto count = [&](int k) { return counted_along<RealFor<X>>(windows, k, options.count_padding); };
-  return as_pixels<X>(op, windows.sum<ir::Combination::sum>(x, Border::constant, 0) / (count(0) * count(1)));
+  return windows.finished_sums(x, Border::constant, 0, [&](const auto& sums) { return sums / (count(0) * count(1)); });
 }
 
 }  // namespace sinter::inline SINTER_ABI

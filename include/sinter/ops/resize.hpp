@@ -132,9 +132,7 @@ inline LetterboxFit letterbox_fit(const char* op, Index height, Index width, con
 template <class T>
 T checked_fill(const char* op, double fill) {
   if constexpr (Integer<T>) {
-    const bool fits = fill >= static_cast<double>(std::numeric_limits<T>::min()) &&
-                      fill < static_cast<double>(std::numeric_limits<T>::max()) + 1;
-    if (!fits || static_cast<double>(static_cast<T>(fill)) != fill) {
+    if (!holds_exactly<T>(fill)) {
       fail<ArgumentError>(op, "the fill is {}, but must be a whole number that {} can hold", fill, type_of<T>);
     }
   }

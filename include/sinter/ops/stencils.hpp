@@ -43,10 +43,23 @@ struct Sliding {
     using Real = RealFor<X>;
     using Pixel = std::conditional_t<ArrayOf<X, std::uint8_t>, std::uint8_t, Real>;
     check_operands<Takes::numbers, ElementOf<X>>();
-    const auto node = make(How, border, type_of<Real>, defer(op, convert<Pixel>(op, x)), code<How, Pixel, Real>());
-    node->read(op, border_input(op, checked_scalar<Real>(op, border_value), *node->inputs[0]));
-    for (const Operand& part : weights) node->read(op, with_rank(op, part, image.rank()));
-    return leaf<Real>(whole(node));
+    return sum_as<How, Pixel>(x, border, checked_scalar<Real>(op, border_value), weights);
+  }
+
+  /// An image of the type of `X`, from what `finish` makes of the plain sum of each window, in `RealFor<X>`.
+  template <Array X, class Finish>
+  [[nodiscard]] auto finished_sums(const X& x, Border border, double border_value, const Finish& finish) const {
+    using T = ElementOf<X>;
+    if constexpr (Integer<T> && sizeof(T) < 4) {
+      // Sums of integers are exact, which lets a back end find each from its neighbour.
+      if (border != Border::constant) border_value = 0;
+      const Index largest_sum = Index{along[0].size} * along[1].size << 8 * sizeof(T);
+      if (holds_exactly<T>(border_value) && largest_sum <= std::numeric_limits<std::int32_t>::max()) {
+        const auto sums = sum_as<ir::Combination::sum, T>(x, border, static_cast<std::int32_t>(border_value), {});
+        return as_pixels<X>(op, finish(convert<float>(op, sums)));
+      }
+    }
+    return as_pixels<X>(op, finish(sum<ir::Combination::sum>(x, border, border_value)));
   }
 
   /// The largest or the smallest of each window. Each has a pixel inside the image, so repeating the edge changes
@@ -80,6 +93,14 @@ struct Sliding {
   std::array<ir::StencilAxis, 2> along;
 
  private:
+  template <ir::Combination How, class Pixel, Array X, class Sum>
+  [[nodiscard]] auto sum_as(const X& x, Border border, Sum border_value, std::initializer_list<Operand> weights) const {
+    const auto node = make(How, border, type_of<Sum>, defer(op, convert<Pixel>(op, x)), code<How, Pixel, Sum>());
+    node->read(op, border_input(op, border_value, *node->inputs[0]));
+    for (const Operand& part : weights) node->read(op, with_rank(op, part, image.rank()));
+    return leaf<Sum>(whole(node));
+  }
+
   template <ir::Combination How, class Pixel, class Result>
   static const ir::NativeCode* code() {
     return native_code<ir::Stencil, std::integral_constant<ir::Combination, How>, Pixel, Result>();

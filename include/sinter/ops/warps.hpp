@@ -116,7 +116,7 @@ auto warp(const char* op, const X& x, Layout layout, const Positions& positions,
   };
   if (options.interpolation == Interpolation::nearest) {
     return leaf<ElementOf<X>>(warp_of(defer(op, x), nearest_pixel<T>(op, options.border_value),
-                                      native_code<ir::Warp, std::array<std::byte, sizeof(T)>>()));
+                                      native_code<ir::Warp, std::array<std::byte, sizeof(T)>, float>()));
   }
   return as_pixels<X>(
       op, leaf<Real>(warp_of(defer(op, convert<Real>(op, x)), checked_scalar<Real>(op, options.border_value),
@@ -134,6 +134,10 @@ class PositionBuilder {
   PositionBuilder(const char* op, Operand geometry, Index height, Index width)
       : op_(op), geometry_(std::move(geometry)), height_(height), width_(width) {
     check_result_size(op, height, width);
+    Shape positions = geometry_->shape;
+    positions[-2] = height;
+    positions[-1] = width;
+    check_shape(op, positions);
   }
 
   [[nodiscard]] Positions affine(bool is_inverse) const {

@@ -39,6 +39,12 @@ class GraphBuilder {
     return graph.add(std::move(node));
   }
 
+  /// All of a node, which gets a stage of its own for `reason`.
+  ir::Edge kept_in_memory(int node, const char* reason) {
+    graph.nodes[node].kept_because = reason;
+    return graph.whole(node);
+  }
+
   /// Gives the map `node` a formula whose result is the last of `instructions`, and drops the inputs that it does not
   /// read. Such a map has no compiled loop, so this does nothing and says so if the back end cannot do without.
   bool replace_formula(ir::Node& node, List<ir::Instruction> instructions, const List<ir::Edge>& inputs) {

@@ -9,6 +9,7 @@
 #include <sinter/plan/reduced_squares.hpp>
 #include <sinter/plan/shared_formulas.hpp>
 #include <sinter/plan/stencil_passes.hpp>
+#include <sinter/plan/turned_images.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -56,10 +57,12 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
       successors.push_back(maps.add(std::move(node)));
     } else if (node.find<ir::Reduce>() != nullptr) {
       successors.push_back(ReducedSquares(builder, terms).add(std::move(node), all_components_read[successors.size()]));
-    } else if (node.find<ir::Resample>() != nullptr || node.find<ir::Warp>() != nullptr) {
+    } else if (node.find<ir::Resample>() != nullptr) {
+      successors.push_back(add_resample(builder, std::move(node)));
+    } else if (node.find<ir::Warp>() != nullptr) {
       successors.push_back(ByteSources(builder).add(std::move(node)));
     } else if (node.find<ir::Stencil>() != nullptr) {
-      successors.push_back(StencilPasses(builder).add(std::move(node)));
+      successors.push_back(StencilPasses(builder).add(with_upright_image(builder, std::move(node))));
     } else if (node.find<ir::Concat>() != nullptr) {
       successors.push_back(add_concat(builder, std::move(node)));
     } else {

@@ -74,10 +74,7 @@ class StencilPasses {
     return cost_of(first) + 2 * bytes * target_.cost_of_byte + target_.cost_of_kernel + rest < cost_of(node);
   }
 
-  ir::Edge kept(int node) {
-    builder_.graph.nodes[node].kept_because = split::separable;
-    return builder_.graph.whole(node);
-  }
+  ir::Edge kept(int node) { return builder_.kept_in_memory(node, split::separable); }
 
   /// A map that computes `instructions`, in the type and with the name of `like`.
   int add_map(const ir::Node& like, std::span<const ir::Instruction> instructions, const Shape& shape,

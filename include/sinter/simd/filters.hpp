@@ -275,7 +275,7 @@ class RowPicker {
 
   void set_outputs(const OutputRange& range, Index origin) {
     outputs_ = range.count;
-    shuffles_ = may_shuffle() && range.step > 0 && find_windows(range, origin);
+    shuffles_ = may_shuffle() && find_windows(range, origin);
     for (Index output = 0; !shuffles_ && output < outputs_; ++output)
       places_[output] = (range.source(output, 0) - origin) * pixel_;
   }
@@ -310,9 +310,9 @@ class RowPicker {
     for (Index output = 0, byte = 0; output < outputs_; ++output) {
       const Index place = (range.source(output, 0) - origin) * pixel_;
       for (Index part = 0; part < pixel_; ++part, ++byte) {
-        if (byte % 16 == 0) places_[byte / 16] = place;
+        if (byte % 16 == 0) places_[byte / 16] = range.step > 0 ? place : std::max<Index>(place + pixel_ - 16, 0);
         const Index within = place + part - places_[byte / 16];
-        if (within >= 16) return false;
+        if (within < 0 || within >= 16) return false;
         order_[byte] = static_cast<Byte>(within);
       }
     }

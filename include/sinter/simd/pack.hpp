@@ -119,6 +119,14 @@ inline Pack<T> load_first(const T* from, Index count, T fill = {}) {
   return load_pack(lanes);
 }
 
+/// Writes only the first `count` elements, which are fewer than a pack's worth.
+template <class T>
+inline void store_first(T* to, const Pack<T>& x, Index count) {
+  T lanes[pack_size];
+  store_pack(lanes, x);
+  copy_bytes(to, lanes, (count & (pack_size - 1)) * Index{sizeof(T)});
+}
+
 /// All registers combined in pairs.
 template <class T, class F>
 inline auto fold_parts(Pack<T> x, F combine) {

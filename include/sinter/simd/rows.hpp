@@ -24,11 +24,8 @@ template <class In, class Real>
   };
   const auto from = [](Index first) { return [first](const auto* row) { return load_pack(row + first); }; };
   constexpr std::index_sequence<0> one_pack;
-  if (count < pack_size) {
-    Real lanes[pack_size];
-    store_pack(lanes, mixed([count](const auto* row) { return load_first(row, count); }, one_pack)[0]);
-    return copy_bytes(out, lanes, count * sizeof(Real));
-  }
+  if (count < pack_size)
+    return store_first(out, mixed([count](const auto* row) { return load_first(row, count); }, one_pack)[0], count);
 
   // A last pack that overlaps is computed first, since it may read `out`.
   const bool is_ragged = count % pack_size != 0;
@@ -89,23 +86,22 @@ template <class Real>
     Pack<Real> sum = compute(Do<Primitive::multiply>{}, load_pack(rows[0] + first + done), weight(0));
     for (int tap = 1; tap < taps; ++tap)
       sum = compute(Do<Primitive::multiply_add>{}, load_pack(rows[tap] + first + done), weight(tap), sum);
-    if (done + pack_size <= count) {
-      store_pack(out + done, sum);
-    } else {
-      Real lanes[pack_size];
-      store_pack(lanes, sum);
-      copy_bytes(out + done, lanes, (count - done) * sizeof(Real));
-    }
+    if (count - done < pack_size) return store_first(out + done, sum, count - done);
+    store_pack(out + done, sum);
   }
 }
 
-/// The maximum or the minimum of `taps` rows, any of which may be `out` too.
+/// The maximum or the minimum of `taps` rows, any of which may be `out` too. All but the first are prefetched `ahead`
+/// bytes on, unless that is 0.
 template <Primitive P, class T>
-[[gnu::flatten, gnu::noinline]] void extreme_of_rows(T* out, const T* const* rows, int taps, Index count) {
+[[gnu::flatten, gnu::noinline]] void extreme_of_rows(T* out, const T* const* rows, int taps, Index count,
+                                                     Index ahead = 0) {
   // A pack of bytes would fill only a part of a wide register.
   using V = Vector<T>;
   constexpr Index lanes = lane_count<V>;
   const auto extremes = [&]<std::size_t... Part>(Index first, std::index_sequence<Part...> /*parts*/) {
+    for (int tap = 1; prefetches && ahead != 0 && tap < taps; ++tap)
+      (prefetch(rows[tap] + first + Part * lanes, ahead), ...);
     V best[] = {load_vector<V>(rows[0] + first + Part * lanes)...};
     for (int tap = 1; tap < taps; ++tap) {
       const T* const row = rows[tap] + first;
@@ -117,10 +113,11 @@ template <Primitive P, class T>
     V best{};
     for (int tap = 0; tap < taps; ++tap) {
       V next{};
-      copy_bytes(&next, rows[tap], count * sizeof(T));
+      for (Index lane = 0; lane < count; ++lane) next[lane] = rows[tap][lane];
       best = tap == 0 ? next : primitive<P>(best, next);
     }
-    return copy_bytes(out, &best, count * sizeof(T));
+    for (Index lane = 0; lane < count; ++lane) out[lane] = best[lane];
+    return;
   }
   constexpr Index parts = 4;
   Index done = 0;

@@ -1,38 +1,26 @@
-// The inner loops of a warp: from positions to taps, and from taps to pixels.
+// The inner loops that read a warp's image at its taps.
 #pragma once
 
-#include <sinter/ir/warp_taps.hpp>
 #include <sinter/simd/rows.hpp>
+#include <sinter/simd/warp_taps.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-/// The taps of a run of outputs along one axis of the image, as `ir::WarpTaps` has them. Each tap has a row of places
-/// and one of weights, and the weights of the border follow those. Rows have room for whole packs.
-template <class Real>
-struct TapRows {
-  [[nodiscard]] TapRows from(Index output) const { return {places + output, weights + output, pitch}; }
-
-  std::int32_t* places;
-  Real* weights;
-  /// In elements, from one tap's row to the next.
-  Index pitch;
-};
-
-/// Some of an image in memory. Distances are in bytes, and all but `channel` are within 32 bits.
+/// Some of an image in memory. Distances are in bytes.
 struct Pixels {
-  /// Pixel (y, x) is at `data + origin + y * row + x * column`, where the sum after `data` wraps at 32 bits.
-  const std::byte* data;
-  std::int32_t origin;
-  std::int32_t row;
-  std::int32_t column;
-  Index channel;
-  Index channels;
-  /// Where the memory that may be read ends.
-  const std::byte* end;
-
-  [[nodiscard]] const std::byte* at(std::int32_t y, std::int32_t x) const {
-    return data + static_cast<std::int32_t>(origin + Index{y} * row + Index{x} * column);
+  [[nodiscard]] std::int32_t offset(std::int32_t y, std::int32_t x) const {
+    return static_cast<std::int32_t>(origin + Index{y} * row + Index{x} * column);
   }
+
+  /// Pixel (y, x) is at `data + offset(y, x)`.
+  const std::byte* data = nullptr;
+  std::int32_t origin = 0;
+  std::int32_t row = 0;
+  std::int32_t column = 0;
+  Index channel = 0;
+  Index channels = 0;
+  /// Where the memory that may be read ends.
+  const std::byte* end = nullptr;
 };
 
 /// Where a run of outputs goes. Each channel has room for whole packs, unless channels are interleaved.
@@ -43,16 +31,18 @@ struct WarpedRun {
   Index pixel;
   Index channel;
   const std::byte* border_value;
+  /// As `find_warp_taps` says.
+  bool is_near_edge;
+  /// Whether the image is likely to be outside the caches.
+  bool fetches;
 };
 
 /// The loops for one number of taps and one type of image.
 template <class Real>
 struct WarpLoops {
-  /// `positions` are `step` elements apart, which is 0 or 1. Says whether any tap reads the border's value.
-  using Find = bool (*)(const TapRows<Real>& taps, const float* positions, Index step, Index count, int extent,
-                        Border border);
+  using Find = decltype(&find_warp_taps<1, Real>);
   using Read = void (*)(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows,
-                        const TapRows<Real>& columns, bool reads_border);
+                        const TapRows<Real>& columns);
 
   Find find;
   /// An output in each lane; and the channels of one pixel in the lanes, which needs them side by side.
@@ -60,60 +50,13 @@ struct WarpLoops {
   Read read_pixels;
 };
 
-template <int Count, class Real>
-[[gnu::flatten]] bool find_warp_taps(const TapRows<Real>& to, const float* positions, Index step, Index count,
-                                     int extent, Border border) {
-  const TapRows<Real> rows = to;
-  const Pack<float> lowest = pack_of<float>(Count == 4 ? 1 : 0);
-  const Pack<float> past_highest = pack_of(static_cast<float>(std::min(extent, 1 << 24) - (Count == 4 ? 2 : 1)));
-  bool reads_border = false;
-  for (Index done = 0; done < count; done += pack_size) {
-    const Pack<float> position = step == 0 ? pack_of(*positions)
-                                 : done + pack_size <= count
-                                     ? load_pack(positions + done)
-                                     : load_first(positions + done, count - done, positions[done]);
-    const auto store = [&](const auto& taps) {
-#pragma GCC unroll 4
-      for (int tap = 0; tap < Count; ++tap) {
-        store_pack(rows.places + tap * rows.pitch + done, taps.places[tap]);
-        store_pack(rows.weights + tap * rows.pitch + done, taps.weights[tap]);
-      }
-      store_pack(rows.weights + Count * rows.pitch + done, taps.outside);
-    };
-    const auto near_edge = [](auto x, auto low, auto high) { return ~((x >= low) & (x < high)); };
-    const auto either = [](auto a, auto b) { return a | b; };
-    if (!any_lane(fold_parts(each_part<std::int32_t>(near_edge, position, lowest, past_highest), either))) {
-      store(ir::unbounded_taps<Count>(convert<Real>(position)));
-    } else {
-      store(ir::warp_taps<Count>(convert<Real>(position), pack_of(extent), border));
-      reads_border = true;
-    }
-  }
-  return reads_border;
-}
-
-/// The lowest and the highest of `count` places of each of `taps`, merged into `bounds`.
-[[gnu::flatten]] inline void widen_bounds(std::array<Pack<std::int32_t>, 2>& bounds, const std::int32_t* places,
-                                          Index pitch, int taps, Index count) {
-  auto [low, high] = bounds;
-  for (; taps > 0; --taps, places += pitch) {
-    for (Index done = 0; done < count; done += pack_size) {
-      const auto some = count >= pack_size ? load_pack(places + std::min(done, count - pack_size))
-                                           : load_first(places, count, places[0]);
-      low = compute(Do<Primitive::minimum>{}, low, some);
-      high = compute(Do<Primitive::maximum>{}, high, some);
-    }
-  }
-  bounds = {low, high};
-}
-
 /// The values of `T` that lie `offsets` bytes from `base`.
 template <class T, class Offsets, std::size_t... Lane>
 inline auto gathered_at(const std::byte* base, Offsets offsets, std::index_sequence<Lane...> /*lanes*/) {
   using V = Vector<T, sizeof...(Lane)>;
-  if constexpr (SINTER_AVX2 && sizeof(T) == 4) {
-    return from_highway<V>(
-        hn::GatherOffset(hn::ScalableTag<T>{}, reinterpret_cast<const T*>(base), to_highway(offsets)));
+  if constexpr (SINTER_AVX2 && sizeof(V) == vector_bytes) {
+    const auto wide = __builtin_convertvector(offsets, Vector<Signed<sizeof(T)>>);
+    return from_highway<V>(hn::GatherOffset(hn::ScalableTag<T>{}, reinterpret_cast<const T*>(base), to_highway(wide)));
   } else {
     return V{load_vector<T>(base + offsets[Lane])...};
   }
@@ -123,28 +66,50 @@ inline auto gathered_at(const std::byte* base, Offsets offsets, std::index_seque
 template <class Offsets>
 [[gnu::noinline]] Offsets words_near_end(const std::byte* base, Offsets offsets, const std::byte* end) {
   const auto word_at = [&](std::int32_t offset) {
-    std::int32_t word = 0;
-    copy_bytes(&word, base + offset, std::min<Index>(sizeof word, end - (base + offset)));
-    return word;
+    std::uint32_t word = 0;
+    for (Index byte = 0; byte < std::min<Index>(sizeof word, end - (base + offset)); ++byte)
+      word |= std::to_integer<std::uint32_t>(base[offset + byte]) << (8 * byte);
+    return static_cast<std::int32_t>(word);
   };
   return lane_by_lane(word_at, offsets);
+}
+
+/// The words at `offsets`, and those `distance` bytes after them, which is at most 4. One load serves both.
+template <class Offsets>
+inline std::array<Offsets, 2> neighbouring_words(const std::byte* base, Offsets offsets, int distance) {
+  constexpr int half = lane_count<Offsets> / 2;
+  const auto low = gathered_at<std::uint64_t>(base, piece<0, half>(offsets), std::make_index_sequence<half>{});
+  const auto high = gathered_at<std::uint64_t>(base, piece<half, half>(offsets), std::make_index_sequence<half>{});
+  const auto first_words = [](auto a, auto b) {
+    return every<2>(bits_as<std::int32_t>(a), bits_as<std::int32_t>(b), std::make_index_sequence<2 * half>{});
+  };
+  return {first_words(low, high), first_words(low >> (8 * distance), high >> (8 * distance))};
+}
+
+/// The weights of the border's value in the outputs from `first` on, which have `taps` taps along each axis.
+template <class Real>
+inline Pack<Real> border_weights(const TapRows<Real>& rows, const TapRows<Real>& columns, int taps, Index first) {
+  return ir::weight_of_border(load_pack(rows.weights + taps * rows.pitch + first),
+                              load_pack(columns.weights + taps * columns.pitch + first));
 }
 
 /// Interpolates `Channels` channels from `first_channel` on. If there are several they are bytes of one word, which
 /// is read once for all.
 template <int Count, int Channels, class In, class Real>
-[[gnu::flatten, gnu::noinline]] void interpolate_channels(const WarpedRun& run, const Pixels& image,
-                                                          Index first_channel, TapRows<Real> rows,
-                                                          TapRows<Real> columns, bool reads_border) {
+[[gnu::flatten, gnu::noinline]] void interpolate_channels(WarpedRun to, Pixels pixels, Index first_channel,
+                                                          TapRows<Real> rows, TapRows<Real> columns) {
   using V = Vector<Real>;
   constexpr int lanes = lane_count<V>;
   using Places = Vector<std::int32_t, lanes>;
   constexpr auto each_lane = std::make_index_sequence<lanes>{};
-  const Index lowest_byte = std::min<Index>(0, (Channels - 1) * image.channel);
-  const std::byte* const base = image.data + first_channel * image.channel + lowest_byte;
-  const auto last_word = static_cast<std::int32_t>(std::min<Index>(image.end - base - 4, 0x7FFFFFFF));
-  const Pixels pixels = image;
-  const WarpedRun to = run;
+  const Index lowest_byte = std::min<Index>(0, (Channels - 1) * pixels.channel);
+  const std::byte* const base = pixels.data + first_channel * pixels.channel + lowest_byte;
+  // Bytes are read up to 8 at a time.
+  const auto last_safe = static_cast<std::int32_t>(std::min<Index>(pixels.end - base - 8, 0x7FFFFFFF));
+  const bool reads_pairs = !to.is_near_edge && pixels.column > 0 && pixels.column <= 4;
+  // The next run is likely to go on where this one ends.
+  const Index ahead = Index{pixels.offset(rows.places[to.count - 1], columns.places[to.count - 1])} -
+                      pixels.offset(rows.places[0], columns.places[0]);
   Places lane_numbers{};
   for (int lane = 0; lane < lanes; ++lane) lane_numbers[lane] = lane;
 
@@ -159,31 +124,55 @@ template <int Count, int Channels, class In, class Real>
       return load_vector<V>(taps.weights + tap * taps.pitch + done);
     };
     V sums[Channels] = {};
-    if (reads_border) {
-      const V along_rows = weight(rows, Count);
-      const V along_columns = weight(columns, Count);
-      const V outside = along_columns == 1 ? along_columns : along_rows + (1 - along_rows) * along_columns;
+    const auto add = [&](int row, int column, auto samples) {
+      const V factor = times(weight(rows, row), weight(columns, column));
+#pragma GCC unroll 4
+      for (int byte = 0; byte < Channels; ++byte) {
+        if constexpr (std::integral<In>) {
+          sums[byte] = times_plus(__builtin_convertvector((samples >> (8 * byte)) & 0xFF, V), factor, sums[byte]);
+        } else {
+          sums[byte] = times_plus(factor == 0 ? factor : bits_as<Real>(samples), factor, sums[byte]);
+        }
+      }
+    };
+    const auto add_each_tap = [&] {
+      for (int row = 0; row < Count; ++row) {
+        const Places top = plus(offsets_along(rows, row, pixels.row), filled<Places>(pixels.origin));
+#pragma GCC unroll 4
+        for (int column = 0; column < Count; ++column) {
+          const Places offsets = plus(top, offsets_along(columns, column, pixels.column));
+          if constexpr (std::integral<In>) {
+            add(row, column,
+                any_lane(offsets > last_safe) ? words_near_end(base, offsets, pixels.end)
+                                              : gathered_at<std::int32_t>(base, offsets, each_lane));
+          } else {
+            add(row, column, gathered_at<Real>(base, offsets, each_lane));
+          }
+        }
+      }
+    };
+
+    const Places first = plus(plus(offsets_along(rows, 0, pixels.row), offsets_along(columns, 0, pixels.column)),
+                              filled<Places>(pixels.origin));
+    if (prefetches && to.fetches) {
+      for (const int lane : {0, lanes / 2}) prefetch(base, first[lane] + ahead);
+    }
+    if (to.is_near_edge) {
+      const V outside = border_weights(rows, columns, Count, done).parts[0];
       std::fill_n(sums, Channels, outside == 0 ? outside : outside * load_vector<Real>(to.border_value));
     }
-    Places lefts[Count];
+    const int to_last_pair = (Count - 1) * std::max(pixels.row, 0) + (Count - 2) * pixels.column;
+    if (sizeof(In) == 8 || !reads_pairs || (std::integral<In> && any_lane(first + to_last_pair > last_safe))) {
+      add_each_tap();
+    } else if constexpr (sizeof(In) < 8) {
 #pragma GCC unroll 4
-    for (int column = 0; column < Count; ++column)
-      lefts[column] = plus(offsets_along(columns, column, pixels.column), filled<Places>(pixels.origin));
+      for (int row = 0; row < Count; ++row) {
 #pragma GCC unroll 2
-    for (int row = 0; row < Count; ++row) {
-      const Places top = offsets_along(rows, row, pixels.row);
-#pragma GCC unroll 4
-      for (int column = 0; column < Count; ++column) {
-        const Places offsets = plus(top, lefts[column]);
-        const V factor = times(weight(rows, row), weight(columns, column));
-        if constexpr (std::integral<In>) {
-          const Places words = any_lane(offsets > last_word) ? words_near_end(base, offsets, pixels.end)
-                                                             : gathered_at<std::int32_t>(base, offsets, each_lane);
-#pragma GCC unroll 4
-          for (int byte = 0; byte < Channels; ++byte)
-            sums[byte] = times_plus(__builtin_convertvector((words >> (8 * byte)) & 0xFF, V), factor, sums[byte]);
-        } else {
-          sums[0] = times_plus(factor == 0 ? factor : gathered_at<Real>(base, offsets, each_lane), factor, sums[0]);
+        for (int column = 0; column < Count; column += 2) {
+          const auto [left, right] =
+              neighbouring_words(base + row * Index{pixels.row} + column * pixels.column, first, pixels.column);
+          add(row, column, left);
+          add(row, column + 1, right);
         }
       }
     }
@@ -197,26 +186,21 @@ template <int Count, int Channels, class In, class Real>
 
 template <int Count, class In, class Real>
 void interpolate_planes(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows,
-                        const TapRows<Real>& columns, bool reads_border) {
-  for (Index channel = 0; channel < image.channels;) {
-    const Index in_a_word = image.channel == 1 || image.channel == -1 ? image.channels - channel : 1;
-    const auto interpolate = [&]<int Channels>() {
-      interpolate_channels<Count, Channels, In>(run, image, std::exchange(channel, channel + Channels), rows, columns,
-                                                reads_border);
-    };
-    if constexpr (std::integral<In>) {
-      if (in_a_word >= 3) {
-        in_a_word == 3 ? interpolate.template operator()<3>() : interpolate.template operator()<4>();
-        continue;
-      }
+                        const TapRows<Real>& columns) {
+  Index channel = 0;
+  if constexpr (std::integral<In>) {
+    if (image.channel == 1 || image.channel == -1) {
+      for (; image.channels - channel >= 4; channel += 4)
+        interpolate_channels<Count, 4, In>(run, image, channel, rows, columns);
+      if (image.channels - channel == 3) return interpolate_channels<Count, 3, In>(run, image, channel, rows, columns);
     }
-    interpolate.template operator()<1>();
   }
+  for (; channel < image.channels; ++channel) interpolate_channels<Count, 1, In>(run, image, channel, rows, columns);
 }
 
 template <int Count, class In, class Real>
 void interpolate_pixels(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows,
-                        const TapRows<Real>& columns, bool reads_border) {
+                        const TapRows<Real>& columns) {
   for (Index output = 0; output < run.count; ++output) {
     const auto weight = [&](const TapRows<Real>& taps, int tap) { return taps.weights[tap * taps.pitch + output]; };
     const auto place = [&](const TapRows<Real>& taps, int tap) { return taps.places[tap * taps.pitch + output]; };
@@ -225,15 +209,14 @@ void interpolate_pixels(const WarpedRun& run, const Pixels& image, const TapRows
     int kept = 0;
     for (int row = 0; row < Count; ++row) {
       for (int column = 0; column < Count; ++column) {
-        samples[kept] = reinterpret_cast<const In*>(image.at(place(rows, row), place(columns, column)));
+        samples[kept] =
+            reinterpret_cast<const In*>(image.data + image.offset(place(rows, row), place(columns, column)));
         factors[kept] = weight(rows, row) * weight(columns, column);
         kept += factors[kept] != 0 ? 1 : 0;
       }
     }
     auto* const out = reinterpret_cast<Real*>(run.data + output * run.pixel);
-    const Real outside =
-        reads_border ? ir::weight_of_border(pack_of(weight(rows, Count)), pack_of(weight(columns, Count))).parts[0][0]
-                     : 0;
+    const Real outside = run.is_near_edge ? border_weights(rows, columns, Count, output).parts[0][0] : 0;
     if (outside != 0) std::fill_n(out, image.channels, outside * load_vector<Real>(run.border_value));
     if (kept > 0) mix_rows(out, samples, factors, kept, image.channels, outside != 0 ? out : nullptr);
   }
@@ -245,15 +228,15 @@ WarpLoops<Real> interpolating_loops(int taps) {
   return {find_warp_taps<4, Real>, interpolate_planes<4, In, Real>, interpolate_pixels<4, In, Real>};
 }
 
-/// Copies the only tap of each output. It suits both layouts.
-template <std::size_t Size>
-void copy_nearest(const WarpedRun& run, const Pixels& image, const TapRows<float>& rows, const TapRows<float>& columns,
-                  bool reads_border) {
+/// Copies the only tap of each output, which has `Size` bytes a channel. It suits both layouts.
+template <std::size_t Size, class Real>
+void copy_nearest(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows, const TapRows<Real>& columns) {
   const Pixels pixels = image;
   const WarpedRun to = run;
   for (Index output = 0; output < to.count; ++output) {
-    const bool is_outside = reads_border && rows.weights[output] * columns.weights[output] == 0;
-    const std::byte* const from = is_outside ? to.border_value : pixels.at(rows.places[output], columns.places[output]);
+    const bool is_outside = to.is_near_edge && rows.weights[output] * columns.weights[output] == 0;
+    const std::byte* const from =
+        is_outside ? to.border_value : pixels.data + pixels.offset(rows.places[output], columns.places[output]);
     const Index step = is_outside ? 0 : pixels.channel;
     std::byte* const out = to.data + output * to.pixel;
     if (step == Size && to.channel == Size) {
@@ -265,9 +248,9 @@ void copy_nearest(const WarpedRun& run, const Pixels& image, const TapRows<float
   }
 }
 
-template <std::size_t Size>
-WarpLoops<float> copying_loops() {
-  return {find_warp_taps<1, std::conditional_t<Size != 0, float, void>>, copy_nearest<Size>, copy_nearest<Size>};
+template <std::size_t Size, class Real>
+WarpLoops<Real> copying_loops() {
+  return {find_warp_taps<1, Real>, copy_nearest<Size, Real>, copy_nearest<Size, Real>};
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -1,0 +1,53 @@
+// Deals with an image that is turned, for a back end that works a row at a time. Each of its rows would be a column of
+// the memory underneath.
+//
+// A resample that shrinks is done the way that the memory lies, and its smaller result is turned instead. A stencil
+// has its image turned once, ahead of it.
+#pragma once
+
+#include <sinter/plan/byte_sources.hpp>
+#include <sinter/plan/stage.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// Whether the rows of the image of `node`, along `axis`, lie closer together than its columns, and turning it would be
+/// worth a kernel.
+inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node, int axis) {
+  constexpr Index shortest_side = 16;
+  const ir::Edge& image = node.inputs[0];
+  return builder.target().resamples_by_rows && std::min(image.shape[axis], image.shape[axis + 1]) >= shortest_side &&
+         static_cast<double>(image.size()) > builder.target().cost_of_kernel && image.strides[axis] != 0 &&
+         std::abs(image.strides[axis]) < std::abs(image.strides[axis + 1]);
+}
+
+/// Adds a resample to the graph, and gives the node that has its result.
+inline int add_resample(GraphBuilder& builder, ir::Node node) {
+  auto& resample = std::get<ir::Resample>(node.operation);
+  const auto axis = static_cast<int>(resample.axis);
+  if (!reads_turned_image(builder, node, axis) || element_count(node.shape) > node.inputs[0].size())
+    return ByteSources(builder).add(std::move(node));
+
+  const auto transposed = [axis](ir::Edge edge) {
+    std::swap(edge.shape[axis], edge.shape[axis + 1]);
+    std::swap(edge.strides[axis], edge.strides[axis + 1]);
+    return edge;
+  };
+  ir::Node turned{ir::Renumber{}, node.type, node.shape, {}, node.attachment};
+  std::swap(resample.taps[0], resample.taps[1]);
+  std::swap(node.shape[axis], node.shape[axis + 1]);
+  node.inputs[0] = transposed(node.inputs[0]);
+  turned.inputs = {transposed(builder.graph.whole(ByteSources(builder).add(std::move(node))))};
+  return builder.add(std::move(turned));
+}
+
+/// `stencil`, reading an upright copy of its image if that is turned.
+inline ir::Node with_upright_image(GraphBuilder& builder, ir::Node stencil) {
+  if (!reads_turned_image(builder, stencil, stencil.find<ir::Stencil>()->axis)) return stencil;
+  ir::Edge& image = stencil.inputs[0];
+  const int copy =
+      builder.add({ir::Renumber{}, builder.graph.nodes[image.node].type, image.shape, {image}, stencil.attachment});
+  image = builder.kept_in_memory(copy, split::turned_image);
+  return stencil;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail

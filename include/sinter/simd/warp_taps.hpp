@@ -1,0 +1,78 @@
+// The inner loops that turn a warp's positions into taps.
+#pragma once
+
+#include <sinter/ir/warp_taps.hpp>
+#include <sinter/simd/loop.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// The taps of a run of outputs along one axis of the image, as `ir::WarpTaps` has them. Each tap has a row of places
+/// and one of weights, and the weights of the border follow those. Rows have room for whole packs.
+template <class Real>
+struct TapRows {
+  [[nodiscard]] TapRows from(Index output) const { return {places + output, weights + output, pitch}; }
+
+  std::int32_t* places;
+  Real* weights;
+  /// In elements, from one tap's row to the next.
+  Index pitch;
+};
+
+/// `positions` are `step` elements apart, which is 0 or 1. Says whether any is near an edge or outside. If none is, the
+/// places of each output count up by one, and the border has no weight.
+template <int Count, class Real>
+[[gnu::flatten]] bool find_warp_taps(const TapRows<Real>& to, const float* positions, Index step, Index count,
+                                     int extent, Border border) {
+  const TapRows<Real> rows = to;
+  constexpr int most_exact_in_float = 1 << 24;
+  const Pack<float> lowest = pack_of<float>(Count == 4 ? 1 : 0);
+  const auto past_highest = pack_of(static_cast<float>(std::min(extent, most_exact_in_float) - (Count == 4 ? 2 : 1)));
+  bool is_near_edge = false;
+  for (Index done = 0; done < count; done += pack_size) {
+    const Pack<float> position = step == 0 ? pack_of(*positions)
+                                 : done + pack_size <= count
+                                     ? load_pack(positions + done)
+                                     : load_first(positions + done, count - done, positions[done]);
+    const auto store = [&](const auto& taps) {
+#pragma GCC unroll 4
+      for (int tap = 0; tap < Count; ++tap) {
+        store_pack(rows.places + tap * rows.pitch + done, taps.places[tap]);
+        store_pack(rows.weights + tap * rows.pitch + done, taps.weights[tap]);
+      }
+      store_pack(rows.weights + Count * rows.pitch + done, taps.outside);
+    };
+    const auto near_edge = [](auto x, auto low, auto high) { return ~((x >= low) & (x < high)); };
+    const auto either = [](auto a, auto b) { return a | b; };
+    if (!any_lane(fold_parts(each_part<std::int32_t>(near_edge, position, lowest, past_highest), either))) {
+      store(ir::unbounded_taps<Count>(convert<Real>(position)));
+    } else {
+      store(ir::warp_taps<Count>(convert<Real>(position), pack_of(extent), border));
+      is_near_edge = true;
+    }
+  }
+  return is_near_edge;
+}
+
+/// The lowest and the highest place of `taps` taps, of `rows` runs of `count` outputs that are `row_pitch` apart.
+template <class Real>
+[[gnu::flatten, gnu::noinline]] std::pair<Index, Index> bounds_of(const TapRows<Real>& first, int taps,
+                                                                  bool is_near_edge, Index rows, Index row_pitch,
+                                                                  Index count) {
+  Pack<std::int32_t> low = pack_of(first.places[0]);
+  Pack<std::int32_t> high = low;
+  for (Index row = 0; row < rows; ++row) {
+    for (int tap = 0; tap < (is_near_edge ? taps : 1); ++tap) {
+      const std::int32_t* const places = first.places + row * row_pitch + tap * first.pitch;
+      for (Index done = 0; done < count; done += pack_size) {
+        const auto some = count >= pack_size ? load_pack(places + std::min(done, count - pack_size))
+                                             : load_first(places, count, places[0]);
+        low = compute(Do<Primitive::minimum>{}, low, some);
+        high = compute(Do<Primitive::maximum>{}, high, some);
+      }
+    }
+  }
+  return {fold_pack(low, [](auto a, auto b) { return smaller(a, b); }),
+          fold_pack(high, [](auto a, auto b) { return larger(a, b); }) + (is_near_edge ? 0 : taps - 1)};
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu
