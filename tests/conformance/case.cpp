@@ -1,5 +1,7 @@
 #include "case.hpp"
 
+#include <algorithm>
+
 namespace sinter::conformance {
 namespace {
 
@@ -30,8 +32,20 @@ AnyTensor quantized(const Tensor<float>& x, const Quantization& quantization, co
   });
 }
 
+bool is_one_of(const std::string& op, std::initializer_list<const char*> names) {
+  return std::find(names.begin(), names.end(), op) != names.end();
+}
+
+bool is_camera(const std::string& op) { return is_one_of(op, {"yuv_to_rgb", "demosaic"}); }
+
 AnyTensor run_operator(const Case& test) {
   const std::string& op = test.op;
+  if (is_one_of(op, {"pad", "filter2d", "separable_filter", "gaussian_blur", "box_blur", "dilate", "erode", "max_pool",
+                     "avg_pool"})) {
+    return run_window(test);
+  }
+  if (is_one_of(op, {"warp_affine", "warp_perspective", "remap", "crop_and_resize"})) return run_warp(test);
+  if (is_camera(op)) return run_camera(test);
   if (op == "reduce") return run_reduction(test);
   if (op == "resize") return run_resize(test);
   if (op == "matmul") return run_matmul(test);
@@ -45,15 +59,60 @@ const std::string& Attributes::text(const std::string& key) const { return look_
 
 double Attributes::number(const std::string& key) const { return look_up(numbers, key); }
 
-const Axes& Attributes::axes() const {
-  if (!axis_list) throw std::runtime_error("the attribute 'axes' is missing");
-  return *axis_list;
+Axes Attributes::axes() const {
+  Axes result;
+  for (const Index axis : look_up(lists, "axes")) result.push_back(static_cast<int>(axis));
+  return result;
 }
 
 Layout Attributes::layout() const {
   const std::string& name = text("layout");
   if (name != "nchw" && name != "nhwc") unknown("layout", name);
   return name == "nchw" ? Layout::nchw : Layout::nhwc;
+}
+
+void Attributes::read(const std::string& key, bool& option) const {
+  if (numbers.contains(key)) option = flag(key);
+}
+
+void Attributes::read(const std::string& key, HeightWidth& option) const {
+  if (numbers.contains(key)) option = {integer(key), integer(key)};
+  if (!lists.contains(key)) return;
+  const std::vector<Index>& pair = lists.at(key);
+  if (pair.size() != 2) throw std::runtime_error("the attribute '" + key + "' is not a height and a width");
+  option = {pair[0], pair[1]};
+}
+
+void Attributes::read(const std::string& key, Border& option) const {
+  read(key, option,
+       {{"replicate", Border::replicate},
+        {"constant", Border::constant},
+        {"reflect", Border::reflect},
+        {"symmetric", Border::symmetric},
+        {"wrap", Border::wrap}});
+}
+
+void Attributes::read(const std::string& key, Interpolation& option) const {
+  read(key, option,
+       {{"nearest", Interpolation::nearest},
+        {"bilinear", Interpolation::bilinear},
+        {"bicubic", Interpolation::bicubic},
+        {"area", Interpolation::area}});
+}
+
+Tensor<float> Case::parameter(std::size_t index) const {
+  if (index >= inputs.size()) throw std::runtime_error("an input is missing");
+  const AnyTensor wide = widen(inputs[index]);
+  if (!std::holds_alternative<Tensor<float>>(wide)) throw std::runtime_error("a parameter is not floating");
+  return std::get<Tensor<float>>(wide);
+}
+
+void Case::read_border(Border& border, double& value) const {
+  attributes.read("border", border);
+  attributes.read("border_value", value);
+  if (input_quantizations.empty()) return;
+  const Quantization& quantization = input_quantizations.front();
+  value = (value - static_cast<double>(quantization.zero_point)) * quantization.scale;
 }
 
 void unknown(const std::string& what, const std::string& name) {
@@ -68,7 +127,7 @@ AnyTensor widen(const AnyTensor& any) {
 // Dequantizing, the operator, its activation and quantizing are separate expressions with float between them. That
 // computes what one fused expression would, and needs a kernel for each step instead of one for each combination.
 AnyTensor run(Case test, const AnyTensor& like) {
-  const bool stored_as_float16 = std::holds_alternative<Tensor<float16>>(test.inputs.at(0));
+  const bool gives_float16 = !is_camera(test.op) && std::holds_alternative<Tensor<float16>>(test.inputs.at(0));
   for (std::size_t i = 0; i < test.input_quantizations.size(); ++i) {
     test.inputs.at(i) = dequantized(test.inputs.at(i), test.input_quantizations[i]);
   }
@@ -84,7 +143,7 @@ AnyTensor run(Case test, const AnyTensor& like) {
 
   const auto* real = std::get_if<Tensor<float>>(&result);
   if (real != nullptr && test.output_quantization) return quantized(*real, *test.output_quantization, like);
-  if (real != nullptr && stored_as_float16) return eval(cast<float16>(*real));
+  if (real != nullptr && gives_float16) return eval(cast<float16>(*real));
   return result;
 }
 

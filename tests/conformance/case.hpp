@@ -15,20 +15,42 @@
 namespace sinter::conformance {
 
 using AnyTensor = std::variant<Tensor<float>, Tensor<float16>, Tensor<std::uint8_t>, Tensor<std::int8_t>,
-                               Tensor<std::int16_t>, Tensor<std::int32_t>, Tensor<std::int64_t>>;
+                               Tensor<std::uint16_t>, Tensor<std::int16_t>, Tensor<std::int32_t>, Tensor<std::int64_t>>;
+
+/// Throws the error for a `what` called `name` that the format does not define.
+[[noreturn]] void unknown(const std::string& what, const std::string& name);
 
 /// The plain values of a JSON object. Asking for one that is absent throws.
 struct Attributes {
   std::map<std::string, std::string> texts;
-  std::map<std::string, double> numbers;  ///< Booleans are 0 and 1.
-  std::optional<Axes> axis_list;
+  std::map<std::string, double> numbers;            ///< Booleans are 0 and 1.
+  std::map<std::string, std::vector<Index>> lists;  ///< Those that hold only whole numbers.
 
   const std::string& text(const std::string& key) const;
   double number(const std::string& key) const;
   Index integer(const std::string& key) const { return static_cast<Index>(number(key)); }
   bool flag(const std::string& key) const { return numbers.contains(key) && number(key) != 0; }
-  const Axes& axes() const;
+  Axes axes() const;
   Layout layout() const;
+
+  /// Each of these overwrites an option if `key` is present, and otherwise leaves it at the library's default.
+  void read(const std::string& key, bool& option) const;
+  void read(const std::string& key, HeightWidth& option) const;
+  void read(const std::string& key, Border& option) const;
+  void read(const std::string& key, Interpolation& option) const;
+
+  template <class Number>
+  requires std::is_arithmetic_v<Number>
+  void read(const std::string& key, Number& option) const {
+    if (numbers.contains(key)) option = static_cast<Number>(number(key));
+  }
+
+  template <class Enum>
+  void read(const std::string& key, Enum& option, const std::map<std::string, Enum>& choices) const {
+    if (!texts.contains(key)) return;
+    if (!choices.contains(text(key))) unknown(key, text(key));
+    option = choices.at(text(key));
+  }
 };
 
 struct Case {
@@ -38,25 +60,38 @@ struct Case {
   std::vector<AnyTensor> inputs;
   std::vector<Quantization> input_quantizations;
   std::optional<Quantization> output_quantization;
-};
 
-/// Throws the error for a `what` called `name` that the format does not define.
-[[noreturn]] void unknown(const std::string& what, const std::string& name);
+  /// An input that must be floating, such as weights or geometry.
+  Tensor<float> parameter(std::size_t index) const;
+
+  /// Reads `border` and `border_value`, which a quantized case gives as a raw code.
+  void read_border(Border& border, double& value) const;
+};
 
 template <class T>
 inline constexpr bool is_real = !std::is_integral_v<T>;
 
-/// Calls `body` with the tensor that `any` holds. int64 is only ever a result, so it costs no instantiations here.
+/// Calls `body` with the tensor that `any` holds. int64 is only ever a result and uint16 only an image, so they cost no
+/// instantiations here.
 template <class Body>
 AnyTensor with_type(const AnyTensor& any, const Body& body) {
   const auto call = [&]<class T>(const Tensor<T>& tensor) -> AnyTensor {
     if constexpr (std::is_same_v<T, std::int64_t>) {
       unknown("input type", "int64");
+    } else if constexpr (std::is_same_v<T, std::uint16_t>) {
+      throw std::runtime_error("only the image operators take uint16");
     } else {
       return body(tensor);
     }
   };
   return std::visit(call, any);
+}
+
+/// The same, with uint16 too.
+template <class Body>
+AnyTensor with_image_type(const AnyTensor& any, const Body& body) {
+  if (const auto* tensor = std::get_if<Tensor<std::uint16_t>>(&any)) return body(*tensor);
+  return with_type(any, body);
 }
 
 /// The same, for operators that take only float and float16.
@@ -74,6 +109,9 @@ AnyTensor run_elementwise(const Case& test);
 AnyTensor run_reduction(const Case& test);
 AnyTensor run_normalization(const Case& test);
 AnyTensor run_resize(const Case& test);
+AnyTensor run_window(const Case& test);
+AnyTensor run_warp(const Case& test);
+AnyTensor run_camera(const Case& test);
 AnyTensor run_matmul(const Case& test);
 
 /// Runs `test`. A quantized result gets the element type of `like`.

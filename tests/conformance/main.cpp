@@ -1,4 +1,5 @@
 // sinter-conformance FOLDER...: runs each folder's cases.jsonl on the default device. README.md has the format.
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
@@ -33,15 +34,15 @@ AnyTensor load(const path& file, const Device& device) {
 }
 
 Attributes attributes_from(const json& object) {
+  const auto is_whole = [](const json& value) { return value.is_number_integer(); };
   Attributes attributes;
   for (const auto& [key, value] : object.items()) {
     if (value.is_string()) attributes.texts[key] = value.get<std::string>();
     if (value.is_number()) attributes.numbers[key] = value.get<double>();
     if (value.is_boolean()) attributes.numbers[key] = value.get<bool>() ? 1 : 0;
-  }
-  if (object.contains("axes")) {
-    attributes.axis_list.emplace();
-    for (const json& axis : object["axes"]) attributes.axis_list->push_back(axis.get<int>());
+    if (value.is_array() && std::all_of(value.begin(), value.end(), is_whole)) {
+      attributes.lists[key] = value.get<std::vector<Index>>();
+    }
   }
   return attributes;
 }

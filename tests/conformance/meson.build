@@ -1,14 +1,14 @@
 runner_deps = [test_values_dep, sinter_linalg_dep, dependency('nlohmann_json', include_type: 'system')]
 runner = static_library(
   'conformance',
-  files('case.cpp', 'elementwise.cpp', 'main.cpp', 'resize.cpp', 'statistics.cpp'),
+  files('cameras.cpp', 'case.cpp', 'elementwise.cpp', 'main.cpp', 'statistics.cpp', 'warps.cpp', 'windows.cpp'),
   have_linalg ? 'matmul.cpp' : 'no_matmul.cpp',
   dependencies: runner_deps,
 )
 conformance = executable('sinter-conformance', link_whole: runner, dependencies: runner_deps)
 
 case_folders = []
-foreach folder : ['acl', 'opencv', 'pytorch'] + (have_linalg ? ['pytorch_matmul'] : [])
+foreach folder : ['acl', 'opencv', 'pytorch', 'vision'] + (have_linalg ? ['pytorch_matmul'] : [])
   case_folders += meson.current_source_dir() / 'cases' / folder
 endforeach
 test('conformance-cpu', conformance, args: case_folders, env: {'SINTER_DEVICE': 'cpu'}, suite: 'conformance')

@@ -7,7 +7,7 @@ namespace {
 template <class T>
 AnyTensor reduction(const Attributes& attributes, const Tensor<T>& x) {
   const std::string& kind = attributes.text("kind");
-  const Axes& axes = attributes.axes();
+  const Axes axes = attributes.axes();
   const bool keep = attributes.flag("keep_dims");
   if (kind == "sum") return eval(sum(x, axes, keep));
   if (kind == "max") return eval(max(x, axes, keep));
@@ -22,21 +22,14 @@ AnyTensor reduction(const Attributes& attributes, const Tensor<T>& x) {
   return eval(argmin(x, axes[0], keep));
 }
 
-Tensor<float> parameter(const Case& test, std::size_t index) {
-  if (index >= test.inputs.size()) throw std::runtime_error("an input is missing");
-  const AnyTensor wide = widen(test.inputs[index]);
-  if (!std::holds_alternative<Tensor<float>>(wide)) throw std::runtime_error("a parameter is not floating");
-  return std::get<Tensor<float>>(wide);
-}
-
 template <class T>
 Tensor<T> batch_normalization(const Case& test, const Tensor<T>& x) {
   const Attributes& attributes = test.attributes;
-  const Tensor<float> mean = parameter(test, 1);
-  const Tensor<float> variance = parameter(test, 2);
+  const Tensor<float> mean = test.parameter(1);
+  const Tensor<float> variance = test.parameter(2);
   std::size_t next = 3;
   const auto optional_parameter = [&](const char* present, float otherwise) {
-    if (attributes.flag(present)) return parameter(test, next++);
+    if (attributes.flag(present)) return test.parameter(next++);
     return full<float>(mean.shape(), otherwise, x.device());
   };
   const Tensor<float> gamma = optional_parameter("has_gamma", 1);
@@ -61,10 +54,10 @@ Tensor<T> normalization(const Case& test, const Tensor<T>& x) {
                          {.layout = attributes.layout(), .epsilon = epsilon});
   }
 
-  const Tensor<float> gamma = parameter(test, 1);
+  const Tensor<float> gamma = test.parameter(1);
   if (op == "rms_norm") return Tensor<T>(rms_norm(x, gamma, {.axes = attributes.axes(), .epsilon = epsilon}));
 
-  const Tensor<float> beta = parameter(test, 2);
+  const Tensor<float> beta = test.parameter(2);
   if (op == "layer_norm") return Tensor<T>(layer_norm(x, gamma, beta, {.axes = attributes.axes(), .epsilon = epsilon}));
   if (op == "instance_norm")
     return Tensor<T>(instance_norm(x, gamma, beta, {.layout = attributes.layout(), .epsilon = epsilon}));
