@@ -75,3 +75,25 @@ TEST_CASE("what a Mat cannot describe is refused", "[opencv]") {
   CHECK(throws<ArgumentError>([] { opencv::wrap<float>(cv::Mat(2, 2, CV_8UC3)); }, {"opencv::wrap", "CV_8U", "float"}));
   CHECK(throws<ArgumentError>([] { opencv::wrap<std::uint8_t>(cv::Mat()); }, {"cv::imread"}));
 }
+
+TEST_CASE("OpenCV's functions still resolve beside Sinter's of the same name", "[opencv]") {
+  using namespace cv;
+  const Mat image = (Mat_<float>(1, 4) << 1, 5, 2, 3);
+  const Mat columns = (Mat_<float>(1, 2) << 3, 1);
+  const Mat rows = Mat::zeros(1, 2, CV_32FC1);
+  const Mat element = Mat::ones(1, 3, CV_8UC1);
+  std::vector<float> result;
+
+  dilate(image, result, element);
+  CHECK(result == std::vector<float>{5, 5, 5, 3});
+  erode(image, result, element);
+  CHECK(result == std::vector<float>{1, 1, 2, 2});
+  remap(image, result, columns, rows, INTER_NEAREST);
+  CHECK(result == std::vector<float>{3, 5});
+
+  const Tensor<float> x = from_host({1.f, 5.f, 2.f, 3.f}, {1, 4, 1}, Device::cpu());
+  CHECK(dilate(x, Layout::nhwc, {.size = {1, 3}}).to_vector() == std::vector<float>{5, 5, 5, 3});
+  CHECK(erode(x, Layout::nhwc, {.size = {1, 3}}).to_vector() == std::vector<float>{1, 1, 2, 2});
+  const Tensor<float> map = from_host({3.f, 1.f}, {1, 2}, Device::cpu());
+  CHECK(remap(x, Layout::nhwc, map, map * 0).to_vector() == std::vector<float>{3, 5});
+}

@@ -278,5 +278,48 @@ TEST_CASE("one fixed colour matrix", "[hard]") {
   CHECK(matches(nv12_to_rgb(y, uv, {.range = ColorRange::full}), pixels({178.88, 99.64, 70.38}), two_decimals));
 }
 
+TEST_CASE("half a pixel off", "[hard]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  CHECK(matches(
+      warp_affine(upload({{1, 1, 2}, {0, 100}}, device), Layout::nchw, upload({{2, 3}, {2, 0, 0.5, 0, 1, 0}}, device),
+                  {.height = 1, .width = 4, .border = Border::replicate}),
+      {{1, 1, 4}, {0, 25, 75, 100}}));
+  CHECK(matches(crop_and_resize(upload(counting({1, 4, 10}), device), Layout::nchw,
+                                upload(vector_of({1, 1, 3, 3}), device), {.height = 2, .width = 2}),
+                {{1, 2, 2}, {11, 12, 21, 22}}));
+}
+
+TEST_CASE("a blur darkens bytes", "[hard]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Array white{{1, 9, 9}, Values(81, 255)};
+  CHECK(matches(gaussian_blur(upload<std::uint8_t>(white, device), Layout::nchw, {.size = 5, .sigma = 2}), white));
+}
+
+TEST_CASE("pooling counts the overhang", "[hard]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  CHECK(matches(
+      avg_pool(upload({{1, 1, 5}, {2, 4, 6, 8, 10}}, device), Layout::nchw, {.size = {1, 2}, .ceil_mode = true}),
+      {{1, 1, 3}, {3, 7, 10}}));
+}
+
+TEST_CASE("red and blue swap", "[hard]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Array raw = tabulate({6, 8}, [](const Position& p) { return p[0] % 2 == 0 && p[1] % 2 == 0 ? 200 : 0; });
+  CHECK(
+      matches(demosaic(upload<std::uint8_t>(raw, device), Bayer::rggb), {{6, 8, 3}, repeated({200, 0, 0}, 48).values}));
+}
+
+TEST_CASE("packed components swap", "[hard]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Tensor<std::uint8_t> yuyv = upload<std::uint8_t>({{1, 4}, {120, 100, 200, 170}}, device);
+  CHECK(matches(yuv_to_rgb(slice(yuyv, 1, 0, 4, 2), slice(yuyv, 1, 1, 4, 4), slice(yuyv, 1, 3, 4, 4)),
+                {{1, 2, 3}, {188, 98, 65, 255, 191, 158}}, {.absolute = 0.5}));
+}
+
 }  // namespace
 }  // namespace sinter::test

@@ -1,86 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reference.hpp"
+#include "image_reference.hpp"
 
 namespace sinter::test {
 namespace {
-
-struct Tap {
-  Index source;
-  double weight;
-};
-
-/// Where output `o` of `m` reads among `n` sources, as an exact fraction.
-std::pair<Index, Index> source_position(Index o, Index n, Index m, Sampling sampling) {
-  if (sampling == Sampling::center) return {(2 * o + 1) * n - m, 2 * m};
-  if (sampling == Sampling::top_left) return {o * n, m};
-  return {o * (n - 1), std::max<Index>(m - 1, 1)};
-}
-
-double filter_weight(double distance, const ResizeOptions& options) {
-  const double d = std::abs(distance);
-  if (options.interpolation == Interpolation::bilinear) return std::max(1 - d, 0.0);
-  const double a = options.antialias ? -0.5 : -0.75;
-  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
-  return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
-}
-
-std::vector<Tap> taps_of(Index o, Index n, Index m, const ResizeOptions& options) {
-  const auto [numerator, denominator] = source_position(o, n, m, options.sampling);
-  if (options.interpolation == Interpolation::nearest) {
-    return {{options.sampling == Sampling::top_left ? numerator / denominator
-                                                    : (2 * numerator + denominator) / (2 * denominator),
-             1}};
-  }
-  const double position = static_cast<double>(numerator) / static_cast<double>(denominator);
-  const double widening = options.antialias ? std::max(static_cast<double>(n) / static_cast<double>(m), 1.0) : 1;
-  const Index margin = options.antialias ? 0 : 3;
-  std::vector<Tap> taps;
-  double total = 0;
-  for (Index i = -margin; i < n + margin; ++i) {
-    const auto coverage = static_cast<double>(std::min((i + 1) * m, (o + 1) * n) - std::max(i * m, o * n));
-    const double weight = options.interpolation == Interpolation::area
-                              ? std::max(coverage, 0.0)
-                              : filter_weight((static_cast<double>(i) - position) / widening, options);
-    if (weight != 0) taps.push_back({i, weight});
-    total += weight;
-  }
-  for (Tap& tap : taps) tap.weight /= total;
-  return taps;
-}
-
-/// Resizes the last two axes.
-Array resized(const Array& x, ResizeOptions options) {
-  const std::size_t h = x.shape.size() - 2;
-  const std::size_t w = h + 1;
-  if (options.interpolation == Interpolation::area && options.height >= x.shape[h] && options.width >= x.shape[w]) {
-    options.interpolation = Interpolation::nearest;
-  }
-  Extents shape = x.shape;
-  shape[h] = options.height;
-  shape[w] = options.width;
-  return tabulate(shape, [&](Position p) {
-    const std::vector<Tap> rows = taps_of(p[h], x.shape[h], options.height, options);
-    const std::vector<Tap> columns = taps_of(p[w], x.shape[w], options.width, options);
-    double total = 0;
-    for (const Tap& row : rows) {
-      for (const Tap& column : columns) {
-        p[h] = std::clamp<Index>(row.source, 0, x.shape[h] - 1);
-        p[w] = std::clamp<Index>(column.source, 0, x.shape[w] - 1);
-        const bool outside = p[h] != row.source || p[w] != column.source;
-        total += row.weight * column.weight *
-                 (outside && options.border == Border::constant ? options.border_value : x.at(p));
-      }
-    }
-    return total;
-  });
-}
-
-/// From [N, C, H, W].
-Array arranged(const Array& x, Layout layout) { return layout == Layout::nchw ? x : permuted(x, {0, 2, 3, 1}); }
-
-constexpr Tolerance pixel_rounding{.relative = 1e-6, .absolute = 2e-4};
 
 TEST_CASE("resize follows its definition in every mode", "[resize]") {
   const Device device = each_device();
@@ -101,6 +25,21 @@ TEST_CASE("resize follows its definition in every mode", "[resize]") {
       options.width = size[1];
       CAPTURE(device, layout, size, options.interpolation, options.sampling, options.border, options.antialias);
       CHECK(matches(resize(x, layout, options), arranged(resized(a, options), layout), pixel_rounding));
+    }
+  }
+}
+
+TEST_CASE("resize reads reflected and wrapped borders, also past a tiny image", "[resize]") {
+  const Device device = each_device();
+  for (const Extents& shape : {Extents{3, 5, 7}, Extents{3, 1, 2}}) {
+    const Array a = random_array(shape, 1, 0, 255);
+    const Tensor<float> x = upload(arranged(a, Layout::nhwc), device);
+    for (const Border border : {Border::reflect, Border::symmetric, Border::wrap}) {
+      for (const Interpolation interpolation : {Interpolation::bilinear, Interpolation::bicubic}) {
+        CAPTURE(device, shape, border, interpolation);
+        const ResizeOptions options{.height = 13, .width = 20, .interpolation = interpolation, .border = border};
+        CHECK(matches(resize(x, Layout::nhwc, options), arranged(resized(a, options), Layout::nhwc), pixel_rounding));
+      }
     }
   }
 }
@@ -209,21 +148,41 @@ TEST_CASE("letterbox centres the largest size that fits", "[letterbox]") {
   }
 }
 
-/// From the definition of Y'CbCr, given the matrix's weights of red and blue.
-Array rgb_of(const Array& luma, const Array& chroma, ColorMatrix matrix, ColorRange range) {
-  const double kr = matrix == ColorMatrix::bt601 ? 0.299 : 0.2126;
-  const double kb = matrix == ColorMatrix::bt601 ? 0.114 : 0.0722;
-  const bool limited = range == ColorRange::limited;
-  return tabulate({luma.shape[0], luma.shape[1], 3}, [&](const Position& p) {
-    const double y = limited ? (luma.at({p[0], p[1]}) - 16) * 255 / 219 : luma.at({p[0], p[1]});
-    const auto difference = [&](Index plane) {
-      return (chroma.at({p[0] / 2, p[1] / 2, plane}) - 128) * (limited ? 255.0 / 224 : 1);
-    };
-    const double red = y + 2 * (1 - kr) * difference(1);
-    const double blue = y + 2 * (1 - kb) * difference(0);
-    const double green = (y - kr * red - kb * blue) / (1 - kr - kb);
-    return std::clamp(p[2] == 0 ? red : p[2] == 1 ? green : blue, 0.0, 255.0);
-  });
+TEST_CASE("letterbox follows its options, and letterbox_box says where the picture is", "[letterbox]") {
+  const Device device = each_device();
+  struct Case {
+    LetterboxOptions options;
+    CropOptions box;
+  };
+  const Array a = random_array({3, 9, 32}, 1, 0, 255);
+  const Tensor<float> x = upload(arranged(a, Layout::nhwc), device);
+  for (const auto& [options, box] : {
+           Case{{.height = 21, .width = 20, .interpolation = Interpolation::nearest}, {7, 0, 6, 20}},
+           Case{{.height = 21, .width = 20, .interpolation = Interpolation::bicubic}, {7, 0, 6, 20}},
+           Case{{.height = 21, .width = 20, .antialias = true}, {7, 0, 6, 20}},
+           Case{{.height = 21, .width = 20, .fill = 7, .centered = false}, {0, 0, 6, 20}},
+           Case{{.height = 18, .width = 71}, {0, 3, 18, 64}},
+           Case{{.height = 18, .width = 71, .enlarge = false}, {4, 19, 9, 32}},
+           Case{{.height = 21, .width = 16, .enlarge = false}, {8, 0, 4, 16}},
+       }) {
+    INFO(device << ", to " << options.height << " by " << options.width << ", from row " << box.top);
+    const CropOptions found = letterbox_box(9, 32, options);
+    CHECK(Extents{found.top, found.left, found.height, found.width} ==
+          Extents{box.top, box.left, box.height, box.width});
+    const LetterboxGeometry geometry = letterbox_geometry(9, 32, options);
+    CHECK(Extents{geometry.top, geometry.left} == Extents{box.top, box.left});
+    CHECK_THAT(geometry.scale, WithinAbs(static_cast<double>(box.width) / 32, 1e-12));
+
+    Array expected = resized(a, {.height = box.height,
+                                 .width = box.width,
+                                 .interpolation = options.interpolation,
+                                 .antialias = options.antialias});
+    expected = padded(expected, 1, box.top, options.height - box.top - box.height, Border::constant, options.fill);
+    expected = padded(expected, 2, box.left, options.width - box.left - box.width, Border::constant, options.fill);
+    CHECK(matches(letterbox(x, Layout::nhwc, options), arranged(expected, Layout::nhwc), pixel_rounding));
+  }
+  const CropOptions tie = letterbox_box(853, 1280, {.height = 640, .width = 640});
+  CHECK(Extents{tie.top, tie.height} == Extents{107, 426});
 }
 
 TEST_CASE("nv12_to_rgb converts pitched planes, alone or into a letterbox", "[nv12]") {
@@ -236,14 +195,14 @@ TEST_CASE("nv12_to_rgb converts pitched planes, alone or into a letterbox", "[nv
     for (const ColorRange range : {ColorRange::limited, ColorRange::full}) {
       CAPTURE(device, matrix, range);
       CHECK(matches(nv12_to_rgb(y, uv, {.matrix = matrix, .range = range}),
-                    rgb_of(sliced(luma, 1, 0, 70), chroma, matrix, range), pixel_rounding));
+                    rgb_of(sliced(luma, 1, 0, 70), chroma, {.matrix = matrix, .range = range}), pixel_rounding));
     }
   }
 
   CAPTURE(device);
   const auto boxed = to_nchw(letterbox(nv12_to_rgb(y, uv), Layout::nhwc, {.height = 4, .width = 35, .fill = -1}));
   CHECK(explain(boxed).kernel_count() == 1);
-  const Array rgb = rgb_of(sliced(luma, 1, 0, 70), chroma, ColorMatrix::bt601, ColorRange::limited);
+  const Array rgb = rgb_of(sliced(luma, 1, 0, 70), chroma);
   const Array inner = resized(permuted(rgb, {2, 0, 1}), {.height = 3, .width = 35});
   CHECK(matches(boxed, tabulate({3, 4, 35}, [&](const Position& p) { return p[1] < 3 ? inner.at(p) : -1; }),
                 pixel_rounding));

@@ -1,11 +1,14 @@
 operator_tests = files(
   'assignment.cpp',
+  'cameras.cpp',
   'control.cpp',
   'conversions.cpp',
   'elementwise.cpp',
   'extreme_values.cpp',
+  'filters.cpp',
   'float_mode.cpp',
   'hard_inputs.cpp',
+  'image_reference.cpp',
   'images.cpp',
   'integers.cpp',
   'normalization.cpp',
@@ -14,6 +17,8 @@ operator_tests = files(
   'rewrites.cpp',
   'shapes.cpp',
   'tensors.cpp',
+  'warps.cpp',
+  'windows.cpp',
 )
 
 # Compiling several files as one parses the headers, and builds the loops that they share, fewer times.
