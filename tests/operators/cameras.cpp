@@ -143,6 +143,8 @@ TEST_CASE("rgb_to_gray is BT.601 luma on one channel", "[gray]") {
   const Array expected = arranged(reduced(a, {1}, true, luma), layout);
   CHECK(matches_as<float>(rgb_to_gray(upload_image(a, layout, device), layout), expected));
   CHECK(matches_as<std::uint8_t>(rgb_to_gray(upload_image<std::uint8_t>(a, layout, device), layout), expected));
+  const Array with_alpha = padded(a, 1, 0, 1, Border::constant, not_a_number);
+  CHECK(matches_as<float>(rgb_to_gray(upload_image(with_alpha, layout, device), layout), expected));
 }
 
 /// [N, 3, H, W] from `raw` [N, H, W]: a site's own colour, or else the mean of its neighbours that have the colour.
@@ -186,6 +188,39 @@ TEST_CASE("a letterbox of a demosaiced crop is one kernel", "[demosaic][fusion]"
   const Array picture =
       resized(demosaiced(sliced(sliced(a, 1, 1, 40), 2, 3, 280), "grbg"), {.height = 15, .width = 105});
   CHECK(matches(input, padded(picture, 2, 2, 3, Border::constant, 114), pixel_rounding));
+}
+
+TEST_CASE("colour conversions refuse what does not fit", "[yuv][gray][demosaic][error]") {
+  const Tensor<std::uint8_t> one = upload<std::uint8_t>({{}, {1}}, each_device());
+  const auto of_shape = [&](const Shape& shape) { return View<const std::uint8_t>(broadcast_to(one, shape)); };
+  const auto converting = [&](const Shape& y, const Shape& u, const Shape& v, ColorOptions options = {}) {
+    return [=] { return yuv_to_rgb(of_shape(y), of_shape(u), of_shape(v), options); };
+  };
+  CHECK(throws<ShapeError>(converting({6}, {3}, {3}), {"yuv_to_rgb", "y has shape [6]"}));
+  CHECK(throws<ShapeError>(converting({0, 6}, {0, 3}, {0, 3}), {"yuv_to_rgb", "y has shape [0, 6]"}));
+  CHECK(throws<ShapeError>(converting({5, 7}, {2, 4}, {3, 4}),
+                           {"yuv_to_rgb", "u has shape [2, 4]", "[5, 7]", "rounded up"}));
+  CHECK(throws<ShapeError>(converting({2, 4, 6}, {2, 2, 3}, {1, 2, 3}), {"yuv_to_rgb", "v has shape [1, 2, 3]"}));
+  CHECK(throws<ArgumentError>(converting({4, 6}, {2, 3}, {2, 3}, {.bits = 10}), {"yuv_to_rgb", "bits is 10"}));
+  CHECK(throws<ArgumentError>(converting({4, 6}, {2, 3}, {2, 3}, {.bits = 7}), {"yuv_to_rgb", "bits is 7"}));
+  CHECK(throws<ShapeError>([&] { return rgb_to_yuv(of_shape({4, 6, 2})); }, {"rgb_to_yuv", "[4, 6, 2]", "2 channels"}));
+  CHECK(throws<ArgumentError>(
+      [&] {
+        return rgb_to_yuv(of_shape({4, 6, 3}), {.bits = 10});
+      },
+      {"rgb_to_yuv", "bits is 10"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return rgb_to_gray(of_shape({5, 6, 3}), Layout::nchw);
+      },
+      {"rgb_to_gray", "5 channels"}));
+  CHECK(throws<ShapeError>([&] { return rgb_to_gray(of_shape({6, 3}), Layout::nhwc); }, {"rgb_to_gray", "[6, 3]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return demosaic(of_shape({1, 6}), Bayer::rggb);
+      },
+      {"demosaic", "[1, 6]", "at least 2"}));
+  CHECK(throws<ShapeError>([&] { return demosaic(of_shape({6}), Bayer::rggb); }, {"demosaic", "[6]"}));
 }
 
 }  // namespace

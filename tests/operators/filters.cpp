@@ -167,6 +167,16 @@ TEST_CASE("window operators read any strides, and take an empty batch", "[filter
   CHECK(matches(max_pool(x, layout, {.size = {2, 3}}), arranged(max_pooled(a, {.size = {2, 3}}), layout)));
 }
 
+TEST_CASE("a filter of an image with no rows or no channels is empty", "[filter]") {
+  const Device device = each_device();
+  for (const Extents& shape : {Extents{3, 0, 5}, Extents{0, 4, 5}}) {
+    CAPTURE(device, shape);
+    const View<const float> x = upload({shape, {}}, device);
+    CHECK(matches(gaussian_blur(x, Layout::nchw, {.sigma = 1}), {shape, {}}));
+    CHECK(matches(dilate(x, Layout::nchw, {.size = {3}}), {shape, {}}));
+  }
+}
+
 TEMPLATE_TEST_CASE("window operators keep the type, round to nearest and saturate", "[filter][integer]", std::uint8_t,
                    std::uint16_t, std::int16_t, std::int32_t, float16, double) {
   using T = TestType;
@@ -227,6 +237,18 @@ TEST_CASE("long windows do not drift", "[filter][pool]") {
   CHECK(matches(avg_pool(x, Layout::nchw, {.size = size, .stride = {3, 5}}), {{1, 2, 2}, Values(4, 65535)}));
 }
 
+TEST_CASE("many weights do not drift", "[filter]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Array white{{1, 3, 20}, Values(60, 65535)};
+  const View<const std::uint16_t> x = upload<std::uint16_t>(white, device);
+  CHECK(matches(filter2d(x, Layout::nchw, upload({{64, 64}, Values(4096, 0x1p-12)}, device)), white));
+  CHECK(matches(
+      separable_filter(x, Layout::nchw, upload(repeated({1}, 1), device), upload(repeated({0x1p-12}, 4096), device)),
+      white));
+  CHECK(matches(gaussian_blur(x, Layout::nchw, {.size = 501, .sigma = 1e4}), white));
+}
+
 TEST_CASE("a large value leaves no trace in the boxes that have passed it", "[filter]") {
   const Device device = each_device();
   CAPTURE(device);
@@ -279,6 +301,67 @@ TEST_CASE("validate gives the shape of a filtered and pooled image", "[filter][v
   const Spec<float> image{{8, 3, 224, 100}, device};
   CHECK(validate(stem, image, Spec<float>{{3, 5, 5}, device}).shape() == Shape{8, 3, 112, 50});
   CHECK_THAT(validate(stem, image, Spec<float>{{4, 5, 5}, device}).message(), contains("filter2d"));
+}
+
+TEST_CASE("filters refuse what does not fit", "[filter][error]") {
+  const Device device = each_device();
+  constexpr Layout layout = Layout::nhwc;
+  const Tensor<float> one = upload({{}, {1}}, device);
+  const auto of_shape = [&](const Shape& shape) { return View<const float>(broadcast_to(one, shape)); };
+  const View<const float> x = of_shape({4, 6, 3});
+  const auto with_kernel = [&](const Shape& shape) {
+    return [&, shape] { return filter2d(x, layout, of_shape(shape)); };
+  };
+  CHECK(throws<ShapeError>(with_kernel({3}), {"filter2d", "[3]", "[KH, KW]"}));
+  CHECK(throws<ShapeError>(with_kernel({4, 3, 3}), {"filter2d", "[4, 3, 3]", "[4, 6, 3]", "[3, KH, KW]"}));
+  CHECK(throws<ShapeError>(with_kernel({0, 3}), {"filter2d", "[0, 3]", "weights"}));
+  CHECK(throws<ShapeError>(with_kernel({2000, 2000}), {"filter2d", "[2000, 2000]", "1048576"}));
+  CHECK(throws<ShapeError>(with_kernel({1, 8193}), {"filter2d", "[1, 8193]", "8192"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return filter2d(of_shape({4, 6}), layout, of_shape({3, 3}));
+      },
+      {"filter2d", "[4, 6]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return separable_filter(x, layout, of_shape({3, 1}), of_shape({3}));
+      },
+      {"separable_filter", "vertical", "[3, 1]"}));
+  CHECK(throws<ShapeError>([&] { return separable_filter(x, layout, of_shape({3}), of_shape({0})); },
+                           {"separable_filter", "horizontal", "[0]"}));
+
+  const auto gaussian = [&](GaussianOptions options) {
+    return [&, options] { return gaussian_blur(x, layout, options); };
+  };
+  for (const double sigma : {0.0, -1.0, infinity, not_a_number}) {
+    CHECK(throws<ArgumentError>(gaussian({.size = 3, .sigma = sigma}), {"gaussian_blur", "sigma is", "positive"}));
+  }
+  for (const Index size : {4, -3, 8193}) {
+    CHECK(throws<ArgumentError>(gaussian({.size = size, .sigma = 1}), {"gaussian_blur", "size is", "odd"}));
+  }
+  CHECK(throws<ArgumentError>(gaussian({.sigma = 1e300}), {"gaussian_blur", "8192", "give a size"}));
+
+  CHECK(throws<ArgumentError>([&] { return box_blur(x, layout, {}); }, {"box_blur", "height 0 and width 0"}));
+  CHECK(throws<ArgumentError>([&] { return dilate(x, layout, {.size = {3, -1}}); }, {"dilate", "width -1"}));
+  CHECK(throws<ArgumentError>([&] { return erode(x, layout, {.size = {8193, 1}}); }, {"erode", "8193", "8192"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return box_blur(of_shape({1, max_resize_extent + 1, 1}), layout, {.size = {3}});
+      },
+      {"box_blur", "width 67108865"}));
+}
+
+TEST_CASE("pooling refuses what does not fit", "[pool][error]") {
+  const Tensor<float> x = upload(counting({3, 4, 6}), each_device());
+  const auto pooling = [&](PoolOptions options) { return [&, options] { return max_pool(x, Layout::nchw, options); }; };
+  CHECK(throws<ArgumentError>(pooling({}), {"max_pool", "height 0"}));
+  CHECK(throws<ArgumentError>(pooling({.size = {2}, .stride = {1, 0}}), {"max_pool", "stride's width is 0"}));
+  CHECK(
+      throws<ArgumentError>(pooling({.size = {3}, .padding = {2, 1}}), {"max_pool", "padding's height is 2", "half"}));
+  CHECK(throws<ArgumentError>(pooling({.size = {3}, .padding = {0, -1}}), {"max_pool", "padding's width is -1"}));
+  CHECK(throws<ShapeError>(pooling({.size = {7, 2}, .padding = {1}}), {"max_pool", "height 7", "[3, 4, 6]", "only 6"}));
+  CHECK(throws<ShapeError>([&] { return avg_pool(slice(x, 1, 0, 0), Layout::nchw, {.size = {2}, .padding = {1}}); },
+                           {"avg_pool", "height 0"}));
 }
 
 }  // namespace

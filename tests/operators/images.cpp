@@ -232,6 +232,14 @@ TEST_CASE("image functions refuse what does not fit", "[resize][error]") {
                     {"crop", "-1"}));
   CHECK(throws<ArgumentError>([&] { static_cast<void>(letterbox(x, Layout::nhwc, {.height = 0, .width = 2})); },
                               {"letterbox"}));
+  CHECK(throws<ArgumentError>(
+      [&] {
+        return letterbox(x, Layout::nhwc,
+                         {.height = 2, .width = 2, .interpolation = Interpolation::area, .antialias = true});
+      },
+      {"letterbox", "antialias"}));
+  CHECK(
+      throws<ShapeError>([] { return letterbox_box(0, 6, {.height = 2, .width = 2}); }, {"letterbox_box", "height 0"}));
   CHECK(throws<ShapeError>([&] { static_cast<void>(nv12_to_rgb(plane, x)); }, {"nv12_to_rgb", "[4, 6]", "[4, 6, 3]"}));
 }
 

@@ -114,6 +114,20 @@ TEST_CASE("matrices map the source to the result, or the other way if inverse", 
   }
 }
 
+TEST_CASE("a perspective matrix may have any scale", "[warp]") {
+  const Device device = each_device();
+  const Array a = random_array({1, 14, 19}, 1, 0, 255);
+  const Array matrix = as_floats({{3, 3}, {1.1, 0.2, -1.6, -0.2, 0.9, 1.4, 0.005, -0.008, 1}});
+  const WarpOptions options{.height = 11, .width = 35};
+  const Array expected = remapped(a, maps_of_matrices(matrix, options), {.border = Border::constant});
+  for (const double scale : {-1.0, 0x1p-30, 0x1p30}) {
+    CAPTURE(device, scale);
+    const Tensor<float> scaled = upload(each(matrix, [&](double v) { return v * scale; }), device);
+    CHECK(matches(warp_perspective(upload_image(a, Layout::nchw, device), Layout::nchw, scaled, options), expected,
+                  position_rounding));
+  }
+}
+
 TEST_CASE("boxes may leave the image, be empty or be reversed", "[warp]") {
   const Device device = each_device();
   const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);
@@ -367,6 +381,51 @@ TEST_CASE("validate gives the shape of a batch of crops", "[warp][validate]") {
   const Spec<float> frame{{1080, 1920, 3}, device};
   CHECK(validate(crops, frame, Spec<float>{{16, 4}, device}).shape() == Shape{16, 224, 112, 3});
   CHECK_THAT(validate(crops, frame, Spec<float>{{16, 5}, device}).message(), contains("crop_and_resize"));
+}
+
+TEST_CASE("warps refuse what does not fit", "[warp][error]") {
+  const Device device = each_device();
+  constexpr Layout layout = Layout::nhwc;
+  const Tensor<float> one = upload({{}, {1}}, device);
+  const auto of_shape = [&](const Shape& shape) { return View<const float>(broadcast_to(one, shape)); };
+  const View<const float> x = of_shape({2, 4, 6, 3});
+  const auto affine = [&](const Shape& image, const Shape& matrix, WarpOptions options = {.height = 2, .width = 2}) {
+    return [=] { return warp_affine(of_shape(image), layout, of_shape(matrix), options); };
+  };
+  CHECK(throws<ShapeError>(affine({4, 6}, {2, 3}), {"warp_affine", "[4, 6]", "H, W, C"}));
+  CHECK(throws<ShapeError>(affine({0, 6, 3}, {2, 3}), {"warp_affine", "height 0"}));
+  CHECK(throws<ShapeError>(affine({4, 6, 3}, {3, 3}), {"warp_affine", "matrix has shape [3, 3]", "[2, 3]"}));
+  CHECK(throws<ShapeError>(affine({2, 4, 6, 3}, {5, 2, 3}), {"warp_affine", "[5, 2, 3]", "broadcast", "[2, 4, 6, 3]"}));
+  CHECK(throws<ShapeError>(affine({4, 6, 3}, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 3}), {"warp_affine", "12 axes"}));
+  CHECK(throws<ArgumentError>(affine({4, 6, 3}, {2, 3}, {.height = 2}), {"warp_affine", "width 0"}));
+  CHECK(throws<ShapeError>(affine({4, 6, 3}, {2, 3}, {.height = 1 << 26, .width = 1 << 26}), {"warp_affine", "limit"}));
+  CHECK(
+      throws<ArgumentError>(affine({4, 6, 3}, {2, 3}, {.height = 2, .width = 2, .interpolation = Interpolation::area}),
+                            {"warp_affine", "area", "bilinear"}));
+  CHECK(throws<ShapeError>([&] { return warp_perspective(x, layout, of_shape({9}), {.height = 2, .width = 2}); },
+                           {"warp_perspective", "[9]", "[3, 3]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return remap(x, layout, of_shape({5}), of_shape({2, 5}));
+      },
+      {"remap", "map_x", "[5]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return remap(x, layout, of_shape({2, 5}), of_shape({3, 2, 5}));
+      },
+      {"remap", "map_y", "[3, 2, 5]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return remap(x, layout, of_shape({2, 5}), of_shape({5, 2}));
+      },
+      {"remap", "[2, 5]", "[5, 2]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        return crop_and_resize(x, layout, of_shape({2, 5}), {.height = 2, .width = 2});
+      },
+      {"crop_and_resize", "boxes has shape [2, 5]", "[4]"}));
+  CHECK(throws<ArgumentError>([&] { return crop_and_resize(x, layout, of_shape({4}), {.height = -1, .width = 2}); },
+                              {"crop_and_resize", "height -1"}));
 }
 
 }  // namespace

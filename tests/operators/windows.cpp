@@ -99,5 +99,24 @@ TEST_CASE("rot90 is a view that turns anticlockwise", "[rot90]") {
   CHECK(matches(x, in_batch(turned[2])));
 }
 
+TEST_CASE("pad, unfold and rot90 refuse what does not fit", "[pad][unfold][rot90][error]") {
+  const Tensor<float> x = upload(counting({4, 5}), each_device());
+  constexpr Index most = std::numeric_limits<Index>::max();
+  for (const Border border : all_borders) {
+    CAPTURE(border);
+    CHECK(throws<ArgumentError>([&] { return pad(x, 0, -1, 2, border); }, {"pad", "-1 and 2"}));
+    CHECK(throws<Error>([&] { return pad(x, 2, 1, 1, border); }, {"pad", "axis 2", "[4, 5]"}));
+    CHECK(throws<Error>([&] { return pad(x, 0, max_elements, 0, border); }, {"pad"}));
+    CHECK(throws<Error>([&] { return pad(x, 0, most, most, border); }, {"pad"}));
+  }
+  CHECK(
+      throws<ShapeError>([&] { return pad(slice(x, 1, 0, 0), 1, 0, 1, Border::wrap); }, {"pad", "[4, 0]", "constant"}));
+  CHECK(throws<ArgumentError>([&] { return unfold(x, 0, -1); }, {"unfold", "size is -1"}));
+  CHECK(throws<ArgumentError>([&] { return unfold(x, 0, 2, 0); }, {"unfold", "step 0"}));
+  CHECK(throws<ShapeError>([&] { return unfold(x, 0, 5); }, {"unfold", "size is 5", "[4, 5]"}));
+  CHECK(throws<Error>([&] { return unfold(x, -3, 2); }, {"unfold", "axis -3"}));
+  CHECK(throws<ShapeError>([&] { return rot90(x, Layout::nhwc); }, {"rot90", "[4, 5]", "H, W, C"}));
+}
+
 }  // namespace
 }  // namespace sinter::test
