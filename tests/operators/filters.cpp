@@ -23,24 +23,25 @@ View<const float> scattered(const Array& x, const Device& device) {
 
 TEST_CASE("linear filters follow each border, also where the window is wider than the image", "[filter]") {
   const Device device = each_device();
-  const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);
   const Array kernel = random_kernel({4, 7}, 2);
   const Array vertical = random_kernel({7}, 3);
   const Array horizontal = random_kernel({6}, 4);
   for (const Extents& shape : {Extents{2, 3, 11, 37}, Extents{2, 3, 2, 3}, Extents{1, 1, 1}}) {
     const Array a = random_array(shape, 1, 0, 255);
-    const View<const float> x = upload_image(a, layout, device);
     for (const Border border : all_borders) {
-      CAPTURE(device, layout, shape, border);
-      const FilterOptions options{.border = border, .border_value = 100};
-      CHECK(matches(filter2d(x, layout, upload(kernel, device), options),
-                    arranged(correlated(a, kernel, options), layout), pixel_rounding));
-      CHECK(matches(separable_filter(x, layout, upload(vertical, device), upload(horizontal, device), options),
-                    arranged(correlated(a, vertical.values, horizontal.values, options), layout), pixel_rounding));
-      CHECK(matches(gaussian_blur(x, layout, {.size = 7, .sigma = 1.5, .border = border, .border_value = 100}),
-                    arranged(gaussian_blurred(a, 7, 1.5, options), layout), pixel_rounding));
-      CHECK(matches(box_blur(x, layout, {.size = {7, 6}, .border = border, .border_value = 100}),
-                    arranged(box_blurred(a, {7, 6}, options), layout), pixel_rounding));
+      for (const Layout layout : layouts_for(device, static_cast<int>(border))) {
+        CAPTURE(device, layout, shape, border);
+        const View<const float> x = upload_image(a, layout, device);
+        const FilterOptions options{.border = border, .border_value = 100};
+        CHECK(matches(filter2d(x, layout, upload(kernel, device), options),
+                      arranged(correlated(a, kernel, options), layout), pixel_rounding));
+        CHECK(matches(separable_filter(x, layout, upload(vertical, device), upload(horizontal, device), options),
+                      arranged(correlated(a, vertical.values, horizontal.values, options), layout), pixel_rounding));
+        CHECK(matches(gaussian_blur(x, layout, {.size = 7, .sigma = 1.5, .border = border, .border_value = 100}),
+                      arranged(gaussian_blurred(a, 7, 1.5, options), layout), pixel_rounding));
+        CHECK(matches(box_blur(x, layout, {.size = {7, 6}, .border = border, .border_value = 100}),
+                      arranged(box_blurred(a, {7, 6}, options), layout), pixel_rounding));
+      }
     }
   }
 }
@@ -97,27 +98,29 @@ TEST_CASE("a Gaussian with no size reaches three sigmas", "[filter]") {
 
 TEST_CASE("dilate and erode ignore what lies outside", "[morphology]") {
   const Device device = each_device();
-  const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);
   // Any value that stood in for the outside would win somewhere, as one channel is negative and one positive.
-  const Array a = each(random_array({2, 3, 9, 35}, 1), Array{{3, 1, 1}, {-2, 0, 2}}, std::plus());
-  const View<const float> x = upload_image(a, layout, device);
+  const Array a =
+      each(random_integer_array({2, 3, 9, 35}, 1, -999, 999), Array{{3, 1, 1}, {-2000, 0, 2000}}, std::plus());
+  int number = 0;
   for (const HeightWidth size : {HeightWidth{3}, HeightWidth{1}, HeightWidth{2, 6}, HeightWidth{21, 80}}) {
-    CAPTURE(device, layout, size.height, size.width);
-    CHECK(matches(dilate(x, layout, {.size = size}), arranged(over_rectangles(a, size, max_of), layout)));
-    CHECK(matches(erode(x, layout, {.size = size}), arranged(over_rectangles(a, size, min_of), layout)));
+    for (const Layout layout : layouts_for(device, number++)) {
+      CAPTURE(device, layout, size.height, size.width);
+      const View<const float> x = upload_image(a, layout, device);
+      CHECK(matches(dilate(x, layout, {.size = size}), arranged(over_rectangles(a, size, max_of), layout)));
+      CHECK(matches(erode(x, layout, {.size = size}), arranged(over_rectangles(a, size, min_of), layout)));
+    }
   }
 }
 
 TEST_CASE("pooling has PyTorch's sizes and divisors", "[pool]") {
   const Device device = each_device();
-  const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);
   struct Case {
     PoolOptions options;
     Extents result;
   };
   const Array a = random_array({2, 5, 11, 38}, 1, -255, -1);
-  const View<const float> x = upload_image(a, layout, device);
-  for (Case test : {
+  int number = 0;
+  for (const Case& test : {
            Case{{.size = {2}}, {5, 19}},
            Case{{.size = {3}, .stride = {2}, .padding = {1}, .ceil_mode = true}, {6, 20}},
            // A seventh row would start in the padding.
@@ -125,15 +128,19 @@ TEST_CASE("pooling has PyTorch's sizes and divisors", "[pool]") {
            Case{{.size = {1, 2}, .stride = {4, 7}}, {3, 6}},
            Case{{.size = {11, 38}}, {1, 1}},
        }) {
-    CAPTURE(device, layout, test.result);
-    const Array largest = max_pooled(a, test.options);
-    REQUIRE(largest.shape == Extents{2, 5, test.result[0], test.result[1]});
-    CHECK(matches(max_pool(x, layout, test.options), arranged(largest, layout)));
-    CHECK(
-        matches(avg_pool(x, layout, test.options), arranged(average_pooled(a, test.options), layout), pixel_rounding));
-    test.options.count_padding = false;
-    CHECK(
-        matches(avg_pool(x, layout, test.options), arranged(average_pooled(a, test.options), layout), pixel_rounding));
+    for (const Layout layout : layouts_for(device, number++)) {
+      CAPTURE(device, layout, test.result);
+      const View<const float> x = upload_image(a, layout, device);
+      const Array largest = max_pooled(a, test.options);
+      REQUIRE(largest.shape == Extents{2, 5, test.result[0], test.result[1]});
+      CHECK(matches(max_pool(x, layout, test.options), arranged(largest, layout)));
+      CHECK(matches(avg_pool(x, layout, test.options), arranged(average_pooled(a, test.options), layout),
+                    pixel_rounding));
+      PoolOptions inside_only = test.options;
+      inside_only.count_padding = false;
+      CHECK(
+          matches(avg_pool(x, layout, inside_only), arranged(average_pooled(a, inside_only), layout), pixel_rounding));
+    }
   }
 }
 

@@ -138,6 +138,11 @@ Array arranged(const Array& x, Layout layout) {
   return layout == Layout::nchw ? x : permuted(x, order);
 }
 
+std::vector<Layout> layouts_for(const Device& device, int number) {
+  if (device == Device::cpu()) return {Layout::nchw, Layout::nhwc};
+  return {number % 2 == 0 ? Layout::nchw : Layout::nhwc};
+}
+
 Array padded(const Array& x, int axis, Index before, Index after, Border border, double value) {
   const Index length = axis < 0 ? x.shape.end()[axis] : x.shape[axis];
   return along_lines(x, axis, before + length + after, [&](const Values& line, Index i) {

@@ -17,6 +17,9 @@ inline constexpr Tolerance pixel_rounding{.relative = 1e-6, .absolute = 2e-4};
 /// `x` with its channels where `layout` has them.
 Array arranged(const Array& x, Layout layout);
 
+/// Both layouts on the CPU. Other devices compile a kernel for each case, so there the cases take turns by `number`.
+std::vector<Layout> layouts_for(const Device& device, int number);
+
 /// Any shape; a negative `axis` counts from the end.
 Array padded(const Array& x, int axis, Index before, Index after, Border border, double value = 0);
 

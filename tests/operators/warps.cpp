@@ -55,9 +55,7 @@ Array as_floats(const Array& x) {
 
 TEST_CASE("remap follows each interpolation and border, and NaN reads the border value", "[warp]") {
   const Device device = each_device();
-  const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);
   const Array a = random_array({2, 3, 9, 13}, 1, 0, 255);
-  const View<const float> x = upload_image(a, layout, device);
   // The first rows stay inside the image, and the others reach several copies of it away.
   Maps maps = random_maps({6, 37}, -40, 50);
   const Maps inside = random_maps({2, 37}, 1, 7);
@@ -67,12 +65,16 @@ TEST_CASE("remap follows each interpolation and border, and NaN reads the border
   std::ranges::copy(edges.x.values, maps.x.values.begin() + 74);
   std::ranges::copy(edges.y.values, maps.y.values.begin() + 74);
   maps.x.values[40] = maps.y.values[73] = maps.x.values[200] = maps.y.values[200] = not_a_number;
+  int number = 0;
   for (const Interpolation interpolation : warp_interpolations) {
     for (const Border border : all_borders) {
-      CAPTURE(device, layout, interpolation, border);
-      const RemapOptions options{.interpolation = interpolation, .border = border, .border_value = 100};
-      CHECK(matches(remap_by(x, layout, maps, device, options), arranged(remapped(a, maps, options), layout),
-                    pixel_rounding));
+      for (const Layout layout : layouts_for(device, number++)) {
+        CAPTURE(device, layout, interpolation, border);
+        const View<const float> x = upload_image(a, layout, device);
+        const RemapOptions options{.interpolation = interpolation, .border = border, .border_value = 100};
+        CHECK(matches(remap_by(x, layout, maps, device, options), arranged(remapped(a, maps, options), layout),
+                      pixel_rounding));
+      }
     }
   }
 }

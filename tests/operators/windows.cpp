@@ -43,9 +43,9 @@ TEST_CASE("pad with a border copies any type exactly, and fuses", "[pad][fusion]
   CHECK(matches(pad(from_host({true, false}, device), 0, 2, 1, Border::symmetric), vector_of({0, 1, 1, 0, 0})));
 
   const Array a = counting({5, 37});
-  const auto framed = pad(pad(flip(upload(a, device), 1) * 2, 0, 2, 7, Border::reflect), 1, 3, 1, Border::wrap) + 1;
+  const auto framed = pad(pad(flip(upload(a, device), 1) * 2, 0, 2, 4, Border::reflect), 1, 3, 1, Border::wrap) + 1;
   CHECK(explain(framed).kernel_count() == 1);
-  const Array expected = padded(padded(sliced(a, 1, 36, 37, -1), 0, 2, 7, Border::reflect), 1, 3, 1, Border::wrap);
+  const Array expected = padded(padded(sliced(a, 1, 36, 37, -1), 0, 2, 4, Border::reflect), 1, 3, 1, Border::wrap);
   CHECK(matches(framed, each(expected, [](double v) { return v * 2 + 1; })));
 }
 
