@@ -85,16 +85,19 @@ class SeparableStep final : public StencilStep {
       if (slides_) slide_to(top);
       for (Index row = 0; !slides_ && row < down_.size; ++row) sources_[row] = row_at(top + row);
       for (Index plane = 0; plane < plane_count_; ++plane) {
-        slides_ ? join_tail_and_head(top, plane) : combine_sources(plane);
+        T* const result = reinterpret_cast<T*>(out + plane * tile_plane_bytes());
+        const bool is_line = across_.size == 1 && across_.before == 0 && column_step_ == 1 && weights(1)[0] == 1;
+        T* const line = is_line ? result : image_part(lines_);
+        slides_ ? join_tail_and_head(line, top, plane) : combine_sources(line, plane);
+        if (is_line) continue;
         add_border(lines_, constant_column_);
-        combine_along_line(reinterpret_cast<T*>(out + plane * tile_plane_bytes()));
+        combine_along_line(result);
       }
     }
   }
 
-  void combine_sources(Index plane) {
+  void combine_sources(T* line, Index plane) {
     const T* const factors = weights(0);
-    T* const line = image_part(lines_);
     Index kept = 0;
     T weight_outside = 0;
     bool is_near_edge = false;
@@ -103,6 +106,7 @@ class SeparableStep final : public StencilStep {
         weight_outside += factors[row];
         is_near_edge = true;
       } else if (!std::integral<In> || factors[row] != 0 || kept == 0) {
+        // A weight of 0 adds nothing, unless its pixel may be infinite or NaN.
         source_rows_[kept] = sources_[row].template plane<In>(plane);
         kept_weights_[kept++] = factors[row];
       }
@@ -188,10 +192,10 @@ class SeparableStep final : public StencilStep {
       extend(tail_count_, head_rows_ > 0 ? tail_count_ : outside, start + down_.size + head_rows_);
   }
 
-  void join_tail_and_head(Index top, Index plane) {
+  void join_tail_and_head(T* line, Index top, Index plane) {
     const Index tail = (top - top_of(0)) % down_.size;
     const std::array<const T*, 2> both{part(tail, plane), part(tail_count_, plane)};
-    combine(image_part(lines_), both.data(), ones_, tail > 0 ? 2 : 1, row_size());
+    combine(line, both.data(), ones_, tail > 0 ? 2 : 1, row_size());
   }
 
   /// The rows of the present window, and one plane of those that are inside the image, with their weights.

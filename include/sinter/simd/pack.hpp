@@ -124,7 +124,10 @@ template <class T>
 inline void store_first(T* to, const Pack<T>& x, Index count) {
   T lanes[pack_size];
   store_pack(lanes, x);
-  copy_bytes(to, lanes, (count & (pack_size - 1)) * Index{sizeof(T)});
+#pragma GCC unroll 4
+  for (Index part = pack_size / 2, done = 0; part > 0; done += count & part, part /= 2) {
+    if ((count & part) != 0) __builtin_memcpy(to + done, lanes + done, part * sizeof(T));
+  }
 }
 
 /// All registers combined in pairs.

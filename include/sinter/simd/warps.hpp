@@ -1,6 +1,7 @@
 // The inner loops that read a warp's image at its taps.
 #pragma once
 
+#include <sinter/simd/gathers.hpp>
 #include <sinter/simd/rows.hpp>
 #include <sinter/simd/warp_taps.hpp>
 
@@ -50,42 +51,6 @@ struct WarpLoops {
   Read read_pixels;
 };
 
-/// The values of `T` that lie `offsets` bytes from `base`.
-template <class T, class Offsets, std::size_t... Lane>
-inline auto gathered_at(const std::byte* base, Offsets offsets, std::index_sequence<Lane...> /*lanes*/) {
-  using V = Vector<T, sizeof...(Lane)>;
-  if constexpr (SINTER_AVX2 && sizeof(V) == vector_bytes) {
-    const auto wide = __builtin_convertvector(offsets, Vector<Signed<sizeof(T)>>);
-    return from_highway<V>(hn::GatherOffset(hn::ScalableTag<T>{}, reinterpret_cast<const T*>(base), to_highway(wide)));
-  } else {
-    return V{load_vector<T>(base + offsets[Lane])...};
-  }
-}
-
-/// As `gathered_at` for words, where the bytes from `end` on may not be read.
-template <class Offsets>
-[[gnu::noinline]] Offsets words_near_end(const std::byte* base, Offsets offsets, const std::byte* end) {
-  const auto word_at = [&](std::int32_t offset) {
-    std::uint32_t word = 0;
-    for (Index byte = 0; byte < std::min<Index>(sizeof word, end - (base + offset)); ++byte)
-      word |= std::to_integer<std::uint32_t>(base[offset + byte]) << (8 * byte);
-    return static_cast<std::int32_t>(word);
-  };
-  return lane_by_lane(word_at, offsets);
-}
-
-/// The words at `offsets`, and those `distance` bytes after them, which is at most 4. One load serves both.
-template <class Offsets>
-inline std::array<Offsets, 2> neighbouring_words(const std::byte* base, Offsets offsets, int distance) {
-  constexpr int half = lane_count<Offsets> / 2;
-  const auto low = gathered_at<std::uint64_t>(base, piece<0, half>(offsets), std::make_index_sequence<half>{});
-  const auto high = gathered_at<std::uint64_t>(base, piece<half, half>(offsets), std::make_index_sequence<half>{});
-  const auto first_words = [](auto a, auto b) {
-    return every<2>(bits_as<std::int32_t>(a), bits_as<std::int32_t>(b), std::make_index_sequence<2 * half>{});
-  };
-  return {first_words(low, high), first_words(low >> (8 * distance), high >> (8 * distance))};
-}
-
 /// The weights of the border's value in the outputs from `first` on, which have `taps` taps along each axis.
 template <class Real>
 inline Pack<Real> border_weights(const TapRows<Real>& rows, const TapRows<Real>& columns, int taps, Index first) {
@@ -93,110 +58,149 @@ inline Pack<Real> border_weights(const TapRows<Real>& rows, const TapRows<Real>&
                               load_pack(columns.weights + taps * columns.pitch + first));
 }
 
-/// Interpolates `Channels` channels from `first_channel` on. If there are several they are bytes of one word, which
-/// is read once for all.
-template <int Count, int Channels, class In, class Real>
-[[gnu::flatten, gnu::noinline]] void interpolate_channels(WarpedRun to, Pixels pixels, Index first_channel,
-                                                          TapRows<Real> rows, TapRows<Real> columns) {
-  using V = Vector<Real>;
-  constexpr int lanes = lane_count<V>;
-  using Places = Vector<std::int32_t, lanes>;
-  constexpr auto each_lane = std::make_index_sequence<lanes>{};
-  const Index lowest_byte = std::min<Index>(0, (Channels - 1) * pixels.channel);
-  const std::byte* const base = pixels.data + first_channel * pixels.channel + lowest_byte;
-  // Bytes are read up to 8 at a time.
-  const auto last_safe = static_cast<std::int32_t>(std::min<Index>(pixels.end - base - 8, 0x7FFFFFFF));
-  const bool reads_pairs = !to.is_near_edge && pixels.column > 0 && pixels.column <= 4;
-  // The next run is likely to go on where this one ends.
-  const Index ahead = Index{pixels.offset(rows.places[to.count - 1], columns.places[to.count - 1])} -
-                      pixels.offset(rows.places[0], columns.places[0]);
-  Places lane_numbers{};
-  for (int lane = 0; lane < lanes; ++lane) lane_numbers[lane] = lane;
+/// Interpolates a run with an output in each lane. `Count` is the number of taps along each axis.
+template <int Count, class In, class Real>
+class PlaneInterpolator {
+ public:
+  static void read(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows, const TapRows<Real>& columns) {
+    WarpedRun part = run;
+    for (Index done = 0; done < run.count; done += longest_part, part.data += longest_part * sizeof(Real)) {
+      part.count = std::min(longest_part, run.count - done);
+      PlaneInterpolator(part, image, rows.from(done), columns.from(done)).read_channels();
+    }
+  }
 
-  for (Index done = 0; done < to.count; done += lanes) {
-    const auto offsets_along = [&](const TapRows<Real>& taps, int tap, std::int32_t stride) {
-      Places places = load_vector<Places>(taps.places + tap * taps.pitch + done);
-      // The places past the end may be those of other outputs, whose pixels are not at hand.
-      if (to.count - done < lanes) places = lane_numbers < static_cast<int>(to.count - done) ? places : places[0];
-      return times(places, filled<Places>(stride));
+ private:
+  using V = Vector<Real>;
+  static constexpr int lanes = lane_count<V>;
+  using Places = Vector<std::int32_t, lanes>;
+  static constexpr Index longest_part = 256;
+
+  PlaneInterpolator(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows, const TapRows<Real>& columns)
+      : to_(run), pixels_(image), rows_(rows), columns_(columns) {}
+
+  [[gnu::flatten]] void read_channels() {
+    Places highest = filled<Places>(std::numeric_limits<std::int32_t>::min());
+    for (Index done = 0; done < to_.count; done += lanes) {
+      const Places offsets = offsets_of(0, 0, done);
+      store_vector(first_offsets_ + done, offsets);
+      highest = larger(highest, offsets);
+    }
+    // The next run is likely to go on where this one ends.
+    const Index ahead = Index{first_offsets_[to_.count - 1]} - first_offsets_[0];
+    for (Index output = 0; prefetches && to_.fetches && output < to_.count; output += pack_size / 2)
+      prefetch(pixels_.data, first_offsets_[output] + ahead);
+
+    const Index last_pair = fold_lanes(highest, [](auto a, auto b) { return larger(a, b); }) +
+                            (Count - 1) * std::max<Index>(pixels_.row, 0) + (Count - 2) * Index{pixels_.column} +
+                            std::max<Index>((pixels_.channels - 1) * pixels_.channel, 0);
+    reads_pairs_ =
+        !to_.is_near_edge && pixels_.column > 0 && pixels_.column <= 4 && last_pair + 8 <= pixels_.end - pixels_.data;
+
+    Index channel = 0;
+    if constexpr (std::integral<In>) {
+      if (pixels_.channel == 1 || pixels_.channel == -1) {
+        for (; pixels_.channels - channel >= 4; channel += 4) read_group<4>(channel);
+        if (pixels_.channels - channel == 3) return read_group<3>(channel);
+      }
+    }
+    for (; channel < pixels_.channels; ++channel) read_group<1>(channel);
+  }
+
+  /// Where one tap is for a register of outputs, from the image's `data`.
+  [[nodiscard]] Places offsets_of(int row, int column, Index done) const {
+    const auto along = [&](const TapRows<Real>& taps, int tap, std::int32_t stride) {
+      return times(load_vector<Places>(taps.places + tap * taps.pitch + done), filled<Places>(stride));
     };
-    const auto weight = [&](const TapRows<Real>& taps, int tap) {
-      return load_vector<V>(taps.weights + tap * taps.pitch + done);
-    };
-    V sums[Channels] = {};
-    const auto add = [&](int row, int column, auto samples) {
-      const V factor = times(weight(rows, row), weight(columns, column));
+    const Places offsets = plus(plus(along(rows_, row, pixels_.row), along(columns_, column, pixels_.column)),
+                                filled<Places>(pixels_.origin));
+    if (to_.count - done >= lanes) return offsets;
+    // The places past the end may be those of other outputs, whose pixels are not at hand.
+    Places lane_numbers{};
+    for (int lane = 0; lane < lanes; ++lane) lane_numbers[lane] = lane;
+    return lane_numbers < static_cast<int>(to_.count - done) ? offsets : offsets[0];
+  }
+
+  /// Reads `Channels` channels from `first` on. If there are several they are bytes of one word, which is read once.
+  template <int Channels>
+  [[gnu::flatten, gnu::noinline]] void read_group(Index first) const {
+    // Copies, which the compiler can keep in registers since no store may change them.
+    const WarpedRun to = to_;
+    const Pixels pixels = pixels_;
+    const TapRows<Real> rows = rows_;
+    const TapRows<Real> columns = columns_;
+    const bool is_reversed = Channels > 1 && pixels.channel < 0;
+    const std::byte* const base = pixels.data + (is_reversed ? first + Channels - 1 : first) * pixels.channel;
+    const auto for_each_register = [&](const auto& add_taps) {
+      for (Index done = 0; done < to.count; done += lanes) {
+        V sums[Channels] = {};
+        add_taps(sums, done, [&](int row, int column, auto samples) {
+          add_samples(sums, samples,
+                      times(load_vector<V>(rows.weights + row * rows.pitch + done),
+                            load_vector<V>(columns.weights + column * columns.pitch + done)));
+        });
 #pragma GCC unroll 4
-      for (int byte = 0; byte < Channels; ++byte) {
-        if constexpr (std::integral<In>) {
-          sums[byte] = times_plus(__builtin_convertvector((samples >> (8 * byte)) & 0xFF, V), factor, sums[byte]);
-        } else {
-          sums[byte] = times_plus(factor == 0 ? factor : bits_as<Real>(samples), factor, sums[byte]);
+        for (int byte = 0; byte < Channels; ++byte) {
+          const Index channel = first + (is_reversed ? Channels - 1 - byte : byte);
+          store_vector(to.data + channel * to.channel + done * Index{sizeof(Real)}, sums[byte]);
         }
       }
     };
-    const auto add_each_tap = [&] {
-      for (int row = 0; row < Count; ++row) {
-        const Places top = plus(offsets_along(rows, row, pixels.row), filled<Places>(pixels.origin));
+
+    if constexpr (sizeof(In) <= 4) {
+      const auto add_pairs = [&](V* /*sums*/, Index done, const auto& add) {
 #pragma GCC unroll 4
+        for (int row = 0; row < Count; ++row) {
+#pragma GCC unroll 2
+          for (int column = 0; column < Count; column += 2) {
+            const std::byte* const left = base + row * Index{pixels.row} + column * pixels.column;
+            const auto pair = neighbouring_words<Places>(left, first_offsets_ + done, pixels.column);
+            add(row, column, pair[0]);
+            add(row, column + 1, pair[1]);
+          }
+        }
+      };
+      if (reads_pairs_) return for_each_register(add_pairs);
+    }
+    for_each_register([&](V* sums, Index done, const auto& add) {
+      if (to.is_near_edge) {
+        const V outside = border_weights(rows, columns, Count, done).parts[0];
+        std::fill_n(sums, Channels, outside == 0 ? outside : outside * load_vector<Real>(to.border_value));
+      }
+      for (int row = 0; row < Count; ++row) {
+#pragma GCC unroll 2
         for (int column = 0; column < Count; ++column) {
-          const Places offsets = plus(top, offsets_along(columns, column, pixels.column));
           if constexpr (std::integral<In>) {
-            add(row, column,
-                any_lane(offsets > last_safe) ? words_near_end(base, offsets, pixels.end)
-                                              : gathered_at<std::int32_t>(base, offsets, each_lane));
+            add(row, column, words_before(pixels.end, base, offsets_of(row, column, done)));
           } else {
-            add(row, column, gathered_at<Real>(base, offsets, each_lane));
+            add(row, column, gathered_at<Real>(base, offsets_of(row, column, done)));
           }
         }
       }
-    };
+    });
+  }
 
-    const Places first = plus(plus(offsets_along(rows, 0, pixels.row), offsets_along(columns, 0, pixels.column)),
-                              filled<Places>(pixels.origin));
-    if (prefetches && to.fetches) {
-      for (const int lane : {0, lanes / 2}) prefetch(base, first[lane] + ahead);
-    }
-    if (to.is_near_edge) {
-      const V outside = border_weights(rows, columns, Count, done).parts[0];
-      std::fill_n(sums, Channels, outside == 0 ? outside : outside * load_vector<Real>(to.border_value));
-    }
-    const int to_last_pair = (Count - 1) * std::max(pixels.row, 0) + (Count - 2) * pixels.column;
-    if (sizeof(In) == 8 || !reads_pairs || (std::integral<In> && any_lane(first + to_last_pair > last_safe))) {
-      add_each_tap();
-    } else if constexpr (sizeof(In) < 8) {
-#pragma GCC unroll 4
-      for (int row = 0; row < Count; ++row) {
-#pragma GCC unroll 2
-        for (int column = 0; column < Count; column += 2) {
-          const auto [left, right] =
-              neighbouring_words(base + row * Index{pixels.row} + column * pixels.column, first, pixels.column);
-          add(row, column, left);
-          add(row, column + 1, right);
-        }
-      }
-    }
+  template <int Channels, class Samples>
+  static void add_samples(V (&sums)[Channels], Samples samples, V weight) {
 #pragma GCC unroll 4
     for (int byte = 0; byte < Channels; ++byte) {
-      const Index channel = first_channel + (lowest_byte < 0 ? Channels - 1 - byte : byte);
-      store_vector(to.data + channel * to.channel + done * Index{sizeof(Real)}, sums[byte]);
+      if constexpr (std::integral<In>) {
+        sums[byte] = times_plus(__builtin_convertvector(byte_of(samples, byte), V), weight, sums[byte]);
+      } else {
+        sums[byte] = times_plus(weight == 0 ? weight : bits_as<Real>(samples), weight, sums[byte]);
+      }
     }
   }
-}
 
-template <int Count, class In, class Real>
-void interpolate_planes(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows,
-                        const TapRows<Real>& columns) {
-  Index channel = 0;
-  if constexpr (std::integral<In>) {
-    if (image.channel == 1 || image.channel == -1) {
-      for (; image.channels - channel >= 4; channel += 4)
-        interpolate_channels<Count, 4, In>(run, image, channel, rows, columns);
-      if (image.channels - channel == 3) return interpolate_channels<Count, 3, In>(run, image, channel, rows, columns);
-    }
-  }
-  for (; channel < image.channels; ++channel) interpolate_channels<Count, 1, In>(run, image, channel, rows, columns);
-}
+  const WarpedRun& to_;
+  const Pixels& pixels_;
+  TapRows<Real> rows_;
+  TapRows<Real> columns_;
+  /// Of the top left tap of each output.
+  std::int32_t first_offsets_[longest_part];
+  /// Whether the taps of a row are side by side, so that one load of 8 bytes serves two.
+  bool reads_pairs_ = false;
+};
 
 template <int Count, class In, class Real>
 void interpolate_pixels(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows,
@@ -224,8 +228,9 @@ void interpolate_pixels(const WarpedRun& run, const Pixels& image, const TapRows
 
 template <class In, class Real>
 WarpLoops<Real> interpolating_loops(int taps) {
-  if (taps == 2) return {find_warp_taps<2, Real>, interpolate_planes<2, In, Real>, interpolate_pixels<2, In, Real>};
-  return {find_warp_taps<4, Real>, interpolate_planes<4, In, Real>, interpolate_pixels<4, In, Real>};
+  if (taps == 2)
+    return {find_warp_taps<2, Real>, PlaneInterpolator<2, In, Real>::read, interpolate_pixels<2, In, Real>};
+  return {find_warp_taps<4, Real>, PlaneInterpolator<4, In, Real>::read, interpolate_pixels<4, In, Real>};
 }
 
 /// Copies the only tap of each output, which has `Size` bytes a channel. It suits both layouts.
