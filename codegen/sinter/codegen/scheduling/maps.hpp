@@ -56,9 +56,20 @@ class MapScheduler : SchedulerBase {
         if (strides[axis] != 0 && (densest < 0 || std::abs(strides[axis]) <= std::abs(strides[densest])))
           densest = axis;
       }
+      densest = output_axis_behind(densest);
       if (densest >= 0 && densest < innermost_ && (strides[innermost_] != 0 || is_gathered)) return densest;
     }
     return -1;
+  }
+
+  /// The axis of the domain that a source axis moves with, or -1 if there is none. Any other axis is itself.
+  [[nodiscard]] int output_axis_behind(int axis) const {
+    for (const ir::Value& value : kernel_.values) {
+      const ir::SourceAxes* const gather = value.source_axes();
+      if (gather != nullptr && axis >= gather->first && axis < gather->first + (value.is<ir::Concat>() ? 1 : 2))
+        axis = gather->positions[axis - gather->first].axis;
+    }
+    return axis;
   }
 
   void choose_vectors(bool transposes) {
