@@ -50,6 +50,16 @@ const Term& as_number(Graph& graph, const Term& x) {
   return with_number_type(x.type(), [](auto /*tag*/) {}) ? x : as_float(graph, x);
 }
 
+const Term& as_bytes(Graph& graph, const Term& x) {
+  return x.type() == Type::u8 ? x : quantized<std::uint8_t>(graph, as_float(graph, x));
+}
+
+const Term& scaled(Graph& graph, const Term& x, float factor) {
+  return graph.add(erased(typed<float>(x) * Parameter<float>(factor)),
+                   reference::multiply(x.expected, reference::scalar(Type::f32, factor)), "{} * Parameter({})", x,
+                   factor);
+}
+
 Operand stored_as(Type type, const Term& x) {
   if (type == x.type()) return x.window;
   return type == Type::f16 ? detail::Assigner<float16>::describe(typed<float>(x))
@@ -79,9 +89,7 @@ const Term& unary_step(Graph& graph, const Term& input) {
     case 1:
       return graph.add(erased(tanh(value)), monotonic(x.expected, [](double v) { return std::tanh(v); }), "tanh({})",
                        x);
-    case 2:
-      return graph.add(erased(value * Parameter<float>(number)), multiply(x.expected, constant), "{} * Parameter({})",
-                       x, number);
+    case 2: return scaled(graph, x, number);
     case 3: return graph.add(erased(value + number), add(x.expected, constant), "{} + {}", x, number);
     default:
       return graph.add(erased(value / (abs(value) + 1)),

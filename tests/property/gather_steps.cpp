@@ -1,5 +1,5 @@
 // Steps that read their input at positions of their own choosing.
-#include "erased.hpp"
+#include "images.hpp"
 
 namespace sinter::property {
 namespace {
@@ -21,7 +21,7 @@ ResizeOptions draw_resampling(Dice& dice) {
   options.antialias = options.interpolation != Interpolation::nearest && dice.percent(25);
   if (options.antialias) return options;
   options.sampling = dice.one_of({Sampling::center, Sampling::center, Sampling::top_left, Sampling::align_corners});
-  options.border = dice.percent(25) ? Border::constant : Border::replicate;
+  options.border = dice.percent(40) ? Border::replicate : draw_border(dice);
   options.border_value = 3;
   return options;
 }
@@ -35,17 +35,10 @@ Index longest(const Graph& graph, Shape x, int axis) {
 }  // namespace
 
 const Term& resize_step(Graph& graph, const Term& input) {
-  const Term* x = input.type() == Type::u8 || input.type() == Type::f64 ? &input : &as_float(graph, input);
-  const Layout layout = graph.structure.one_of({Layout::nchw, Layout::nhwc});
-  if (x->rank() < 3) {
-    Shape shape = x->shape();
-    while (shape.rank() < 3) shape = inserted(shape, graph.structure.below(shape.rank() + 1), 1);
-    x = &graph.add(reshape_window("reshape", x->window, shape), reference::reshaped(x->expected, shape), "reshape({})",
-                   *x);
-  }
-  const int axis = x->rank() - (layout == Layout::nchw ? 2 : 3);
-  Shape shape = x->shape();
-  if (shape[axis] == 0 || shape[axis + 1] == 0) return *x;
+  const Image image(graph, input);
+  if (!image.has_pixels()) return image.term;
+  const int axis = image.axis();
+  Shape shape = image.shape();
   ResizeOptions options = draw_resampling(graph.structure);
   for (const int along : {axis, axis + 1}) {
     const Index most = std::min(longest(graph, shape, along), 3 * shape[along] + 4);
@@ -55,22 +48,74 @@ const Term& resize_step(Graph& graph, const Term& input) {
   options.height = shape[axis];
   options.width = shape[axis + 1];
 
-  Operand window;
-  Reference pixels = x->expected;
-  if (x->type() == Type::u8 && graph.structure.percent(50)) {
-    window = erased(resize(cast<float>(typed<std::uint8_t>(*x)), layout, options));
-    pixels.type = Type::f32;
-  } else {
-    with_type<float, double, std::uint8_t>(
-        x->type(), [&]<class T>(T /*tag*/) { window = erased(resize(typed<T>(*x), layout, options)); });
-  }
-  constexpr std::array interpolations = {"nearest", "bilinear", "bicubic", "area"};
   constexpr std::array samplings = {"center", "top_left", "align_corners"};
-  return graph.add(window, reference::resize(pixels, axis, options), "resize({}, from axis {}, {}, {}{}{})", *x, axis,
-                   interpolations[static_cast<std::size_t>(options.interpolation)],
-                   samplings[static_cast<std::size_t>(options.sampling)],
+  return graph.add(image.apply([&](const auto& x) { return resize(x, image.layout, options); }),
+                   reference::resize(image.pixels(), axis, options), "resize({}, {}, {}{}, {})", image,
+                   name_of(options.interpolation), std::string(samplings[static_cast<std::size_t>(options.sampling)]),
                    std::string(options.antialias ? ", antialias" : ""),
-                   std::string(options.border == Border::constant ? ", border 3" : ""));
+                   name_of(reference::Surround{options.border, options.border_value}));
+}
+
+const Term& padded(Graph& graph, const Term& x, int axis, Index before, Index after, Border border) {
+  Operand window;
+  with_joined_type(x.type(),
+                   [&]<class T>(T /*tag*/) { window = erased(pad(typed<T>(x), axis, before, after, border)); });
+  return graph.add(window, reference::pad(x.expected, axis, before, after, border), "pad({}, {}, {}, {}, {})", x, axis,
+                   before, after, name_of(border));
+}
+
+const Term& border_step(Graph& graph, const Term& input) {
+  if (input.rank() == 0) return input;
+  const Term& x = joinable(graph, input);
+  const int axis = graph.structure.below(x.rank());
+  const Border border = draw_border(graph.structure);
+  const Index extent = x.shape()[axis];
+  if (extent == 0) return x;
+  const auto margin = [&] {
+    // A margin may hold the axis many times over.
+    const Index most = graph.structure.percent(30) ? 5 * extent + 20 : 9;
+    return graph.structure.percent(20) ? 0 : graph.extent(std::min(longest(graph, x.shape(), axis) / 2 + 1, most));
+  };
+  const Index before = margin();
+  return padded(graph, x, axis, before, margin(), border);
+}
+
+const Term& unfold_step(Graph& graph, const Term& input) {
+  if (input.rank() == 0 || input.rank() > 6) return input;
+  const Term& x = joinable(graph, input);
+  const int axis = graph.structure.below(x.rank());
+  const Index extent = x.shape()[axis];
+  const Index step = graph.structure.one_of({1, 1, 1, 2, 3, 5});
+  if (extent == 0) return x;
+  const Index most = std::min(extent, graph.room(x.shape()) * step);
+  const Index size = graph.structure.percent(60) ? std::min(graph.structure.between(1, 5), most) : graph.extent(most);
+
+  Shape shape = inserted(x.shape(), x.rank(), size);
+  Strides strides = dense_strides(x.shape());
+  strides.push_back(strides[axis]);
+  shape[axis] = (extent - size) / step + 1;
+  strides[axis] *= step;
+  Operand window;
+  with_joined_type(x.type(), [&]<class T>(T /*tag*/) { window = erased(unfold(typed<T>(x), axis, size, step)); });
+  return graph.add(window, reference::strided(x.expected, 0, shape, strides), "unfold({}, {}, {}, {})", x, axis, size,
+                   step);
+}
+
+const Term& rot90_step(Graph& graph, const Term& input) {
+  const Image image(graph, input);
+  const int rows = image.axis();
+  const int turns = graph.structure.one_of({1, 1, 2, 3, -1, 0, 6});
+  Index first = 0;
+  Shape shape = image.shape();
+  Strides strides = dense_strides(shape);
+  // After a quarter turn anticlockwise, the last column is the first row.
+  for (int left = (turns + 4) % 4; left > 0; --left) {
+    first += (shape[rows + 1] - 1) * strides[rows + 1];
+    std::swap(shape[rows], shape[rows + 1]);
+    strides[rows] = -std::exchange(strides[rows + 1], strides[rows]);
+  }
+  return graph.add(image.apply([&](const auto& x) { return rot90(x, image.layout, turns); }),
+                   reference::strided(image.pixels(), first, shape, strides), "rot90({}, {})", image, turns);
 }
 
 const Term& pad_step(Graph& graph, const Term& input) {

@@ -13,7 +13,8 @@ namespace {
 
 template <class Visit>
 void with_any_type(Type type, Visit visit) {
-  with_type<bool, std::int8_t, std::uint8_t, std::int32_t, Index, float16, bfloat16, float, double>(type, visit);
+  with_type<bool, std::int8_t, std::uint8_t, std::uint16_t, std::int32_t, Index, float16, bfloat16, float, double>(
+      type, visit);
 }
 
 Operand upload(const Reference& values, Device device) {
@@ -47,6 +48,16 @@ std::vector<double> download(const Operand& memory) {
   return values;
 }
 
+bool has_infinity(const Term& x) {
+  return std::ranges::any_of(x.expected.elements, [](const Bounded& element) { return std::isinf(element.value); });
+}
+
+Step* draw_image_step(Dice& dice) {
+  return dice.one_of<Step*>({filter_step, filter_step, filter_step, filter_step, morphology_step, pool_step, pool_step,
+                             warp_step, warp_step, warp_step, warp_step, colour_step, colour_step, colour_step,
+                             resize_step, border_step, border_step, unfold_step, rot90_step});
+}
+
 Step* draw_step(Dice& dice) {
   return dice.one_of<Step*>({slice_step,         slice_step,         permute_step,   reshape_step,   reshape_step,
                              select_step,        broadcast_step,     unary_step,     binary_step,    binary_step,
@@ -73,12 +84,16 @@ void Graph::draw() {
   Type type = structure.one_of(
       {Type::f16, Type::bf16, Type::f64, Type::u8, Type::u8, Type::i8, Type::i32, Type::i64, Type::boolean});
   if (structure.percent(55) || !supports(type)) type = Type::f32;
-  const Term* last = &source(type, first_shape());
+  // Some graphs start from a picture, and are mostly of operators on images. The others have a few of those.
+  const bool of_images = structure.percent(30);
+  if (of_images && structure.percent(35)) type = Type::u8;
+  const Term* last = &source(type, of_images ? first_image_shape() : first_shape());
   std::vector<const Term*> results{last};
   for (int left = parts.one_of({1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8, 12}); left > 0; --left) {
     restart();
     const Term* input = structure.percent(85) ? last : results[structure.below(results.size())];
-    last = &draw_step(structure)(*this, *input);
+    Step* step = structure.percent(of_images ? 65 : 12) ? draw_image_step(structure) : draw_step(structure);
+    last = &step(*this, *input);
     results.push_back(last);
   }
   restart();
@@ -87,6 +102,10 @@ void Graph::draw() {
     restart();
     const Term& other = *results[results.size() - 1 - structure.below(std::min<std::size_t>(results.size(), 4))];
     output(structure.percent(40) ? reduction_step(*this, other) : other);
+  }
+  for (const Term* term : side_outputs_) {
+    restart();
+    output(*term);
   }
   // Later steps tend to hide what wild values do to a statistic, so it is also looked at directly.
   restart();
@@ -131,6 +150,16 @@ Shape Graph::first_shape() {
   return shape;
 }
 
+Shape Graph::first_image_shape() {
+  const Index channels = structure.one_of({1, 1, 2, 3, 3, 3, 3, 4, 4, 8, 19});
+  const Index batch = structure.one_of({0, 0, 0, 1, 2, 3});
+  const Index pixels = room({batch, channels}) / 2 + 1;
+  const Index width = extent(std::max<Index>(static_cast<Index>(3 * std::sqrt(static_cast<double>(pixels))), 4));
+  const Index height = extent(std::max<Index>(pixels / width, 4));
+  const Shape image = structure.percent(50) ? Shape{height, width, channels} : Shape{channels, height, width};
+  return batch == 0 ? image : inserted(image, 0, batch);
+}
+
 Graph::Placement Graph::place(const Shape& shape) {
   std::vector<int> order;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) order.push_back(axis);
@@ -151,19 +180,37 @@ Graph::Placement Graph::place(const Shape& shape) {
   return placement;
 }
 
-Graph::Buffer& Graph::new_buffer(Type type, Index count, const std::function<double()>& value) {
+Reference Graph::new_contents(Type type, Index count, const std::function<double()>& value) {
   Reference contents{type, {count + sizes.one_of({0, 0, 1, 16})}, {}};
   for (Index i = contents.shape[0]; i > 0; --i) contents.elements.push_back({representable(type, value()), 0});
+  return contents;
+}
+
+Graph::Buffer& Graph::new_buffer(const Reference& contents) {
   buffers_.push_back({upload(contents, device_), contents, std::vector<bool>(contents.elements.size())});
   return buffers_.back();
 }
 
+const Term& Graph::view_of(const Reference& contents, const Shape& shape, const Placement& at) {
+  const Buffer& buffer = new_buffer(contents);
+  return add(make_window(buffer.memory->source, contents.type, at.first, shape, at.strides),
+             reference::strided(contents, at.first, shape, at.strides), "buffer {} from {}, strides {}",
+             buffers_.size() - 1, at.first, at.strides);
+}
+
 const Term& Graph::view_of_new(Type type, const Shape& shape, const std::function<double()>& value) {
   const Placement at = place(shape);
-  const Buffer& buffer = new_buffer(type, at.span, value);
-  return add(make_window(buffer.memory->source, type, at.first, shape, at.strides),
-             reference::strided(buffer.expected, at.first, shape, at.strides), "buffer {} from {}, strides {}",
-             buffers_.size() - 1, at.first, at.strides);
+  return view_of(new_contents(type, at.span, value), shape, at);
+}
+
+const Term& Graph::source_with(const Reference& values) {
+  const Placement at = place(values.shape);
+  Reference contents = new_contents(values.type, at.span, [&] { return static_cast<double>(sizes.between(90, 99)); });
+  const Bounded* next = values.elements.data();
+  for (const Index position : offsets(at.first, values.shape, at.strides)) {
+    contents.elements[static_cast<std::size_t>(position)].value = representable(values.type, next++->value);
+  }
+  return view_of(contents, values.shape, at);
 }
 
 const Term& Graph::whole_numbers(Type type, const Shape& shape, Index low, Index high) {
@@ -222,7 +269,7 @@ const Term& Graph::tame_source(Type type, const Shape& shape) {
 const Term* Graph::earlier(const std::function<bool(const Term&)>& accepts) {
   std::vector<const Term*> found;
   for (const Term& term : terms_) {
-    if (accepts(term)) found.push_back(&term);
+    if (accepts(term) && !has_infinity(term)) found.push_back(&term);
   }
   const std::uint64_t choice = structure.bits();
   return found.empty() ? nullptr : found[choice % found.size()];
@@ -297,8 +344,9 @@ void Graph::output(const Term& x) {
 
   const Type type =
       x.type() == Type::f32 && structure.percent(15) ? structure.one_of({Type::f16, Type::bf16}) : x.type();
-  new_buffer(type, placement.span,
-             [&] { return static_cast<double>(type == Type::boolean ? sizes.below(2) : sizes.between(90, 99)); });
+  new_buffer(new_contents(type, placement.span, [&] {
+    return static_cast<double>(type == Type::boolean ? sizes.below(2) : sizes.between(90, 99));
+  }));
   write(x, buffers_.size() - 1, shape, placement);
 }
 

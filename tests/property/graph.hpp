@@ -66,10 +66,15 @@ class Graph {
   const Term& tame_source(Type type, const Shape& shape);
   /// The same, with whole numbers from `low` to `high`.
   const Term& whole_numbers(Type type, const Shape& shape, Index low, Index high);
-  /// An earlier term that `accepts`, if there is one.
+  /// The same, with these very values, rounded to their type. They may be infinite.
+  const Term& source_with(const Reference& values);
+  /// An earlier term that `accepts`, if there is one. It holds no infinity, which most bounds do not allow for.
   const Term* earlier(const std::function<bool(const Term&)>& accepts);
   /// An earlier term or a source of `type` that broadcasts with `x`.
   const Term& partner(const Term& x, Type type);
+
+  /// Has `x` assigned to a destination too, once every term is drawn.
+  void output_later(const Term& x) { side_outputs_.push_back(&x); }
 
   /// An awkward length from 1 to `most`.
   Index extent(Index most);
@@ -91,8 +96,11 @@ class Graph {
 
   const Term& add_term(Operand window, Reference expected, const std::string& text);
   const Term& view_of_new(Type type, const Shape& shape, const std::function<double()>& value);
-  Buffer& new_buffer(Type type, Index count, const std::function<double()>& value);
+  const Term& view_of(const Reference& contents, const Shape& shape, const Placement& at);
+  Reference new_contents(Type type, Index count, const std::function<double()>& value);
+  Buffer& new_buffer(const Reference& contents);
   Shape first_shape();
+  Shape first_image_shape();
   Placement place(const Shape& shape);
   void output(const Term& x);
   bool write(const Term& x, std::size_t buffer, const Shape& shape, const Placement& placement);
@@ -101,6 +109,7 @@ class Graph {
   Index most_elements_;
   std::deque<Term> terms_;
   std::deque<Buffer> buffers_;
+  std::vector<const Term*> side_outputs_;
   std::vector<detail::Assignment> assignments_;
   std::string recipe_;
 };
@@ -111,11 +120,18 @@ using Step = const Term&(Graph& graph, const Term& x);
 Step slice_step, permute_step, reshape_step, select_step, broadcast_step;
 Step unary_step, binary_step, where_step, cast_step;
 Step reduction_step, mean_step, normalization_step;
-Step resize_step, pad_step, concat_step, take_step;
+Step resize_step, pad_step, border_step, unfold_step, rot90_step, concat_step, take_step;
+Step filter_step, morphology_step, pool_step, warp_step, colour_step;
 
 /// `x` in a type that has arithmetic: 16-bit floats and `bool` become `float`.
 const Term& as_number(Graph& graph, const Term& x);
 const Term& as_float(Graph& graph, const Term& x);
+const Term& as_bytes(Graph& graph, const Term& x);
+/// `x`, which is `float`, times a `Parameter`.
+const Term& scaled(Graph& graph, const Term& x, float factor);
+const Term& permuted(Graph& graph, const Term& x, const Axes& order);
+const Term& selected(Graph& graph, const Term& x, int axis, Index index);
+const Term& padded(Graph& graph, const Term& x, int axis, Index before, Index after, Border border);
 /// `x`, ready to be assigned to memory of `type`. Only `float` changes type.
 Operand stored_as(Type type, const Term& x);
 

@@ -1,14 +1,21 @@
 property = executable(
   'sinter-property',
   files(
+    'colour_steps.cpp',
     'elementwise_steps.cpp',
     'gather_steps.cpp',
     'graph.cpp',
+    'images.cpp',
     'main.cpp',
     'reduction_steps.cpp',
     'reference.cpp',
+    'reference_colour.cpp',
     'reference_gathers.cpp',
+    'reference_warps.cpp',
+    'reference_windows.cpp',
     'shape_steps.cpp',
+    'warp_steps.cpp',
+    'window_steps.cpp',
   ) + (have_opencl ? files('variation.cpp') : []),
   dependencies: sinter_separate_dep,
   # Optimizing its many loops would take far longer than running them.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bounded.hpp"
+
 namespace sinter::property {
 
 bool Bounded::admits(double actual) const {
-  return !known() || (std::isnan(value) ? std::isnan(actual) : std::abs(actual - value) <= error);
+  return !known() || actual == value || (std::isnan(value) ? std::isnan(actual) : std::abs(actual - value) <= error);
 }
 
 std::vector<Index> offsets(Index first, const Shape& shape, const Strides& strides) {
@@ -39,48 +41,8 @@ namespace {
 
 using Row = std::span<const Bounded>;
 
-constexpr Bounded not_a_number{std::numeric_limits<double>::quiet_NaN(), 0};
-/// More than any denormal that may be flushed.
-constexpr double tiny = 1e-36;
 /// Sums do not drift: however long, they lose no more than this many roundings of the sum of magnitudes.
 constexpr double most_roundings = 32;
-
-std::pair<double, double> range_of(Type type) {
-  switch (type) {
-    case Type::boolean: return {0, 1};
-    case Type::i8: return {-128, 127};
-    case Type::u8: return {0, 255};
-    case Type::i16: return {-32768, 32767};
-    case Type::u16: return {0, 65535};
-    case Type::i32: return {-0x1p31, 0x1p31 - 1};
-    // Past this a double no longer holds every integer.
-    case Type::i64: return {-0x1p52, 0x1p52};
-    case Type::f16: return {-65000, 65000};
-    // The interpreter's own sums stay finite.
-    case Type::f64: return {-1e295, 1e295};
-    default: return {-3.38e38, 3.38e38};
-  }
-}
-
-/// `x`, computed without rounding, as an operation in `type` may give it.
-Bounded settled(Type type, Bounded x) {
-  if (std::isnan(x.value)) return not_a_number;
-  const auto [low, high] = range_of(type);
-  if (!(x.value - x.error >= low && x.value + x.error <= high)) {
-    if (is_floating(type) || type == Type::i64 || x.error != 0 || std::abs(x.value) > 0x1p52) return unknown;
-    return {x.value - std::floor((x.value - low) / (high - low + 1)) * (high - low + 1), 0};
-  }
-  // A result that a float holds was not rounded in double either, as its operands have few digits.
-  const bool exact =
-      x.error == 0 && x.value == static_cast<float>(x.value) && (x.value == 0 || std::abs(x.value) > tiny);
-  if (!is_floating(type) || (exact && type == Type::f32)) return x;
-  return {x.value, x.error + roundoff(type) * (std::abs(x.value) + x.error) + tiny};
-}
-
-Bounded between(double a, double b) {
-  if (!std::isfinite(a) || !std::isfinite(b)) return unknown;
-  return {a + (b - a) / 2, std::abs(b - a) / 2 * (1 + 0x1p-20) + (a == b ? 0 : std::abs(a) * 0x1p-52)};
-}
 
 template <class Function>
 Reference each(Reference x, Type type, Function function) {
@@ -145,12 +107,6 @@ Bounded product(Type type, Bounded a, Bounded b) {
                  {a.value * b.value, std::abs(a.value) * b.error + std::abs(b.value) * a.error + a.error * b.error});
 }
 
-Bounded larger(Bounded a, Bounded b) {
-  if (std::isnan(a.value) || std::isnan(b.value)) return not_a_number;
-  if (a.value < b.value) std::swap(a, b);
-  return {a.value, std::max(a.error, b.value + b.error - a.value)};
-}
-
 Reference to_integer(const Reference& x, Type type, double (*whole)(double)) {
   const std::pair<double, double> range = range_of(type);
   return each(x, type, [&](Bounded v) {
@@ -162,6 +118,48 @@ Reference to_integer(const Reference& x, Type type, double (*whole)(double)) {
 }
 
 }  // namespace
+
+std::pair<double, double> range_of(Type type) {
+  switch (type) {
+    case Type::boolean: return {0, 1};
+    case Type::i8: return {-128, 127};
+    case Type::u8: return {0, 255};
+    case Type::i16: return {-32768, 32767};
+    case Type::u16: return {0, 65535};
+    case Type::i32: return {-0x1p31, 0x1p31 - 1};
+    // Past this a double no longer holds every integer.
+    case Type::i64: return {-0x1p52, 0x1p52};
+    case Type::f16: return {-65000, 65000};
+    // The interpreter's own sums stay finite.
+    case Type::f64: return {-1e295, 1e295};
+    default: return {-3.38e38, 3.38e38};
+  }
+}
+
+Bounded settled(Type type, Bounded x) {
+  if (std::isnan(x.value)) return not_a_number;
+  const auto [low, high] = range_of(type);
+  if (!(x.value - x.error >= low && x.value + x.error <= high)) {
+    if (is_floating(type) || type == Type::i64 || x.error != 0 || std::abs(x.value) > 0x1p52) return unknown;
+    return {x.value - std::floor((x.value - low) / (high - low + 1)) * (high - low + 1), 0};
+  }
+  // A result that a float holds was not rounded in double either, as its operands have few digits.
+  const bool exact =
+      x.error == 0 && x.value == static_cast<float>(x.value) && (x.value == 0 || std::abs(x.value) > tiny);
+  if (!is_floating(type) || (exact && type == Type::f32)) return x;
+  return {x.value, x.error + roundoff(type) * (std::abs(x.value) + x.error) + tiny};
+}
+
+Bounded between(double a, double b) {
+  if (!std::isfinite(a) || !std::isfinite(b)) return unknown;
+  return {a + (b - a) / 2, std::abs(b - a) / 2 * (1 + 0x1p-20) + (a == b ? 0 : std::abs(a) * 0x1p-52)};
+}
+
+Bounded larger(Bounded a, Bounded b) {
+  if (std::isnan(a.value) || std::isnan(b.value)) return not_a_number;
+  if (a.value < b.value) std::swap(a, b);
+  return {a.value, std::max(a.error, b.value + b.error - a.value)};
+}
 
 double roundoff(Type type) { return type == Type::f64 ? 0x1p-51 : 0x1p-23; }
 

@@ -72,6 +72,8 @@ Reference variance(const Reference& x, AxisSet axes);
 Reference extreme(const Reference& x, AxisSet axes, double direction);
 Reference position_of_extreme(const Reference& x, AxisSet axes, double direction);
 
+/// A constant border is of zeros.
+Reference pad(const Reference& x, int axis, Index before, Index after, Border border);
 Reference concat(int axis, const std::vector<Reference>& parts);
 Reference take(const Reference& x, const Reference& indices, int axis);
 /// Along `axis` and the next.

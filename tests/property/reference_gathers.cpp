@@ -1,28 +1,17 @@
-// The interpreter's concat, take and resize.
+// The interpreter's pad, concat, take and resize.
 #include <algorithm>
 #include <cmath>
 
-#include "reference.hpp"
+#include "bounded.hpp"
 
 namespace sinter::property::reference {
 namespace {
-
-Index count_before(const Shape& shape, int axis) { return element_count(Shape(shape.begin(), shape.begin() + axis)); }
-Index count_after(const Shape& shape, int axis) { return element_count(Shape(shape.begin() + axis + 1, shape.end())); }
 
 /// `source` may lie outside the image.
 struct Tap {
   Index source;
   double weight;
 };
-
-double triangle(double distance) { return std::max(0.0, 1 - std::abs(distance)); }
-
-double keys(double distance, double a) {
-  const double d = std::abs(distance);
-  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
-  return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
-}
 
 /// Where output `o` of `m` reads among `n` samples, as a numerator and a denominator.
 std::pair<Index, Index> source_position(Index o, Index n, Index m, Sampling sampling) {
@@ -67,9 +56,8 @@ Bounded weighted(const std::vector<Tap>& taps, const Bounded* line, Index stride
   if (options.interpolation == Interpolation::nearest) return line[taps[0].source * stride];
   Bounded total;
   for (const Tap& tap : taps) {
-    const Index inside = std::clamp<Index>(tap.source, 0, n - 1);
-    const bool constant = inside != tap.source && options.border == Border::constant;
-    const Bounded sample = constant ? Bounded{options.border_value, 0} : line[inside * stride];
+    const Index source = source_of(tap.source, n, options.border);
+    const Bounded sample = source == outside ? Bounded{options.border_value, 0} : line[source * stride];
     // Whether a tap of no weight passes its NaN on is left open.
     if (!sample.known() || (std::isnan(sample.value) && std::abs(tap.weight) < 1e-6)) return unknown;
     const double magnitude = std::abs(sample.value) + sample.error;
@@ -104,6 +92,33 @@ Reference resize_axis(const Reference& x, int axis, Index m, const ResizeOptions
 }
 
 }  // namespace
+
+double triangle(double distance) { return std::max(0.0, 1 - std::abs(distance)); }
+
+double keys(double distance, double a) {
+  const double d = std::abs(distance);
+  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
+  return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
+}
+
+Index source_of(Index position, Index n, Border border) {
+  if (position >= 0 && position < n) return position;
+  if (border == Border::constant) return outside;
+  if (border == Border::replicate || n == 1) return position < 0 ? 0 : n - 1;
+  const Index period = border == Border::wrap ? n : border == Border::symmetric ? 2 * n : 2 * n - 2;
+  const Index phase = (position % period + period) % period;
+  return phase < n ? phase : period - phase - (border == Border::symmetric ? 1 : 0);
+}
+
+Reference pad(const Reference& x, int axis, Index before, Index after, Border border) {
+  const Index n = x.shape[axis];
+  Reference indices{Type::i64, {before + n + after}, {}};
+  for (Index position = -before; position < n + after; ++position) {
+    const Index source = source_of(position, n, border);
+    indices.elements.push_back({static_cast<double>(source == outside ? n : source), 0});
+  }
+  return take(x, indices, axis);
+}
 
 Reference concat(int axis, const std::vector<Reference>& parts) {
   Reference result{parts[0].type, parts[0].shape, {}};
@@ -146,7 +161,7 @@ Reference resize(const Reference& x, int axis, const ResizeOptions& options) {
   const Reference result = used.height * x.shape[axis + 1] <= used.width * x.shape[axis]
                                ? resize_axis(resize_axis(x, axis, used.height, used), axis + 1, used.width, used)
                                : resize_axis(resize_axis(x, axis + 1, used.width, used), axis, used.height, used);
-  return is_floating(x.type) ? result : saturate_cast(result, x.type);
+  return as_pixels(result);
 }
 
 }  // namespace sinter::property::reference

@@ -26,10 +26,7 @@ const Term& slice_step(Graph& graph, const Term& x) {
                    stop, step);
 }
 
-const Term& permute_step(Graph& graph, const Term& x) {
-  Axes order;
-  for (int axis = 0; axis < x.rank(); ++axis) order.push_back(axis);
-  graph.structure.shuffle(order);
+const Term& permuted(Graph& graph, const Term& x, const Axes& order) {
   Shape shape;
   Strides strides;
   for (const Index axis : order) {
@@ -38,6 +35,13 @@ const Term& permute_step(Graph& graph, const Term& x) {
   }
   return graph.add(permute_window("permute", *x.window, order), reference::strided(x.expected, 0, shape, strides),
                    "permute({}, {})", x, order);
+}
+
+const Term& permute_step(Graph& graph, const Term& x) {
+  Axes order;
+  for (int axis = 0; axis < x.rank(); ++axis) order.push_back(axis);
+  graph.structure.shuffle(order);
+  return permuted(graph, x, order);
 }
 
 const Term& reshape_step(Graph& graph, const Term& x) {
@@ -60,16 +64,19 @@ const Term& reshape_step(Graph& graph, const Term& x) {
                    x);
 }
 
-const Term& select_step(Graph& graph, const Term& x) {
-  if (x.rank() == 0 || x.size() == 0) return x;
-  const int axis = graph.structure.below(x.rank());
-  const Index index = graph.sizes.below(x.shape()[axis]);
+const Term& selected(Graph& graph, const Term& x, int axis, Index index) {
   const Strides strides = dense_strides(x.shape());
   const AxisSet dropped = detail::axis_bit(axis);
   return graph.add(
       select_window("select", *x.window, axis, index),
       reference::strided(x.expected, index * strides[axis], without(x.shape(), dropped), without(strides, dropped)),
       "select({}, {}, {})", x, axis, index);
+}
+
+const Term& select_step(Graph& graph, const Term& x) {
+  if (x.rank() == 0 || x.size() == 0) return x;
+  const int axis = graph.structure.below(x.rank());
+  return selected(graph, x, axis, graph.sizes.below(x.shape()[axis]));
 }
 
 const Term& broadcast_step(Graph& graph, const Term& x) {

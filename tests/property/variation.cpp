@@ -61,6 +61,8 @@ std::vector<ScheduleKind> classify(const codegen::ScheduledKernel& scheduled) {
       {"map in place", map && kernel.in_place},
       {"map with 64-bit indices", map && s.wide_indices},
       {"resampling", map && has<ir::Resample>(kernel)},
+      {"stencil", map && has<ir::Stencil>(kernel)},
+      {"warp", map && has<ir::Warp>(kernel)},
       {"concat", has<ir::Concat>(kernel)},
       {"take", has<ir::Take>(kernel)},
       {"resident rows", rows && shared && s.is_resident() && s.across.items == 1, gpu_only},
