@@ -134,7 +134,7 @@ const Term& colour_step(Graph& graph, const Term& x) {
   // Some of these add an axis.
   if (x.rank() > 6) return x;
   return graph.structure.one_of<Step*>(
-      {yuv_to_rgb_step, yuv_to_rgb_step, rgb_to_yuv_step, rgb_to_gray_step, demosaic_step})(graph, x);
+      {yuv_to_rgb_step, yuv_to_rgb_step, rgb_to_yuv_step, rgb_to_gray_step, demosaic_step, demosaic_step})(graph, x);
 }
 
 }  // namespace sinter::property
