@@ -65,6 +65,12 @@ inline constexpr Index outside = -1;
 /// Which of `n` samples `position` reads.
 Index source_of(Index position, Index n, Border border);
 
+struct Tap {
+  /// A position in the image, or `outside`.
+  Index source;
+  Bounded weight;
+};
+
 double triangle(double distance);
 /// Keys' cubic, whose slope at a distance of 1 is `a`.
 double keys(double distance, double a);

@@ -16,7 +16,7 @@ reference::YuvCoding coding_of(const ColorOptions& options, int bits) {
   return {.red = red[matrix], .blue = blue[matrix], .limited = options.range == ColorRange::limited, .bits = bits};
 }
 
-std::string name_of(const ColorOptions& options) {
+std::string describe(const ColorOptions& options) {
   constexpr std::array matrices = {"bt601", "bt709", "bt2020"};
   return std::string(matrices[static_cast<std::size_t>(options.matrix)]) +
          (options.range == ColorRange::limited ? ", limited" : ", full");
@@ -80,7 +80,7 @@ const Term& yuv_to_rgb_step(Graph& graph, const Term& input) {
     window = erased(yuv_to_rgb(typed<T>(y), typed<T>(u), typed<T>(v), options));
   });
   return graph.add(window, reference::yuv_to_rgb(y.expected, u.expected, v.expected, coding_of(options, bits)),
-                   "yuv_to_rgb({}, {}, {}, {}, {} bits)", y, u, v, name_of(options), bits);
+                   "yuv_to_rgb({}, {}, {}, {}, {} bits)", y, u, v, describe(options), bits);
 }
 
 const Term& rgb_to_yuv_step(Graph& graph, const Term& input) {
@@ -97,7 +97,7 @@ const Term& rgb_to_yuv_step(Graph& graph, const Term& input) {
   std::array<const Term*, 3> planes{};
   for (std::size_t k = 0; k < 3; ++k) {
     planes[k] =
-        &graph.add(windows[k], expected[k], "rgb_to_yuv({}, {}).{}", rgb, name_of(options), std::string(1, "yuv"[k]));
+        &graph.add(windows[k], expected[k], "rgb_to_yuv({}, {}).{}", rgb, describe(options), std::string(1, "yuv"[k]));
   }
   graph.structure.shuffle(planes);
   // An encoder takes all three.

@@ -8,7 +8,7 @@ namespace sinter::property::reference {
 namespace {
 
 /// `source` may lie outside the image.
-struct Tap {
+struct ResizeTap {
   Index source;
   double weight;
 };
@@ -22,13 +22,13 @@ std::pair<Index, Index> source_position(Index o, Index n, Index m, Sampling samp
 
 double ratio(Index a, Index b) { return static_cast<double>(a) / static_cast<double>(b); }
 
-std::vector<Tap> taps_of(Index o, Index n, Index m, const ResizeOptions& options) {
+std::vector<ResizeTap> taps_of(Index o, Index n, Index m, const ResizeOptions& options) {
   const auto [numerator, denominator] = source_position(o, n, m, options.sampling);
   if (options.interpolation == Interpolation::nearest) {
     const Index half = options.sampling == Sampling::top_left ? 0 : denominator;
     return {{(2 * numerator + half) / (2 * denominator), 1}};
   }
-  std::vector<Tap> taps;
+  std::vector<ResizeTap> taps;
   if (options.interpolation == Interpolation::area) {
     for (Index i = o * n / m; i * m < (o + 1) * n; ++i) {
       taps.push_back({i, ratio(std::min((i + 1) * m, (o + 1) * n) - std::max(i * m, o * n), n)});
@@ -46,16 +46,16 @@ std::vector<Tap> taps_of(Index o, Index n, Index m, const ResizeOptions& options
     taps.push_back({i, linear ? triangle(distance) : keys(distance, options.antialias ? -0.5 : -0.75)});
     total += taps.back().weight;
   }
-  for (Tap& tap : taps) tap.weight /= total;
+  for (ResizeTap& tap : taps) tap.weight /= total;
   return taps;
 }
 
 /// `line` is the first sample, and `stride` the distance to the next.
-Bounded weighted(const std::vector<Tap>& taps, const Bounded* line, Index stride, Index n, const ResizeOptions& options,
-                 double unit, double roundings) {
+Bounded weighted(const std::vector<ResizeTap>& taps, const Bounded* line, Index stride, Index n,
+                 const ResizeOptions& options, double unit, double roundings) {
   if (options.interpolation == Interpolation::nearest) return line[taps[0].source * stride];
   Bounded total;
-  for (const Tap& tap : taps) {
+  for (const ResizeTap& tap : taps) {
     const Index source = source_of(tap.source, n, options.border);
     const Bounded sample = source == outside ? Bounded{options.border_value, 0} : line[source * stride];
     // Whether a tap of no weight passes its NaN on is left open.
@@ -74,12 +74,12 @@ Bounded weighted(const std::vector<Tap>& taps, const Bounded* line, Index stride
 Reference resize_axis(const Reference& x, int axis, Index m, const ResizeOptions& options) {
   const Index n = x.shape[axis];
   const Index inner = count_after(x.shape, axis);
-  std::vector<std::vector<Tap>> table;
+  std::vector<std::vector<ResizeTap>> table;
   for (Index o = 0; o < m; ++o) table.push_back(taps_of(o, n, m, options));
   Reference result{x.type, x.shape, {}};
   result.shape[axis] = m;
   for (Index outer = 0; outer < count_before(x.shape, axis); ++outer) {
-    for (const std::vector<Tap>& taps : table) {
+    for (const std::vector<ResizeTap>& taps : table) {
       // Many taps do not drift.
       const double roundings = std::min(static_cast<double>(taps.size()), 32.0) + 8;
       for (Index i = 0; i < inner; ++i) {

@@ -86,12 +86,6 @@ Bounded box_position(Bounded low, Bounded high, Index o, Index count) {
   return dot({{step, exactly(o)}, {step, {0.5, 0}}, {low, one}, {{-0.5, 0}, one}});
 }
 
-struct Tap {
-  /// A position in the image, or `outside`.
-  Index source;
-  Bounded weight;
-};
-
 /// The taps around `position` on an axis of `n` pixels, or none if rounding may move it too far to tell.
 std::vector<Tap> taps_at(Bounded position, Index n, Interpolation interpolation, Border border, Type real) {
   // Beyond this reach nothing changes. For a border that does not repeat the image, the reach lies between two pixels,

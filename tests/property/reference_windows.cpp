@@ -7,12 +7,6 @@
 namespace sinter::property::reference {
 namespace {
 
-struct Tap {
-  /// A position in the image, or `outside`.
-  Index source;
-  Bounded weight;
-};
-
 using Taps = std::vector<Tap>;
 /// The window of each output along one axis.
 using Windows = std::vector<Taps>;
