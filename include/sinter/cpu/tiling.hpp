@@ -62,7 +62,7 @@ class Tiling {
       if (value.is<ir::Warp>()) note_warp(value);
     }
     fill_dims();
-    if (has_short_rows()) turn_rows();
+    if (has_short_rows() || spreads_pixels_over_channels()) turn_rows();
   }
 
   Geometry geometry;
@@ -94,6 +94,25 @@ class Tiling {
   [[nodiscard]] bool has_short_rows() const {
     const PerDim& capacity = geometry.extents.capacity;
     return geometry.axes[2] == kernel_.reduced && capacity[2] < tuning::crosswise && capacity[1] >= 4 * pack_size;
+  }
+
+  /// Whether the innermost axis has a few channels that are made from several values of each pixel, as in a colour
+  /// conversion. Each of those would have to be repeated for every channel.
+  [[nodiscard]] bool spreads_pixels_over_channels() const {
+    constexpr Index most_channels = 4;
+    if (kernel_.reduced != 0 || kernel_.extents[last_] > most_channels || geometry.extents.capacity[1] < 4 * pack_size)
+      return false;
+    // What has a value for each channel of each pixel would have to be transposed instead, and so would the result.
+    int saved = -1;
+    for (const ir::Value& value : kernel_.values) {
+      const bool is_full = contains(value.axes, last_) && (value.axes & geometry.axes[1]) != 0;
+      if (is_full && !value.is<ir::Map>()) --saved;
+      for (const int input : value.inputs) {
+        const AxisSet axes = kernel_.values[input].axes;
+        if (is_full && value.is<ir::Map>() && !contains(axes, last_) && (axes & geometry.axes[1]) != 0) ++saved;
+      }
+    }
+    return saved > 0;
   }
 
   /// Short rows are worked on side by side, one in each lane, which transposes them only on the way in and out.

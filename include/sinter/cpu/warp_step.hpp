@@ -21,17 +21,18 @@ class WarpStep final : public Step {
                    &frame.shared(value.inputs[ir::Warp::first_position + 1])},
         dims_(choose_dims(frame.kernel.values[value.inputs[0]].axes)),
         image_(*this, value, dims_.channel),
+        joins_rows_(image_.in_memory && extents.capacity[dims_.run] < 2 * pack_size && extents.whole[dims_.run] &&
+                    dims_.row != no_dim),
         find_(loops.find),
         read_(image_.interleaves ? loops.read_pixels : loops.read_planes) {
     lay_out();
     for (int k = 0; k < 2; ++k) {
       Step*& position = positions_[k];
       const Index step = position->tile.strides[dims_.run];
-      if (step != 0 && step != sizeof(float))
-        position = &frame.staged(*position, position->extents, strides_by_runs(position->extents));
+      if (joins_rows_ || (step != 0 && step != sizeof(float))) position = &in_runs(*position);
       // Taps are kept for a whole tile only to find its patches.
       const bool keeps_rows = !image_.in_memory && position->extents.uses(dims_.row);
-      const Index outputs = extents.capacity[dims_.run];
+      const Index outputs = most_in_a_run();
       const Index run = whole_packs(image_.in_memory ? std::min(longest_run, outputs) : outputs) + pack_size;
       tap_row_pitch_[k] = keeps_rows ? run : 0;
       const Index pitch = run * (keeps_rows ? extents.capacity[dims_.row] : 1);
@@ -44,6 +45,7 @@ class WarpStep final : public Step {
   void compute() override {
     PerDim images = counts();
     all_ = {0, images[dims_.row], 0, images[dims_.run]};
+    if (joins_rows_) all_ = {0, 1, 0, all_.rows * all_.columns};
     const Index channels = images[dims_.channel];
     images[dims_.row] = images[dims_.run] = images[dims_.channel] = 1;
     border_ = border_value_.get().data;
@@ -80,12 +82,21 @@ class WarpStep final : public Step {
     return dims;
   }
 
-  /// Dense strides, in bytes of `float`, with the run dim innermost.
-  [[nodiscard]] PerDim strides_by_runs(Extents used) const {
-    const Index run = std::exchange(used.capacity[dims_.run], 1);
-    PerDim strides = used.dense_strides(run * Index{sizeof(float)});
-    strides[dims_.run] = sizeof(float);
-    return strides;
+  [[nodiscard]] Index most_in_a_run() const {
+    return extents.capacity[dims_.run] * (joins_rows_ ? extents.capacity[dims_.row] : 1);
+  }
+
+  /// A copy of some positions, in which those of a run lie side by side.
+  Step& in_runs(Step& positions) const {
+    Extents copied = positions.extents;
+    PerDim strides{};
+    Index bytes = sizeof(float);
+    for (const int dim : {dims_.run, dims_.row, 2, 1, 0}) {
+      if (joins_rows_ && !copied.uses(dim) && (dim == dims_.run || dim == dims_.row))
+        copied.set(dim, extents.capacity[dim]);
+      if (strides[dim] == 0 && copied.uses(dim)) strides[dim] = std::exchange(bytes, bytes * copied.capacity[dim]);
+    }
+    return frame.staged(positions, copied, strides);
   }
 
   void lay_out() {
@@ -96,10 +107,11 @@ class WarpStep final : public Step {
       if (dim != no_dim) strides[dim] = bytes;
       bytes *= extent;
     };
-    const Index run = extents.capacity[dims_.run];
+    const Index run = most_in_a_run();
     if (image_.interleaves) place(dims_.channel, extents.capacity[dims_.channel]);
     // Whole registers are written, and a block of a patch may start at any column.
     place(dims_.run, image_.interleaves ? run : whole_packs(run) + (image_.in_memory ? 0 : pack_size));
+    if (joins_rows_) strides[dims_.row] = strides[dims_.run] * extents.capacity[dims_.run];
     for (const int dim : {dims_.row, 2, 1, 0}) place(dim, extents.capacity[dim]);
     own_tile(strides, bytes);
   }
@@ -226,6 +238,8 @@ class WarpStep final : public Step {
   std::array<Step*, 2> positions_;
   Dims dims_;
   WarpedImage image_;
+  /// Whether the rows of a tile are so short that they are taken as one run.
+  bool joins_rows_;
   typename WarpLoops<Real>::Find find_;
   typename WarpLoops<Real>::Read read_;
   std::array<TapRows<Real>, 2> taps_;

@@ -27,7 +27,7 @@ class WarpedImage {
         size_(size_of(image_.type)),
         most_channels_(warp.extents.capacity[channel_dim]) {
     const Geometry& outer = warp.frame.geometry;
-    interleaves = most_channels_ >= pack_size && channel_dim == tile_rank - 1;
+    interleaves = has_many_channels() && channel_dim == tile_rank - 1;
     if (image_.is<ir::Load>()) find_in_memory(outer.strides_of(image_.address()->at, size_)[channel_dim]);
 
     Geometry inner;
@@ -112,7 +112,7 @@ class WarpedImage {
   }
 
   bool in_memory = false;
-  /// Whether the channels of a pixel are side by side, and enough to fill the lanes.
+  /// Whether the channels of a pixel are side by side, and enough to be worked on together.
   bool interleaves;
 
  private:
@@ -130,11 +130,14 @@ class WarpedImage {
 
   [[nodiscard]] Index most(int dim) const { return frame_->geometry.extents.capacity[dim]; }
 
+  /// Copies go pixel by pixel anyway.
+  [[nodiscard]] bool has_many_channels() const { return most_channels_ >= (warp_.taps == 1 ? 2 : pack_size); }
+
   void find_in_memory(Index channel) {
     const auto stride = [&](int k) { return image_.address()->at.strides[source_axis_ + k] * size_; };
     if (std::abs(stride(0)) * warp_.sources[0] + std::abs(stride(1)) * warp_.sources[1] > most_bytes) return;
     in_memory = true;
-    interleaves = most_channels_ >= pack_size && channel == size_;
+    interleaves = has_many_channels() && channel == size_;
     whole_ = {.row = static_cast<std::int32_t>(stride(0)),
               .column = static_cast<std::int32_t>(stride(1)),
               .channel = channel};

@@ -56,14 +56,6 @@ struct YuvCodes {
   double chroma_span;
 };
 
-struct ChooseChannel {
-  static constexpr const char* name = "yuv_to_rgb";
-  auto operator()(auto channel, auto red, auto green, auto blue) const {
-    const auto number = cast<std::int32_t>(channel);
-    return where(number == 0, red, where(number == 1, green, blue));
-  }
-};
-
 struct MixYuv {
   static constexpr const char* name = "yuv_to_rgb";
   auto operator()(auto y, auto u, auto v, auto u_gain, auto v_gain, auto y_gain, auto black, auto grey) const {
@@ -73,9 +65,7 @@ struct MixYuv {
   }
 };
 
-/// `Function`, under the name of `nv12_to_rgb`.
-template <class Function>
-struct ForNv12 : Function {
+struct MixNv12 : MixYuv {
   static constexpr const char* name = "nv12_to_rgb";
 };
 
@@ -117,7 +107,7 @@ auto spread_chroma(const char* op, const Chroma& chroma, const Shape& y) {
   return leaf<ElementOf<Chroma>>(std::move(plane));
 }
 
-template <class Mix, class Choose, Array Luma, Array U, Array V>
+template <class Mix, Array Luma, Array U, Array V>
 auto mix_yuv(const char* op, const Luma& y, const U& u, const V& v, const ColorOptions& options) {
   const YuvCodes codes(op, options, 8 * sizeof(ElementOf<Luma>));
   const auto [red, green, blue] = luma_weights(options.matrix);
@@ -125,7 +115,7 @@ auto mix_yuv(const char* op, const Luma& y, const U& u, const V& v, const ColorO
   const double v_to_red = 2 * (1 - red) * 255 / codes.chroma_span;
   const double u_to_blue = 2 * (1 - blue) * 255 / codes.chroma_span;
   const auto gains = [op](double r, double g, double b) {
-    return leaf<float>(defer(op, call_as<float, Choose>(op, iota(op, 3), r, g, b)));
+    return leaf<float>(constant_vector<float>(op, std::array{r, g, b}));
   };
   return call_as<float, Mix>(op, unsqueeze(y, -1), spread_chroma(op, u, y.shape()), spread_chroma(op, v, y.shape()),
                              gains(0, -u_to_blue * blue / green, u_to_blue),
@@ -161,7 +151,7 @@ auto yuv_to_rgb(const Luma& y, const U& u, const V& v, const ColorOptions& optio
   constexpr const char* op = "yuv_to_rgb";
   check_chroma(op, "u", y.shape(), u.shape());
   check_chroma(op, "v", y.shape(), v.shape());
-  return mix_yuv<MixYuv, ChooseChannel>(op, y, u, v, options);
+  return mix_yuv<MixYuv>(op, y, u, v, options);
 }
 
 /// `yuv_to_rgb` from `uint8_t` planes shaped H, W and H/2, W/2, 2.
@@ -171,7 +161,7 @@ auto nv12_to_rgb(const Luma& y, const Chroma& uv, const ColorOptions& options = 
   constexpr const char* op = "nv12_to_rgb";
   check_nv12(op, y.shape(), uv.shape());
   const auto pairs = leaf<std::uint8_t>(defer(op, uv));
-  return mix_yuv<ForNv12<MixYuv>, ForNv12<ChooseChannel>>(op, y, select(pairs, -1, 0), select(pairs, -1, 1), options);
+  return mix_yuv<MixNv12>(op, y, select(pairs, -1, 0), select(pairs, -1, 1), options);
 }
 
 /// The 4:2:0 planes of an H, W, 3 image from 0 to 255. `u` and `v` have half the height and width, rounded up, and each

@@ -46,6 +46,20 @@ template <class In>
   store_sums(out, count, [=](auto load) { return compute(Do<Primitive::subtract>{}, load(a), load(b)); });
 }
 
+/// Lane n is lane `order[n]` of `x`, whose lanes have 32 bits.
+template <class V>
+inline V lanes_in_order(V x, V order) {
+#if SINTER_AVX512
+  return bits_as<LaneOf<V>>(
+      _mm512_maskz_permutexvar_epi32(0xFFFF, reinterpret_cast<__m512i>(order), reinterpret_cast<__m512i>(x)));
+#elif SINTER_AVX2
+  return bits_as<LaneOf<V>>(
+      _mm256_permutevar8x32_epi32(reinterpret_cast<__m256i>(x), reinterpret_cast<__m256i>(order)));
+#else
+  return from_highway<V>(hn::TableLookupBytes(to_highway(x), to_highway(order * 0x04040404 + 0x03020100)));
+#endif
+}
+
 /// Running sums of each channel along a row: `sums[i + channels]` is `sums[i] + row[i]`, and the first `channels` are
 /// 0. Both have room for whole registers.
 template <std::same_as<std::int32_t> T>
@@ -59,16 +73,14 @@ template <std::same_as<std::int32_t> T>
   } else if constexpr (is_native<V>) {
     // Within a register, each lane takes in the lane 1, 2, 4, ... pixels before it. Then it takes in the last sum of
     // its channel from the register before.
-    const hn::ScalableTag<T> tag;
-    const auto order_of = [&](auto source_of) {
+    const auto order_of = [](auto source_of) {
       V order{};
       for (int lane = 0; lane < lanes; ++lane) order[lane] = static_cast<T>(source_of(lane));
-      return hn::IndicesFromVec(tag, to_highway(order));
+      return order;
     };
-    const auto permuted = [](V x, auto order) { return from_highway<V>(hn::TableLookupLanes(to_highway(x), order)); };
-    const auto last_of_channel = order_of([&](int lane) { return lanes - channels + lane % channels; });
+    const V last_of_channel = order_of([&](int lane) { return lanes - channels + lane % channels; });
     constexpr int most_rounds = std::countr_zero(unsigned{lanes});
-    std::remove_const_t<decltype(last_of_channel)> earlier[most_rounds];
+    V earlier[most_rounds];
     V has_earlier[most_rounds];
     for (int round = 0; round < most_rounds; ++round) {
       earlier[round] = order_of([&](int lane) { return std::max<Index>(lane - (channels << round), 0); });
@@ -79,9 +91,9 @@ template <std::same_as<std::int32_t> T>
       V x = load_vector<V>(row + i);
 #pragma GCC unroll 4
       for (int round = 0; round < most_rounds; ++round) {
-        if (channels << round < lanes) x = plus(x, permuted(x, earlier[round]) & has_earlier[round]);
+        if (channels << round < lanes) x = plus(x, lanes_in_order(x, earlier[round]) & has_earlier[round]);
       }
-      before = plus(x, permuted(before, last_of_channel));
+      before = plus(x, lanes_in_order(before, last_of_channel));
       store_vector(sums + channels + i, before);
     }
   } else {

@@ -5,6 +5,13 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
+/// `address` itself. Left to g++, each load near it would get an index register of its own, and on Arm none would pair.
+template <class T>
+inline T* address_in_register(T* address) {
+  asm("" : "+r"(address));
+  return address;
+}
+
 /// The weighted sum of `taps` rows, plus `base` unless that is null. Only `base` may be `out` too. The rows are
 /// prefetched `ahead` bytes on, unless that is 0.
 template <class In, class Real>
@@ -12,35 +19,41 @@ template <class In, class Real>
                                               Index count, const std::type_identity_t<Real>* base = nullptr,
                                               Index ahead = 0) {
   // Each tap's pointer and weight are loaded once for several packs.
-  const auto mixed = [&]<std::size_t... Part>(auto load, std::index_sequence<Part...> /*parts*/) {
-    const auto sample = [&](int tap, Index part) { return convert<Real>(load(rows[tap] + part * pack_size)); };
-    std::array sums{compute(Do<Primitive::multiply>{}, sample(0, Part), pack_of(weights[0]))...};
+  const auto mixed = [&]<std::size_t... Part>(Index first, auto load, std::index_sequence<Part...> /*parts*/) {
+    const In* row = address_in_register(rows[0] + first);
+    const auto sample = [&](Index part) { return convert<Real>(load(row + part * pack_size)); };
+    std::array sums{compute(Do<Primitive::multiply>{}, sample(Part), pack_of(weights[0]))...};
     for (int tap = 1; tap < taps; ++tap) {
       const Pack<Real> weight = pack_of(weights[tap]);
-      ((sums[Part] = compute(Do<Primitive::multiply_add>{}, sample(tap, Part), weight, sums[Part])), ...);
+      row = address_in_register(rows[tap] + first);
+      ((sums[Part] = compute(Do<Primitive::multiply_add>{}, sample(Part), weight, sums[Part])), ...);
     }
-    if (base != nullptr) ((sums[Part] = compute(Do<Primitive::add>{}, load(base + Part * pack_size), sums[Part])), ...);
+    if (base != nullptr)
+      ((sums[Part] = compute(Do<Primitive::add>{}, load(base + first + Part * pack_size), sums[Part])), ...);
     return sums;
   };
-  const auto from = [](Index first) { return [first](const auto* row) { return load_pack(row + first); }; };
+  const auto whole = [](const auto* from) { return load_pack(from); };
   constexpr std::index_sequence<0> one_pack;
   if (count < pack_size)
-    return store_first(out, mixed([count](const auto* row) { return load_first(row, count); }, one_pack)[0], count);
+    return store_first(out,
+                       mixed(
+                           0, [count](const auto* row) { return load_first(row, count); }, one_pack)[0],
+                       count);
 
   // A last pack that overlaps is computed first, since it may read `out`.
   const bool is_ragged = count % pack_size != 0;
-  const Pack<Real> last = is_ragged ? mixed(from(count - pack_size), one_pack)[0] : Pack<Real>{};
+  const Pack<Real> last = is_ragged ? mixed(count - pack_size, whole, one_pack)[0] : Pack<Real>{};
   constexpr Index stride = stride_packs * pack_size;
   Index done = 0;
   for (; done + stride <= count; done += stride) {
     for (int tap = 0; prefetches && ahead != 0 && tap < taps; ++tap) {
       for (Index line = 0; line < stride * Index{sizeof(In)}; line += 64) prefetch(rows[tap] + done, ahead + line);
     }
-    const auto sums = mixed(from(done), std::make_index_sequence<stride_packs>{});
+    const auto sums = mixed(done, whole, std::make_index_sequence<stride_packs>{});
 #pragma GCC unroll 4
     for (Index part = 0; part < stride_packs; ++part) store_pack(out + done + part * pack_size, sums[part]);
   }
-  for (; done + pack_size <= count; done += pack_size) store_pack(out + done, mixed(from(done), one_pack)[0]);
+  for (; done + pack_size <= count; done += pack_size) store_pack(out + done, mixed(done, whole, one_pack)[0]);
   if (is_ragged) store_pack(out + count - pack_size, last);
 }
 
@@ -102,9 +115,10 @@ template <Primitive P, class T>
   const auto extremes = [&]<std::size_t... Part>(Index first, std::index_sequence<Part...> /*parts*/) {
     for (int tap = 1; prefetches && ahead != 0 && tap < taps; ++tap)
       (prefetch(rows[tap] + first + Part * lanes, ahead), ...);
-    V best[] = {load_vector<V>(rows[0] + first + Part * lanes)...};
+    const T* row = address_in_register(rows[0] + first);
+    V best[] = {load_vector<V>(row + Part * lanes)...};
     for (int tap = 1; tap < taps; ++tap) {
-      const T* const row = rows[tap] + first;
+      row = address_in_register(rows[tap] + first);
       ((best[Part] = primitive<P>(best[Part], load_vector<V>(row + Part * lanes))), ...);
     }
     (store_vector(out + first + Part * lanes, best[Part]), ...);

@@ -1,6 +1,7 @@
 // The inner loops that read a warp's image at its taps.
 #pragma once
 
+#include <sinter/simd/copies.hpp>
 #include <sinter/simd/gathers.hpp>
 #include <sinter/simd/rows.hpp>
 #include <sinter/simd/warp_taps.hpp>
@@ -88,8 +89,11 @@ class PlaneInterpolator {
     }
     // The next run is likely to go on where this one ends.
     const Index ahead = Index{first_offsets_[to_.count - 1]} - first_offsets_[0];
-    for (Index output = 0; prefetches && to_.fetches && output < to_.count; output += pack_size / 2)
-      prefetch(pixels_.data, first_offsets_[output] + ahead);
+    const Index planes = distance(pixels_.channel) < 64 ? 1 : pixels_.channels;
+    for (Index plane = 0; prefetches && to_.fetches && plane < planes; ++plane) {
+      for (Index output = 0; output < to_.count; output += pack_size / 2)
+        prefetch(pixels_.data, plane * pixels_.channel + first_offsets_[output] + ahead);
+    }
 
     const Index last_pair = fold_lanes(highest, [](auto a, auto b) { return larger(a, b); }) +
                             (Count - 1) * std::max<Index>(pixels_.row, 0) + (Count - 2) * Index{pixels_.column} +
@@ -235,21 +239,32 @@ WarpLoops<Real> interpolating_loops(int taps) {
 
 /// Copies the only tap of each output, which has `Size` bytes a channel. It suits both layouts.
 template <std::size_t Size, class Real>
-void copy_nearest(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows, const TapRows<Real>& columns) {
+[[gnu::flatten]] void copy_nearest(const WarpedRun& run, const Pixels& image, const TapRows<Real>& row_taps,
+                                   const TapRows<Real>& column_taps) {
+  // Copies, which the compiler can keep in registers since no store may change them.
   const Pixels pixels = image;
   const WarpedRun to = run;
-  for (Index output = 0; output < to.count; ++output) {
-    const bool is_outside = to.is_near_edge && rows.weights[output] * columns.weights[output] == 0;
-    const std::byte* const from =
-        is_outside ? to.border_value : pixels.data + pixels.offset(rows.places[output], columns.places[output]);
-    const Index step = is_outside ? 0 : pixels.channel;
-    std::byte* const out = to.data + output * to.pixel;
-    if (step == Size && to.channel == Size) {
-      copy_bytes(out, from, pixels.channels * Index{Size});
-    } else {
-      for (Index channel = 0; channel < pixels.channels; ++channel)
-        __builtin_memcpy(out + channel * to.channel, from + channel * step, Size);
-    }
+  const TapRows<Real> rows = row_taps;
+  const TapRows<Real> columns = column_taps;
+  const auto offset_at = [&](Index output) { return pixels.offset(rows.places[output], columns.places[output]); };
+  const Index ahead = Index{offset_at(to.count - 1)} - offset_at(0);
+  for (Index output = 0; prefetches && to.fetches && output < to.count; output += pack_size / 2)
+    prefetch(pixels.data, offset_at(output) + ahead);
+
+  const Index together = pixels.channel == Size && to.channel == Size ? pixels.channels : 1;
+  for (Index channel = 0; channel < pixels.channels; channel += together) {
+    const std::byte* const from = pixels.data + channel * pixels.channel;
+    std::byte* const out = to.data + channel * to.channel;
+    const auto copy_each = [&](Index bytes) {
+      for (Index output = 0; output < to.count; ++output)
+        copy_bytes(out + output * to.pixel, from + offset_at(output), bytes);
+    };
+    together == 1 ? copy_each(Size) : together == 3 ? copy_each(3 * Size) : copy_each(together * Size);
+  }
+  for (Index output = 0; to.is_near_edge && output < to.count; ++output) {
+    if (rows.weights[output] * columns.weights[output] != 0) continue;
+    for (Index channel = 0; channel < pixels.channels; ++channel)
+      __builtin_memcpy(to.data + output * to.pixel + channel * to.channel, to.border_value, Size);
   }
 }
 
