@@ -20,7 +20,7 @@ class WarpStep final : public Step {
         positions_{&frame.shared(value.inputs[ir::Warp::first_position]),
                    &frame.shared(value.inputs[ir::Warp::first_position + 1])},
         dims_(choose_dims(frame.kernel.values[value.inputs[0]].axes)),
-        image_(*this, value, dims_.channel),
+        image_(*this, value, dims_.channel, dims_.run),
         joins_rows_(image_.in_memory && extents.capacity[dims_.run] < 2 * pack_size && extents.whole[dims_.run] &&
                     dims_.row != no_dim),
         find_(loops.find),

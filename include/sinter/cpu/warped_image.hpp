@@ -19,8 +19,9 @@ class WarpedImage {
   /// What it costs to start on a patch, in elements that could be computed instead.
   static constexpr Index cost_of_patch = 2048;
 
-  /// `channel_dim` is the dim of `warp`'s tile along which outputs share their positions.
-  [[gnu::noinline]] WarpedImage(const Step& warp, const ir::Value& value, int channel_dim)
+  /// `channel_dim` is the dim of `warp`'s tile along which outputs share their positions, and `run_dim` one along which
+  /// they do not.
+  [[gnu::noinline]] WarpedImage(const Step& warp, const ir::Value& value, int channel_dim, int run_dim)
       : warp_(*value.find<ir::Warp>()),
         image_(warp.frame.kernel.values[value.inputs[0]]),
         source_axis_(value.source_axes()->first),
@@ -48,7 +49,13 @@ class WarpedImage {
     frame_ = &warp.frame.nested(inner);
     sink_ = Sink(*frame_, value.inputs[0], inner.axes[0] | inner.axes[1] | inner.axes[2],
                  inner.extents.dense_strides(size_));
-    if (!in_memory) patch_ = allocate(inner.extents);
+    if (in_memory) return;
+    patch_ = allocate(inner.extents);
+    // Its pages are not touched unless positions do prove scattered.
+    inner.extents.set(dims_.row, warp_.sources[0]);
+    inner.extents.set(dims_.column, warp_.sources[1]);
+    if (follows_maps(warp.frame.kernel, value, outer.axes[run_dim]) && inner.extents.size() <= most_whole_bytes / size_)
+      whole_ = allocate(inner.extents);
   }
 
   /// Moves to the image of the element of `warp`'s tile at `place`, of which `channels` are wanted.
@@ -101,7 +108,7 @@ class WarpedImage {
   void note_scattered() {
     const Region all{0, warp_.sources[0], 0, warp_.sources[1]};
     wasted_ += cost_of_patch;
-    if (is_whole_ || wasted_ < cost_of(all) || (whole_.data == nullptr && !make_room_for_whole())) return;
+    if (is_whole_ || wasted_ < cost_of(all) || whole_.data == nullptr) return;
     for (Index top = 0; top < all.rows; top += most(dims_.row)) {
       for (Index left = 0; left < all.columns; left += most(dims_.column)) {
         add_to_whole(
@@ -122,6 +129,8 @@ class WarpedImage {
   /// Loops find pixels by offsets of 32 bits.
   static constexpr Index most_bytes = std::numeric_limits<std::int32_t>::max();
 
+  static constexpr Index most_whole_bytes = Index{1} << 28;
+
   struct Dims {
     int row;
     int column;
@@ -129,6 +138,20 @@ class WarpedImage {
   };
 
   [[nodiscard]] Index most(int dim) const { return frame_->geometry.extents.capacity[dim]; }
+
+  /// Whether the positions of `warp` depend on memory that varies along `axes`. Then neighbouring outputs may read
+  /// anywhere, which those of a matrix or a box do not.
+  static bool follows_maps(const ir::Kernel& kernel, const ir::Value& warp, AxisSet axes) {
+    List<bool> feeds_positions(kernel.values.size());
+    for (const int k : {0, 1}) feeds_positions[warp.inputs[ir::Warp::first_position + k]] = true;
+    for (auto number = std::ssize(kernel.values) - 1; number >= 0; --number) {
+      const ir::Value& value = kernel.values[number];
+      if (!feeds_positions[number] || (value.axes & axes) == 0) continue;
+      if (!value.is<ir::Map>() && !value.is<ir::Iota>()) return true;
+      for (const int input : value.inputs) feeds_positions[input] = true;
+    }
+    return false;
+  }
 
   /// Copies go pixel by pixel anyway.
   [[nodiscard]] bool has_many_channels() const { return most_channels_ >= (warp_.taps == 1 ? 2 : pack_size); }
@@ -150,22 +173,7 @@ class WarpedImage {
             .row = static_cast<std::int32_t>(strides[dims_.row]),
             .column = static_cast<std::int32_t>(strides[dims_.column]),
             .channel = strides[dims_.channel],
-            .channels = patch_.channels,
             .end = data + extents.size() * size_ + Scratch::slack};
-  }
-
-  /// False if there is none, and then patches go on as before.
-  [[gnu::cold]] bool make_room_for_whole() {
-    Extents extents = frame_->geometry.extents;
-    extents.set(dims_.row, warp_.sources[0]);
-    extents.set(dims_.column, warp_.sources[1]);
-    wasted_ = 0;
-    try {
-      if (extents.size() <= most_bytes / size_) whole_ = allocate(extents);
-    } catch (const std::exception&) {
-      return false;
-    }
-    return whole_.data != nullptr;
   }
 
   void compute_at(const Region& patch, Index offset) {
