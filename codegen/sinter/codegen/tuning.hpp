@@ -35,7 +35,7 @@ struct Tuning {
   /// Steps that a work-item takes along a second axis: to fill cache lines in a transpose, and to reuse taps.
   int transpose_steps = 4;
   int steps_sharing_taps = 2;
-  /// Rows of a stencil's output that a work-item takes, and loads each of their taps once for.
+  /// Rows of a stencil's output that a work-item takes, and twice as many if their windows are small and overlap.
   int stencil_rows = 8;
 
   /// The most work-items that a tile has along the unrolled axis.
@@ -53,7 +53,7 @@ inline Tuning default_tuning(const DeviceLimits& device) {
           .items_per_unit = 256,
           .transpose_steps = 1,
           .steps_sharing_taps = 1,
-          .stencil_rows = 4,
+          .stencil_rows = 2,
           .gather_group = 32};
 }
 

@@ -1,6 +1,7 @@
 // From the raw mosaic of a camera's sensor to colour.
 #pragma once
 
+#include <sinter/ops/arithmetic.hpp>
 #include <sinter/ops/logic.hpp>
 #include <sinter/ops/stencils.hpp>
 #include <sinter/ops/symbols.hpp>
@@ -26,7 +27,7 @@ struct ChooseNeighbours {
   static constexpr const char* name = "demosaic";
   auto operator()(auto raw, auto beside, auto upright, auto diagonal, auto of_row, auto of_column, auto channel) const {
     const auto own = cast<float>(raw);
-    const auto green = where(of_row == of_column, (beside + upright) * 0.5, own);
+    const auto green = where(of_row == of_column, multiply_add(beside, 0.5, upright * 0.5), own);
     const auto in_column = of_column == channel;
     const auto other = where(of_row == channel, where(in_column, own, beside), where(in_column, upright, diagonal));
     return where(channel == 1, green, other);

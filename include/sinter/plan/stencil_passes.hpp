@@ -37,6 +37,8 @@ class StencilPasses {
  private:
   /// A window of 7 by 7, whose taps a back end can keep in registers from one row to the next.
   static constexpr Index most_taps_in_one_pass = 49;
+  /// Blocks of a shorter line save less than their pass costs.
+  static constexpr int longest_in_one_pass = 24;
   /// What a tap costs: its place, a load and the combination.
   static constexpr double cost_of_tap = 8;
 
@@ -99,7 +101,7 @@ class StencilPasses {
     const int block = static_cast<int>(std::sqrt(along.size));
     const int blocks = along.size / block;
     const int left_over = along.size % block;
-    if (stencil.is_weighted() || block == 1) return builder_.add(std::move(node));
+    if (stencil.is_weighted() || along.size <= longest_in_one_pass) return builder_.add(std::move(node));
 
     const ir::StencilAxis over_blocks{
         .outputs = along.outputs, .size = blocks, .stride = along.stride, .spacing = block};

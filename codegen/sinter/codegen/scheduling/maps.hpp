@@ -17,7 +17,8 @@ class MapScheduler : SchedulerBase {
       if (traffic_.resamples() || transposed >= 0) set_group_size(tuning_.gather_group);
       choose_vectors(transposed >= 0);
       if (slides_down()) {
-        unroll(traffic_.sharing_rows, tuning_.stencil_rows);
+        const Index rows = Index{tuning_.stencil_rows} * (traffic_.shares_tap_rows ? 2 : 1);
+        unroll(traffic_.stencil_rows, std::min(rows, power_at_least(kernel_.extents[traffic_.stencil_rows])));
       } else if (transposed >= 0) {
         tile(transposed);
       } else {
@@ -42,7 +43,7 @@ class MapScheduler : SchedulerBase {
 
   /// Whether a work-item takes several rows of a stencil's output. They share taps, or else the places of those.
   [[nodiscard]] bool slides_down() const {
-    return traffic_.sharing_rows >= 0 && traffic_.sharing_rows != innermost_ && tuning_.stencil_rows > 1;
+    return traffic_.stencil_rows >= 0 && traffic_.stencil_rows != innermost_ && tuning_.stencil_rows > 1;
   }
 
   /// The axis, other than the innermost, along which a large load is densest; or -1 if all follow the output.
@@ -78,7 +79,7 @@ class MapScheduler : SchedulerBase {
     const bool divides_row = row_length() % width == 0;
     // With many taps, or a transpose into odd rows, neighbouring work-items must touch neighbouring elements.
     if (traffic_.most_taps > few_taps && contains(traffic_.resampled, innermost_)) return;
-    if (contains(traffic_.slid, innermost_)) return;
+    if (contains(traffic_.unvectored, innermost_)) return;
     if (transposes && !resamples && !divides_row) return;
     if (divides_row || (row_length() >= shortest_long_row && (resamples || device_.is_cpu)))
       return vectorize(axis_bit(innermost_), width);

@@ -32,6 +32,7 @@ struct Traffic {
 
   explicit Traffic(const ir::Kernel& kernel) {
     const std::vector<Taken> taken = find_taken(kernel);
+    AxisSet warped = 0;
     for (int number = 0; number < value_count(kernel); ++number) {
       const ir::Value& value = kernel.values[number];
       if (value.is<ir::Load>()) {
@@ -44,11 +45,14 @@ struct Traffic {
         for (const ir::Position& position : value.source_axes()->positions) resampled |= axis_or_none(position.axis);
       } else if (const auto* warp = value.find<ir::Warp>()) {
         most_taps = std::max(most_taps, warp->reads().taps);
-        resampled |= choosing_axes(kernel, value);
+        warped |= choosing_axes(kernel, value);
       } else if (const auto* stencil = value.find<ir::Stencil>()) {
         note_stencil(*stencil, value.source_axes()->positions);
       }
     }
+    resampled |= warped | unvectored;
+    // Lanes share the work on a warp's positions, which pays as long as their taps lie within a few bytes.
+    for (const MemoryOperand& load : operands) unvectored |= load.is_taken && load.element_bytes > 1 ? warped : 0;
     for (const ir::Store& store : kernel.stores) {
       const ir::Affine& at = store.address.at;
       operands.push_back({&at, bytes_of(kernel.values[store.value].type), at.axes(), /*is_store=*/true});
@@ -63,17 +67,21 @@ struct Traffic {
   /// The most taps for one output of any resample, stencil or warp, and the axes along which their outputs lie.
   Index most_taps = 0;
   AxisSet resampled = 0;
-  /// Whether the outputs of a stencil lie along each axis, and an axis along which those of one share taps, or -1.
-  AxisSet slid = 0;
-  int sharing_rows = -1;
+  /// Those of the axes along which lanes would each load by themselves, farther apart than neighbouring work-items do.
+  AxisSet unvectored = 0;
+  /// An axis along which the rows of a stencil's output lie, or -1; and whether those share whole rows of a few taps.
+  int stencil_rows = -1;
+  bool shares_tap_rows = false;
 
  private:
   void note_stencil(const ir::Stencil& stencil, const std::array<ir::Position, 2>& positions) {
     most_taps = std::max(most_taps, stencil.tap_count());
-    for (const ir::Position& position : positions) slid |= axis_or_none(position.axis);
-    resampled |= slid;
-    if (positions[0].axis < max_rank && positions[0].step == 1 && unrolls_taps(stencil, 0))
-      sharing_rows = positions[0].axis;
+    for (const ir::Position& position : positions) unvectored |= axis_or_none(position.axis);
+    if (positions[0].axis >= max_rank || positions[0].step != 1 || !unrolls_taps(stencil, 0)) return;
+    stencil_rows = positions[0].axis;
+    constexpr Index few_taps = 25;
+    shares_tap_rows = stencil.along[0].stride == 1 && std::min(stencil.along[0].size, stencil.along[1].size) > 1 &&
+                      stencil.tap_count() <= few_taps;
   }
 
   /// The axes along which the coordinates vary that a take or a warp is given.
