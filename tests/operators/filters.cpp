@@ -298,6 +298,28 @@ TEST_CASE("window operators nest with each other, resizes and reductions, and ma
   CHECK(matches(x, blurred, pixel_rounding));
 }
 
+TEST_CASE("a turned image is resized and filtered as an upright one is", "[filter][resize]") {
+  const Device device = each_device();
+  const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);
+  const Index turns = GENERATE(1, 3);
+  CAPTURE(device, layout, turns);
+  const Array upright = random_array({3, 70, 90}, 1, 0, 255);
+  const Tensor<float> stored = rot90(upload_image(upright, layout, device), layout, -turns);
+  const auto x = rot90(stored, layout, turns);
+  const ResizeOptions smaller{.height = 31, .width = 52, .sampling = Sampling::top_left};
+  CHECK(matches(resize(x, layout, smaller), arranged(resized(upright, smaller), layout), pixel_rounding));
+  CHECK(matches(box_blur(x, layout, {.size = {3, 4}}), arranged(box_blurred(upright, {3, 4}), layout), pixel_rounding));
+}
+
+TEST_CASE("a chain of filters that each have two readers computes none of them many times", "[filter][explain]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const auto sharpened = [](const auto& x) { return x * 2 - box_blur(x, Layout::nchw, {.size = {3, 3}}); };
+  const Tensor<float> x = uninitialized<float>({3, 2048, 2048}, device);
+  // In one kernel the first blur would be computed eight times.
+  CHECK(explain(sharpened(sharpened(sharpened(sharpened(x))))).kernel_count() >= 2);
+}
+
 TEST_CASE("validate gives the shape of a filtered and pooled image", "[filter][validate]") {
   const Device device = each_device();
   CAPTURE(device);

@@ -34,15 +34,14 @@ class CostModel {
       for (const ir::Edge& input : graph_[fused.node].inputs) count_reader(input);
     }
 
-    // Instructions cost nothing while the output is being written, or a tap is being waited for.
-    const double free_work = written_bytes * target_.cost_of_byte + fuser.window_taps * free_work_per_tap;
-
     // A node is recorded after its inputs.
     for (auto number = std::ssize(fuser.fused) - 1; number >= 0; --number) {
       const FusedNode& fused = fuser.fused[number];
       if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
       const bool shared = readers_inside[number] < graph_.readers(fused.node);
-      if (saving(fused, shared ? 2 : 1) > free_work) return {fused.node, shared ? split::shared : split::repeated};
+      // Instructions that run while the output is being written cost nothing.
+      if (saving(fused, shared ? 2 : 1, fuser.has_stencil_or_warp) > written_bytes * target_.cost_of_byte)
+        return {fused.node, shared ? split::shared : split::repeated};
     }
     return {};
   }
@@ -52,22 +51,26 @@ class CostModel {
   struct Work {
     double instructions = 0;
     double bytes = 0;
+    /// Whether any of it reads several taps.
+    bool has_taps = false;
   };
 
-  /// Enough for a colour conversion and a normalization, which therefore stay under any stencil or warp.
-  static constexpr double free_work_per_tap = 24;
+  /// Stencils and warps wait for their taps, which hides this many instructions. It is enough for a colour conversion
+  /// and a normalization, or for a warp's positions, so those always stay in the kernel.
+  static constexpr double work_hidden_by_a_tap = 32;
 
   /// Work that goes on past this many nodes is taken to be dear, which keeps planning linear.
   static constexpr std::size_t most_nodes_weighed = 64;
 
   /// What keeping a node in memory would save, if `kernels` use it as this one does.
-  [[nodiscard]] double saving(const FusedNode& fused, int kernels) const {
+  [[nodiscard]] double saving(const FusedNode& fused, int kernels, bool waits_for_taps) const {
     const ir::Node& node = graph_[fused.node];
     const auto size = static_cast<double>(element_count(node.shape));
     const double evaluations = kernels * fused.evaluations;
     if (evaluations <= size && fused.gathered_runs == 0) return 0;
     const double streamed = kernels * std::min(fused.evaluations, size);
     const Work work = work_under(fused.node);
+    if (waits_for_taps && !work.has_taps && work.instructions <= work_hidden_by_a_tap) return 0;
     const double fused_cost = evaluations * work.instructions + streamed * work.bytes * target_.cost_of_byte +
                               fused.gathered_runs * target_.cost_of_gathered_run;
     const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
@@ -94,7 +97,10 @@ class CostModel {
         continue;
       }
       const double per_element = weight / static_cast<double>(element_count(node.shape));
-      const bool reduces = std::holds_alternative<ir::ReadsAlongAxes>(ir::reading_of(node.operation));
+      const ir::Reading reading = ir::reading_of(node.operation);
+      const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
+      work.has_taps |= gather != nullptr && gather->taps > 1;
+      const bool reduces = std::holds_alternative<ir::ReadsAlongAxes>(reading);
       const double steps = reduces ? per_element * static_cast<double>(node.inputs[0].size()) : weight;
       work.instructions += steps * static_cast<double>(ir::cost_of(node.operation));
       for (const ir::Edge& input : node.inputs) {

@@ -68,8 +68,7 @@ class Fuser {
   List<Read> reads;
   List<FusedNode> fused;
   int operands = 0;
-  /// How many taps the kernel's stencils and warps read.
-  double window_taps = 0;
+  bool has_stencil_or_warp = false;
   /// Whether a node that had been fused is now kept in memory.
   bool changed_mind = false;
 
@@ -217,8 +216,7 @@ class Fuser {
     const std::span<const ir::Edge> edges(node.inputs);
     const std::span<const ir::Edge> gathered = edges.first(edges.size() - reading.coordinate_inputs);
     const Scope outer = scope_;
-    if (reading.how == ir::Gathering::sliding || reading.how == ir::Gathering::warped)
-      window_taps += evaluations_of(node, at) * static_cast<double>(reading.taps);
+    has_stencil_or_warp |= reading.how == ir::Gathering::sliding || reading.how == ir::Gathering::warped;
     List<int> inputs;
     for (const ir::Edge& input : gathered) {
       scope_ = scope_under(reading, node, evaluations_of(node, at), input);
