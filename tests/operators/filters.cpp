@@ -298,6 +298,19 @@ TEST_CASE("window operators nest with each other, resizes and reductions, and ma
   CHECK(matches(x, blurred, pixel_rounding));
 }
 
+TEST_CASE("windows agree where rows are too long for one tile", "[filter]") {
+  const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);
+  const Border border = GENERATE(Border::wrap, Border::symmetric);
+  // Only the CPU has tiles.
+  const Device device = Device::cpu();
+  CAPTURE(layout, border);
+  const Array a = random_pixels<std::uint8_t>({2, 20, layout == Layout::nchw ? 70'000 : 35'000}, 1);
+  const auto x = upload_image<std::uint8_t>(a, layout, device);
+  const Array expected = arranged(box_blurred(a, {9, 4}, {.border = border}), layout);
+  CHECK(matches_as<std::uint8_t>(box_blur(x, layout, {.size = {9, 4}, .border = border}), expected));
+  CHECK(matches(box_blur(cast<float>(x), layout, {.size = {9, 4}, .border = border}), expected, pixel_rounding));
+}
+
 TEST_CASE("a turned image is resized and filtered as an upright one is", "[filter][resize]") {
   const Device device = each_device();
   const Layout layout = GENERATE(Layout::nchw, Layout::nhwc);

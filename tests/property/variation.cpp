@@ -96,10 +96,6 @@ void check_outline(const detail::opencl::CompiledKernel& compiled) {
   codegen::Outline with_sizes(compiled.scheduled);
   with_sizes.kernel = compiled.scheduled.kernel;
   with_sizes.schedule = compiled.scheduled.schedule;
-  for (ir::Value& value : with_sizes.kernel.values) {
-    // A stencil's stand-ins tell its emitter which taps to write out, so they have to stay.
-    if (auto* stencil = std::get_if<ir::Stencil>(&value.operation)) codegen::erase_sizes(*stencil);
-  }
   for (int launch = 0; const auto& [source, program] : compiled.launches) {
     if (codegen::emit(with_sizes, launch++).text != source.text)
       throw std::logic_error("the source of a kernel depends on more than its outline");

@@ -10,7 +10,33 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
+/// How far the windows of a stencil pass the edges of its image.
 enum class Overhang : std::uint8_t { none, shorter_than_image, any };
+
+/// All that the source depends on of a stencil's windows along one axis.
+struct WindowFacts {
+  /// The taps, if they are written out; 0 for a loop.
+  int unrolled_taps = 0;
+  /// The stride, if it is 1 or lets written-out windows share taps; otherwise 0.
+  int stride = 0;
+  bool is_spaced = false;
+  /// Whether a plain sum of the taps could drift.
+  bool is_long = false;
+  Overhang overhang = Overhang::none;
+
+  friend bool operator==(const WindowFacts&, const WindowFacts&) = default;
+};
+
+inline WindowFacts window_facts(const ir::Stencil& stencil, int k) {
+  const ir::StencilAxis& along = stencil.along[k];
+  WindowFacts facts{.unrolled_taps = unrolls_taps(stencil, k) ? along.size : 0,
+                    .is_spaced = along.spacing != 1,
+                    .is_long = along.size > ir::most_plain_taps};
+  if (along.stride == 1 || along.stride < facts.unrolled_taps) facts.stride = along.stride;
+  if (along.overhang() > 0)
+    facts.overhang = along.overhang() < along.sources ? Overhang::shorter_than_image : Overhang::any;
+  return facts;
+}
 
 /// How the vectors of a schedule fall on one value or store.
 struct VectorFit {
@@ -24,8 +50,8 @@ struct VectorFit {
   std::array<bool, 2> aligned_tables{};
   /// Of a concat: whether every vector lies within one input, and starts at a multiple of its width there.
   bool within_inputs = false;
-  /// Of a stencil, for each axis: how far its windows pass the edges of the image.
-  std::array<Overhang, 2> overhangs{};
+  /// Of a stencil, for each axis.
+  std::array<WindowFacts, 2> windows{};
 
   friend bool operator==(const VectorFit&, const VectorFit&) = default;
 };
@@ -67,11 +93,7 @@ inline VectorFit fit_of(const ScheduledKernel& scheduled, const ir::Value& value
     for (const int k : {0, 1})
       fit.aligned_tables[k] = schedule.uses_alignment && starts_whole(k) && is_whole(resample->taps[k].outputs);
   } else if (const auto* stencil = value.find<ir::Stencil>()) {
-    for (const int k : {0, 1}) {
-      const ir::StencilAxis& along = stencil->along[k];
-      if (along.overhang() > 0)
-        fit.overhangs[k] = along.overhang() < along.sources ? Overhang::shorter_than_image : Overhang::any;
-    }
+    fit.windows = {window_facts(*stencil, 0), window_facts(*stencil, 1)};
   } else if (value.is<ir::Concat>()) {
     fit.within_inputs = !schedule.short_vectors && starts_whole(0) &&
                         std::all_of(gather->input_extents.begin(), gather->input_extents.end(), is_whole);
@@ -101,19 +123,6 @@ inline void erase_sizes(ir::TapsOutline& taps) {
   if (!taps.fixed_count) taps.count = std::clamp(taps.count, ir::most_plain_taps, ir::most_plain_taps + 1);
 }
 
-/// The size and the stride stay where the taps are written out. The size of a loop is 0, or -1 if its sum could drift.
-inline void erase_sizes(ir::Stencil& stencil) {
-  const std::array unrolled{unrolls_taps(stencil, 0), unrolls_taps(stencil, 1)};
-  for (const int k : {0, 1}) {
-    ir::StencilAxis& along = stencil.along[k];
-    along = {.size = unrolled[k]                        ? along.size
-                     : along.size > ir::most_plain_taps ? -1
-                                                        : 0,
-             .stride = along.stride == 1 || (unrolled[k] && along.stride < along.size) ? along.stride : 0,
-             .spacing = along.spacing == 1 ? 1 : 0};
-  }
-}
-
 /// A kind that is not named here stays whole, which is always safe.
 inline void erase_sizes(ir::Value& value) {
   value.attachment = -1;
@@ -124,7 +133,7 @@ inline void erase_sizes(ir::Value& value) {
                        [](ir::Resample& resample) {
                          for (ir::TapsOutline& taps : resample.taps) erase_sizes(taps);
                        },
-                       [](ir::LoadTable& load) { load.table = {}; }, [](ir::Stencil& stencil) { erase_sizes(stencil); },
+                       [](ir::LoadTable& load) { load.table = {}; }, [](ir::Stencil& stencil) { stencil.along = {}; },
                        [](ir::Warp& warp) { warp.sources = {}; }, [](auto& /*kind*/) {}},
              value.operation);
 }

@@ -57,8 +57,9 @@ class Tiling {
     if (geometry.from_memory && transposed_ >= 0) note_large_transpose();
     if (kernel.reduced != 0) note_reduction();
     for (const ir::Value& value : kernel.values) {
-      if (value.is<ir::Resample>()) note_rows(value, 1);
-      if (const auto* stencil = value.find<ir::Stencil>()) note_rows(value, stencil->along[0].size);
+      if (value.is<ir::Resample>()) note_rows(value, {1, 1});
+      if (const auto* stencil = value.find<ir::Stencil>())
+        note_rows(value, {stencil->along[0].size, stencil->along[1].size});
       if (value.is<ir::Warp>()) note_warp(value);
     }
     fill_dims();
@@ -139,8 +140,8 @@ class Tiling {
   }
 
   /// Source rows are reused only from one whole output row to the next. Where a tile cannot hold whole rows, it starts
-  /// afresh with `window_rows` of the source, and should be several times as tall.
-  void note_rows(const ir::Value& filter, Index window_rows) {
+  /// afresh with a whole `window` of the source, and should be larger than that both ways.
+  void note_rows(const ir::Value& filter, const std::array<Index, 2>& window) {
     int axis = filter.source_axes()->positions[0].axis;
     for (const ir::Value& value : kernel_.values) {
       const ir::SourceAxes* const gather = value.source_axes();
@@ -150,7 +151,10 @@ class Tiling {
     Index row = kernel_.count(~first_axes(axis + 1));
     for (int outer = 0; outer < axis; ++outer) row *= std::clamp<Index>(least_[outer], 1, kernel_.extents[outer]);
     budget_ = std::clamp(row, std::min(budget_, tuning::streamed_tile), tuning::streamed_tile);
-    if (row > budget_) least_[axis] = std::max({least_[axis], tuning::image_block, 2 * window_rows});
+    if (row <= budget_) return;
+    least_[axis] = std::max({least_[axis], tuning::image_block, 2 * window[0]});
+    const int columns = filter.source_axes()->positions[1].axis;
+    if (window[1] > 1 && columns >= 0 && columns <= last_) least_[columns] = std::max(least_[columns], 4 * window[1]);
   }
 
   /// A block of outputs reads pixels that lie together however the image is turned, and its channels share their taps.

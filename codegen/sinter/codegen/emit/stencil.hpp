@@ -12,18 +12,18 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 
 class StencilWindow {
  public:
-  /// `stencil` has the stand-ins of outline.hpp for its sizes.
   StencilWindow(Values& values, int number, const ir::Stencil& stencil, Point& point)
       : values_(values),
         out_(values.out),
         stencil_(stencil),
+        windows_(values.fits[number].windows),
         number_(number),
         type_(computed(values.kernel.values[number].type)),
         point_(point) {}
 
   Term emit() {
     // The columns are the same for every row, so any loop over the rows comes after them.
-    for (int tap = 0; tap < stencil_.along[1].size; ++tap) static_cast<void>(tap_at(1, whole(tap)));
+    for (int tap = 0; tap < windows_[1].unrolled_taps; ++tap) static_cast<void>(tap_at(1, whole(tap)));
     const bool is_separable = stencil_.combination == ir::Combination::separable_weights;
     return combine(0, [&](Term row_number) {
       const Tap row = tap_at(0, row_number);
@@ -56,7 +56,7 @@ class StencilWindow {
 
   /// Where tap `number` is along axis `k`, before any border applies.
   [[nodiscard]] Term unbounded_place(int k, Term number) const {
-    const ir::StencilAxis& along = stencil_.along[k];
+    const WindowFacts& along = windows_[k];
     const ir::Position& position = values_.kernel.values[number_].source_axes()->positions[k];
     const Term stride = along.stride > 0 ? whole(along.stride) : argument(What::window_stride, k);
     const auto start_of = [&](const Location& at) {
@@ -64,9 +64,9 @@ class StencilWindow {
       return named("i", output * stride - argument(What::window_before, k));
     };
     const bool shares_taps = position.axis >= 0 && position.axis == values_.scheduled.unrolled_axis() &&
-                             position.step == 1 && along.size > 0 && along.stride > 0 && along.spacing == 1 &&
+                             position.step == 1 && along.unrolled_taps > 0 && along.stride > 0 && !along.is_spaced &&
                              point_.first_unrolled;
-    if (!shares_taps) return start_of(point_) + (along.spacing == 1 ? number : number * argument(What::tap_spacing, k));
+    if (!shares_taps) return start_of(point_) + (along.is_spaced ? number * argument(What::tap_spacing, k) : number);
     const auto first_step = point_along(position.axis, {point_.first_unrolled}, point_);
     return start_of(*first_step) + whole(point_.unrolled * along.stride + literal_value(number));
   }
@@ -78,7 +78,7 @@ class StencilWindow {
   [[nodiscard]] Tap tap_at(int k, Term number) const {
     const Term wanted = unbounded_place(k, number);
     const Term extent = argument(What::sources, k);
-    const Overhang overhang = values_.fits[number_].overhangs[k];
+    const Overhang overhang = windows_[k].overhang;
     if (overhang == Overhang::none) {
       const bool may_pass_end =
           values_.kernel.values[number_].source_axes()->positions[k].axis == values_.scheduled.unrolled_axis();
@@ -111,7 +111,7 @@ class StencilWindow {
   /// Combines what `tap_numbered` gives for each tap along axis `k`.
   template <class TapNumbered>
   Term combine(int k, const TapNumbered& tap_numbered) {
-    const int size = stencil_.along[k].size;
+    const int size = windows_[k].unrolled_taps;
     if (size > 0) {
       Term total;
       for (int tap = 0; tap < size; ++tap) total = merged(total, tap_numbered(whole(tap)));
@@ -119,7 +119,7 @@ class StencilWindow {
     }
     const int width = values_.width_of(number_, point_);
     const auto begin_taps = [&] { return begin_range("tap", whole(0), argument(What::taps, k), whole(1)); };
-    if (size < 0 && stencil_.merges() == Primitive::add) {
+    if (windows_[k].is_long && is_float(type_) && stencil_.merges() == Primitive::add) {
       RunningSum sum(out_, type_, width);
       sum.add(broadcast(merged({}, tap_numbered(begin_taps())), width));
       out_.end();
@@ -143,6 +143,7 @@ class StencilWindow {
   Values& values_;
   Builder& out_;
   const ir::Stencil& stencil_;
+  const std::array<WindowFacts, 2>& windows_;
   int number_;
   LaneType type_;
   Point& point_;
