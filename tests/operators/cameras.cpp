@@ -143,8 +143,6 @@ TEST_CASE("rgb_to_gray is BT.601 luma on one channel", "[gray]") {
   const Array expected = arranged(reduced(a, {1}, true, luma), layout);
   CHECK(matches_as<float>(rgb_to_gray(upload_image(a, layout, device), layout), expected));
   CHECK(matches_as<std::uint8_t>(rgb_to_gray(upload_image<std::uint8_t>(a, layout, device), layout), expected));
-  const Array with_alpha = padded(a, 1, 0, 1, Border::constant, not_a_number);
-  CHECK(matches_as<float>(rgb_to_gray(upload_image(with_alpha, layout, device), layout), expected));
 }
 
 /// [N, 3, H, W] from `raw` [N, H, W]: a site's own colour, or else the mean of its neighbours that have the colour.
@@ -211,9 +209,9 @@ TEST_CASE("colour conversions refuse what does not fit", "[yuv][gray][demosaic][
       {"rgb_to_yuv", "bits is 10"}));
   CHECK(throws<ShapeError>(
       [&] {
-        return rgb_to_gray(of_shape({5, 6, 3}), Layout::nchw);
+        return rgb_to_gray(of_shape({4, 6, 3}), Layout::nchw);
       },
-      {"rgb_to_gray", "5 channels"}));
+      {"rgb_to_gray", "4 channels", "alpha"}));
   CHECK(throws<ShapeError>([&] { return rgb_to_gray(of_shape({6, 3}), Layout::nhwc); }, {"rgb_to_gray", "[6, 3]"}));
   CHECK(throws<ShapeError>(
       [&] {

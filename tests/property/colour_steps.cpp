@@ -22,11 +22,11 @@ std::string describe(const ColorOptions& options) {
          (options.range == ColorRange::limited ? ", limited" : ", full");
 }
 
-/// `x` cut or extended to three channels along `axis`, which is not empty. A fourth is left, as alpha.
+/// `x` cut or extended to three channels along `axis`, which is not empty.
 const Term& as_rgb(Graph& graph, const Term& x, int axis) {
   const Index channels = x.shape()[axis];
   if (channels < 3) return padded(graph, x, axis, 0, 3 - channels, Border::wrap);
-  if (channels <= 4) return x;
+  if (channels == 3) return x;
   Shape shape = x.shape();
   shape[axis] = 3;
   return graph.add(slice_window("slice", *x.window, axis, 0, 3, 1),

@@ -123,7 +123,7 @@ auto mix_yuv(const char* op, const Luma& y, const U& u, const V& v, const ColorO
                              codes.grey);
 }
 
-/// The sum of the first three channels times `weights`, plus `offset`, on one channel.
+/// The sum of the three channels times `weights`, plus `offset`, on one channel.
 template <class Real, Array X>
 auto weigh_channels(const char* op, const X& x, int axis, const std::array<double, 3>& weights, double offset) {
   const auto pixels = leaf_like<X>(hold(op, x));
@@ -135,8 +135,8 @@ auto weigh_channels(const char* op, const X& x, int axis, const std::array<doubl
 inline int checked_rgb_axis(const char* op, const Shape& shape, Layout layout) {
   row_axis(op, shape, layout);
   const int axis = channel_axis_from_end(layout);
-  if (shape[axis] != 3 && shape[axis] != 4)
-    fail<ShapeError>(op, "image {} has {} channels, but needs 3, or 4 with alpha last", shape, shape[axis]);
+  if (shape[axis] != 3)
+    fail<ShapeError>(op, "image {} has {} channels, but needs 3; use slice to leave out alpha", shape, shape[axis]);
   return axis;
 }
 
@@ -198,7 +198,7 @@ auto rgb_to_yuv(const X& rgb, const ColorOptions& options = {}) {
   return YuvPlanes<decltype(y), decltype(chroma(0))>{std::move(y), chroma(2), chroma(0)};
 }
 
-/// BT.601's luma, 0.299 R + 0.587 G + 0.114 B, on one channel and in the type of `x`. A fourth channel is ignored.
+/// BT.601's luma, 0.299 R + 0.587 G + 0.114 B, on one channel and in the type of `x`.
 template <detail::Array X>
 auto rgb_to_gray(const X& x, Layout layout) {
   using namespace detail;
