@@ -324,6 +324,15 @@ TEST_CASE("a turned image is resized and filtered as an upright one is", "[filte
   CHECK(matches(box_blur(x, layout, {.size = {3, 4}}), arranged(box_blurred(upright, {3, 4}), layout), pixel_rounding));
 }
 
+TEST_CASE("windows over branches do not make a kernel that takes minutes to compile", "[filter][explain]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const auto framed = [](const auto& x) { return pad(pad(x, 1, 2, 2, Border::wrap), 2, 2, 2, Border::wrap); };
+  const auto boxed = [](const auto& x) { return box_blur(x, Layout::nchw, {.size = {3, 3}}); };
+  const std::string source = explain(boxed(framed(boxed(framed(zeros<float>({1, 20, 20}, device)))))).source();
+  CHECK(std::count(source.begin(), source.end(), '\n') < 3000);
+}
+
 TEST_CASE("a chain of filters that each have two readers computes none of them many times", "[filter][explain]") {
   const Device device = each_device();
   CAPTURE(device);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <sinter/codegen/geometry.hpp>
+#include <sinter/codegen/text_size.hpp>
 #include <sinter/ir/words.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -27,9 +28,8 @@ struct WindowFacts {
   friend bool operator==(const WindowFacts&, const WindowFacts&) = default;
 };
 
-inline WindowFacts window_facts(const ir::Stencil& stencil, int k) {
-  const ir::StencilAxis& along = stencil.along[k];
-  WindowFacts facts{.unrolled_taps = unrolls_taps(stencil, k) ? along.size : 0,
+inline WindowFacts window_facts(const ir::StencilAxis& along, bool unrolls) {
+  WindowFacts facts{.unrolled_taps = unrolls ? along.size : 0,
                     .is_spaced = along.spacing != 1,
                     .is_long = along.size > ir::most_plain_taps};
   if (along.stride == 1 || along.stride < facts.unrolled_taps) facts.stride = along.stride;
@@ -93,7 +93,8 @@ inline VectorFit fit_of(const ScheduledKernel& scheduled, const ir::Value& value
     for (const int k : {0, 1})
       fit.aligned_tables[k] = schedule.uses_alignment && starts_whole(k) && is_whole(resample->taps[k].outputs);
   } else if (const auto* stencil = value.find<ir::Stencil>()) {
-    fit.windows = {window_facts(*stencil, 0), window_facts(*stencil, 1)};
+    const TextSizes sizes(scheduled.kernel);
+    for (const int k : {0, 1}) fit.windows[k] = window_facts(stencil->along[k], sizes.unrolls_taps(value, k));
   } else if (value.is<ir::Concat>()) {
     fit.within_inputs = !schedule.short_vectors && starts_whole(0) &&
                         std::all_of(gather->input_extents.begin(), gather->input_extents.end(), is_whole);

@@ -76,14 +76,6 @@ inline bool is_aligned(const ir::Affine& at, AxisSet axes, Index width) {
 /// How many taps of each output are read.
 inline Index taps_read(const ir::TapsOutline& taps) { return taps.exact ? 1 : taps.count; }
 
-/// Whether the taps along the rows (0) or the columns (1) of a stencil are written out, and not gone over in a loop.
-inline bool unrolls_taps(const ir::Stencil& stencil, int k) {
-  constexpr int longest_side = 32;
-  constexpr Index most_taps = 64;
-  return stencil.along[k].size <= longest_side && (k == 1 || stencil.tap_count() <= most_taps) &&
-         stencil.along[1].size <= longest_side;
-}
-
 /// For each value, how many reductions must finish, one after another, to have it.
 inline std::vector<int> levels_of(const ir::Kernel& kernel) {
   std::vector<int> levels;

@@ -88,7 +88,7 @@ class MapScheduler : SchedulerBase {
   }
 
   void unroll(int axis, Index steps) {
-    schedule_.along = {.axes = axis_bit(axis), .registers = static_cast<int>(steps)};
+    schedule_.along = {.axes = axis_bit(axis), .registers = static_cast<int>(std::min(steps, traffic_.most_copies))};
     schedule_.across.axes &= ~axis_bit(axis);
   }
 

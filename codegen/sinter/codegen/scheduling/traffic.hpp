@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <sinter/codegen/geometry.hpp>
+#include <sinter/codegen/text_size.hpp>
 #include <sinter/codegen/tuning.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -32,6 +33,7 @@ struct Traffic {
 
   explicit Traffic(const ir::Kernel& kernel) {
     const std::vector<Taken> taken = find_taken(kernel);
+    const TextSizes sizes(kernel);
     AxisSet warped = 0;
     for (int number = 0; number < value_count(kernel); ++number) {
       const ir::Value& value = kernel.values[number];
@@ -47,10 +49,11 @@ struct Traffic {
         most_taps = std::max(most_taps, warp->reads().taps);
         warped |= choosing_axes(kernel, value);
       } else if (const auto* stencil = value.find<ir::Stencil>()) {
-        note_stencil(*stencil, value.source_axes()->positions);
+        note_stencil(*stencil, value.source_axes()->positions, sizes.unrolls_taps(value, 0));
       }
     }
     resampled |= warped | unvectored;
+    if (resamples()) most_copies = sizes.most_copies();
     // Lanes share the work on a warp's positions, which pays as long as their taps lie within a few bytes.
     for (const MemoryOperand& load : operands) unvectored |= load.is_taken && load.element_bytes > 1 ? warped : 0;
     for (const ir::Store& store : kernel.stores) {
@@ -69,15 +72,17 @@ struct Traffic {
   AxisSet resampled = 0;
   /// Those of the axes along which lanes would each load by themselves, farther apart than neighbouring work-items do.
   AxisSet unvectored = 0;
+  /// Of the steps, and of the lanes, that a work-item takes: as many as leave the source short enough.
+  Index most_copies = std::numeric_limits<Index>::max();
   /// An axis along which the rows of a stencil's output lie, or -1; and whether those share whole rows of a few taps.
   int stencil_rows = -1;
   bool shares_tap_rows = false;
 
  private:
-  void note_stencil(const ir::Stencil& stencil, const std::array<ir::Position, 2>& positions) {
+  void note_stencil(const ir::Stencil& stencil, const std::array<ir::Position, 2>& positions, bool unrolls_rows) {
     most_taps = std::max(most_taps, stencil.tap_count());
     for (const ir::Position& position : positions) unvectored |= axis_or_none(position.axis);
-    if (positions[0].axis >= max_rank || positions[0].step != 1 || !unrolls_taps(stencil, 0)) return;
+    if (positions[0].axis >= max_rank || positions[0].step != 1 || !unrolls_rows) return;
     stencil_rows = positions[0].axis;
     constexpr Index few_taps = 25;
     shares_tap_rows = stencil.along[0].stride == 1 && std::min(stencil.along[0].size, stencil.along[1].size) > 1 &&
@@ -160,7 +165,7 @@ class SchedulerBase {
       if (schedule_.uses_alignment && !is_aligned(*operand.at, axes, full_width))
         most = std::min(most, most_unaligned_lanes);
     }
-    return std::clamp<Index>(tuning_.vector_bytes / widest, 1, most);
+    return std::clamp<Index>(tuning_.vector_bytes / widest, 1, std::min(most, traffic_.most_copies));
   }
 
   /// Without a call, work-items take single elements.

@@ -1,0 +1,72 @@
+// Estimates how long the source of each value is, so that no kernel takes minutes to compile.
+//
+// A gather writes its input out once for each tap, and a schedule writes the whole out once for each step. Those
+// multiply: 16 rows of a 5 by 5 blur of a padded image would be 400 copies of the branches of the padding.
+#pragma once
+
+#include <sinter/codegen/survey.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+/// Sizes are in statements, before equal ones are merged.
+class TextSizes {
+ public:
+  explicit TextSizes(const ir::Kernel& kernel) : kernel_(kernel) {
+    constexpr Index far_too_long = Index{1} << 24;
+    for (const ir::Value& value : kernel.values) sizes_.push_back(std::min(size_of(value), far_too_long));
+  }
+
+  /// Whether the taps along the rows (0) or the columns (1) of a stencil are written out, and not gone over in a loop.
+  [[nodiscard]] bool unrolls_taps(const ir::Value& value, int k) const {
+    constexpr int longest_side = 32;
+    constexpr Index most_taps = 64;
+    const ir::Stencil& stencil = *value.find<ir::Stencil>();
+    const Index taps = k == 1 ? stencil.along[1].size : stencil.tap_count();
+    const bool is_few = stencil.along[k].size <= longest_side && taps <= most_taps;
+    return taps == 1 || (is_few && taps * one_tap(value) <= longest_window && (k == 1 || unrolls_taps(value, 1)));
+  }
+
+  /// How many steps or lanes a work-item can afford: a power of two.
+  [[nodiscard]] Index most_copies() const {
+    Index total = 1;
+    for (const ir::Store& store : kernel_.stores) total += sizes_[store.value];
+    return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(longest_kernel / total, 1))));
+  }
+
+ private:
+  static constexpr Index longest_window = 2048;
+  static constexpr Index longest_kernel = 8192;
+  /// An address and its load; and what places a tap and combines it.
+  static constexpr Index access = 3;
+  /// A branch or a loop is never merged with another, and costs a compiler far more than its length.
+  static constexpr Index block = 64;
+  static constexpr Index taps_of_warp = 60;
+
+  [[nodiscard]] Index of_inputs(const ir::Value& value) const {
+    Index total = 0;
+    for (const int input : value.inputs) total += sizes_[input];
+    return total;
+  }
+  [[nodiscard]] Index one_tap(const ir::Value& gather) const { return of_inputs(gather) + access; }
+
+  [[nodiscard]] Index size_of(const ir::Value& value) const {
+    const auto along_both_axes = [&](auto unrolled_taps) {
+      Index size = one_tap(value);
+      for (const int k : {1, 0}) size = unrolled_taps(k) > 0 ? size * unrolled_taps(k) : size + block;
+      return size;
+    };
+    if (const auto* stencil = value.find<ir::Stencil>())
+      return along_both_axes([&](int k) { return unrolls_taps(value, k) ? stencil->along[k].size : 0; });
+    if (const auto* resample = value.find<ir::Resample>())
+      return along_both_axes([&](int k) { return resample->taps[k].fixed_count ? taps_read(resample->taps[k]) : 0; });
+    if (const auto* warp = value.find<ir::Warp>())
+      return taps_of_warp + of_inputs(value) + (warp->reads().taps - 1) * (sizes_[value.inputs[0]] + access);
+    if (const auto* map = value.find<ir::Map>()) return of_inputs(value) + std::ssize(map->formula.instructions());
+    return of_inputs(value) + (value.is<ir::Concat>() ? block * std::ssize(value.inputs) : access);
+  }
+
+  const ir::Kernel& kernel_;
+  std::vector<Index> sizes_;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen
