@@ -222,7 +222,9 @@ def demosaic(raw: Tensor) -> Tensor:
     red_row = torch.arange(raw.shape[1], device=raw.device)[:, None] % 2 == 0
     red_column = torch.arange(raw.shape[2], device=raw.device) % 2 == 0
     red = torch.where(red_row, centre.where(red_column, horizontal), vertical.where(red_column, diagonal))
-    green = torch.where(red_row == red_column, (vertical + horizontal) / 2, centre)
+    # Inductor cannot compile a comparison of the two masks.
+    around = (vertical + horizontal) / 2
+    green = torch.where(red_row, around.where(red_column, centre), centre.where(red_column, around))
     blue = torch.where(red_row, diagonal.where(red_column, vertical), horizontal.where(red_column, centre))
     return torch.stack((red, green, blue), 1)
 
