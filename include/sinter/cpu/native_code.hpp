@@ -12,6 +12,15 @@
 
 namespace sinter::inline SINTER_ABI::detail {
 
+/// The code that makes a `Made`.
+template <std::derived_from<cpu::Step> Made>
+struct CodeForStep {
+  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
+    return frame.scratch.make<Made>(frame, value, target);
+  }
+  static constexpr cpu::StepCode code{{}, make};
+};
+
 /// The loop that computes `Tree` and stores it as `Out`, whose compute type is the tree's.
 template <class Out, class Tree>
 struct CodeFor<ir::Map, Out, Tree> {
@@ -37,22 +46,8 @@ struct CodeFor<ir::Resample, Narrowest, Real> {
 
 /// Without weights: the step that picks elements of any type.
 template <std::same_as<ir::Resample> Kind>
-struct CodeFor<Kind> {
-  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
-    using Byte = std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>;
-    return frame.scratch.make<cpu::NearestStep<cpu::RowPicker<Byte>>>(frame, value, target);
-  }
-  static constexpr cpu::StepCode code{{}, make};
-};
-
-/// The code that makes a `Made`.
-template <std::derived_from<cpu::Step> Made>
-struct CodeForStep {
-  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
-    return frame.scratch.make<Made>(frame, value, target);
-  }
-  static constexpr cpu::StepCode code{{}, make};
-};
+struct CodeFor<Kind>
+    : CodeForStep<cpu::NearestStep<cpu::RowPicker<std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>>>> {};
 
 /// The step that combines windows of `Pixel` to `Result`. Sums with and without weights share theirs.
 template <ir::Combination How, class Pixel, class Result>

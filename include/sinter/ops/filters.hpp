@@ -107,8 +107,7 @@ auto filter2d(const X& x, Layout layout, const Weights& kernel, const FilterOpti
   const Sliding windows(op, x.shape(), layout, {kernel.shape()[-2], kernel.shape()[-1]});
   const Operand weights = move_axis(op, *with_rank(op, defer(op, convert<RealFor<X>>(op, kernel)), 3), -3, -1);
   return as_pixels<X>(
-      op, windows.sum<ir::Combination::weights>(x, options.border, options.border_value,
-                                                {windows.laid_out(*weights, weights->shape, weights->strides)}));
+      op, windows.sum<ir::Combination::weights>(x, options.border, options.border_value, {windows.laid_out(weights)}));
 }
 
 /// `filter2d` with the outer product of two vectors.

@@ -27,7 +27,6 @@ struct Sliding {
                           size.height, size.width, max_window_size);
     }
     if (element_count(shape) != 0) check_image_size(op, shape[axis], shape[axis + 1]);
-    image = shape;
     for (int k = 0; const Index taps : {size.height, size.width}) {
       const auto extent = static_cast<int>(std::min(shape[axis + k], max_resize_extent));
       along[k++] = {
@@ -36,7 +35,7 @@ struct Sliding {
     result = shape;
   }
 
-  /// The sum of each window, in `RealFor<X>`. `weights` are what `how` needs.
+  /// The sum of each window, in `RealFor<X>`. `weights` are what `How` needs.
   template <ir::Combination How, Array X>
   [[nodiscard]] auto sum(const X& x, Border border, double border_value,
                          std::initializer_list<Operand> weights = {}) const {
@@ -72,9 +71,8 @@ struct Sliding {
   }
 
   /// `weights`, whose axes are rows, columns and then channels, with its axes in the order of the image.
-  [[nodiscard]] Operand laid_out(const Window& weights, const Shape& shape, const Strides& strides) const {
-    const Operand interleaved = rewindowed(weights, 0, shape, strides);
-    return axis == image.rank() - 3 ? interleaved : move_axis(op, *interleaved, -1, -3);
+  [[nodiscard]] Operand laid_out(const Operand& weights) const {
+    return axis == result.rank() - 3 ? weights : move_axis(op, *weights, -1, -3);
   }
 
   /// A vector of weights along the rows (0) or the columns (1).
@@ -83,12 +81,11 @@ struct Sliding {
     Strides strides{0, 0, 0};
     shape[k] = weights->shape[0];
     strides[k] = weights->strides[0];
-    return laid_out(*weights, shape, strides);
+    return laid_out(rewindowed(*weights, 0, shape, strides));
   }
 
   const char* op;
   int axis;
-  Shape image;
   Shape result;
   std::array<ir::StencilAxis, 2> along;
 
@@ -97,7 +94,7 @@ struct Sliding {
   [[nodiscard]] auto sum_as(const X& x, Border border, Sum border_value, std::initializer_list<Operand> weights) const {
     const auto node = make(How, border, type_of<Sum>, defer(op, convert<Pixel>(op, x)), code<How, Pixel, Sum>());
     node->read(op, border_input(op, border_value, *node->inputs[0]));
-    for (const Operand& part : weights) node->read(op, with_rank(op, part, image.rank()));
+    for (const Operand& part : weights) node->read(op, with_rank(op, part, result.rank()));
     return leaf<Sum>(whole(node));
   }
 

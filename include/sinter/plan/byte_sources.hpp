@@ -1,8 +1,8 @@
 // Lets an interpolation read bytes directly, which spares it converting the pixels that it skips.
 //
 // `resize(cast<float>(x))` becomes a resample of `x` itself, and likewise for a warp. The weights of an output add up
-// to 1, so scaling and shifting commute with it: `resize(cast<float>(x) / 255 - mean)` becomes `resize(x) / 255 -
-// mean`.
+// to 1, so scaling and shifting commute with a resample:
+// `resize(cast<float>(x) / 255 - mean)` becomes `resize(x) / 255 - mean`.
 #pragma once
 
 #include <optional>
