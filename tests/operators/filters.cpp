@@ -256,6 +256,14 @@ TEST_CASE("many weights do not drift", "[filter]") {
   CHECK(matches(gaussian_blur(x, Layout::nchw, {.size = 501, .sigma = 1e4}), white));
 }
 
+TEST_CASE("many weights for each of some interleaved channels do not drift", "[filter]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Tensor<std::uint16_t> white = full<std::uint16_t>({1, 7, 3}, 65535, device);
+  const Tensor<float> kernel = full<float>({3, 1, 4000}, 1.0 / 4000, device);
+  CHECK(matches(filter2d(white, Layout::nhwc, kernel), {{1, 7, 3}, Values(21, 65535)}));
+}
+
 TEST_CASE("a large value leaves no trace in the boxes that have passed it", "[filter]") {
   const Device device = each_device();
   CAPTURE(device);

@@ -88,22 +88,6 @@ template <class In, class Real>
   mix();
 }
 
-/// As `mix_rows`, with a weight for each element. Those of a tap are a row too, and lie `weight_pitch` after the last
-/// tap's. All rows but `out` have room for whole registers.
-template <class Real>
-[[gnu::flatten, gnu::noinline]] void mix_rows_by_element(Real* out, const Real* const* rows, Index first,
-                                                         const Real* weights, Index weight_pitch, int taps,
-                                                         Index count) {
-  for (Index done = 0; done < count; done += pack_size) {
-    const auto weight = [&](int tap) { return load_pack(weights + tap * weight_pitch + done); };
-    Pack<Real> sum = compute(Do<Primitive::multiply>{}, load_pack(rows[0] + first + done), weight(0));
-    for (int tap = 1; tap < taps; ++tap)
-      sum = compute(Do<Primitive::multiply_add>{}, load_pack(rows[tap] + first + done), weight(tap), sum);
-    if (count - done < pack_size) return store_first(out + done, sum, count - done);
-    store_pack(out + done, sum);
-  }
-}
-
 /// The maximum or the minimum of `taps` rows, any of which may be `out` too. All but the first are prefetched `ahead`
 /// bytes on, unless that is 0.
 template <Primitive P, class T>
@@ -164,6 +148,39 @@ template <class Real>
     sum.add(load_vector<V>(terms + i));
     store_vector(totals + i, sum.total);
     store_vector(errors + i, sum.error);
+  }
+}
+
+/// As `mix_rows`, with a weight for each element, and with no drift over many taps. The weights of a tap are a row too,
+/// and lie `weight_pitch` after the last tap's. All rows but `out` have room for whole registers.
+template <class Real>
+[[gnu::flatten, gnu::noinline]] void mix_rows_by_element(Real* out, const Real* const* rows, Index first,
+                                                         const Real* weights, Index weight_pitch, int taps,
+                                                         Index count) {
+  constexpr int group = 32;
+  for (Index done = 0; done < count; done += pack_size) {
+    const auto sum_of_group = [&](int tap) {
+      const auto weight = [&] { return load_pack(weights + tap * weight_pitch + done); };
+      const int end = std::min(tap + group, taps);
+      Pack<Real> sum = compute(Do<Primitive::multiply>{}, load_pack(rows[tap] + first + done), weight());
+      while (++tap < end)
+        sum = compute(Do<Primitive::multiply_add>{}, load_pack(rows[tap] + first + done), weight(), sum);
+      return sum;
+    };
+    Pack<Real> sum = sum_of_group(0);
+    Pack<Real> errors = pack_of(Real{});
+    for (int tap = group; tap < taps; tap += group) {
+      const Pack<Real> more = sum_of_group(tap);
+#pragma GCC unroll 8
+      for (int part = 0; part < Pack<Real>::part_count; ++part) {
+        CompensatedSum<typename Pack<Real>::Part> running{sum.parts[part], errors.parts[part]};
+        running.add(more.parts[part]);
+        sum.parts[part] = running.total;
+        errors.parts[part] = running.error;
+      }
+    }
+    if (count - done < pack_size) return store_first(out + done, sum, count - done);
+    store_pack(out + done, sum);
   }
 }
 
