@@ -12,6 +12,7 @@
 #include <sinter/expr/builders.hpp>
 #include <sinter/io/npy_transfer.hpp>
 #include <sinter/io/printer.hpp>
+#include <sinter/ops/bin_edges.hpp>
 #include <sinter/ops/resize_taps.hpp>
 #include <sinter/threads/settings.hpp>
 

@@ -103,6 +103,7 @@ inline std::size_t argument_bytes(const ir::Kernel& kernel) {
             [](const ir::Warp& /*warp*/) { return Room{.indices = 2}; },
             [&](ir::Concat /*concat*/) { return Room{.indices = 2 + static_cast<int>(value.inputs.size())}; },
             [](ir::Take /*take*/) { return Room{.indices = 2}; },
+            [](const ir::RowOperation auto& /*kind*/) { return Room{.words = 1, .indices = 16}; },
             [](OneOf<ir::Reduce, ir::SecondComponent, ir::Renumber, ir::Call> auto /*kind*/) { return Room{}; }},
         value.operation);
   };

@@ -5,6 +5,7 @@
 #include <sinter/core/backend.hpp>
 #include <sinter/cpu/executor.hpp>
 #include <sinter/cpu/memory.hpp>
+#include <sinter/cpu/rows/executor.hpp>
 #include <sinter/cpu/step_factory.hpp>
 #include <sinter/ir/print.hpp>
 
@@ -54,7 +55,10 @@ class HostBackend final : public Backend {
   [[nodiscard]] bool can_run(ir::Reducer reducer, Type operand) const override {
     return standing_code(reducer, operand) != nullptr;
   }
-  Ref<Executable> prepare(const KernelJob& job) override { return make_ref<Executor>(*this, job); }
+  Ref<Executable> prepare(const KernelJob& job) override {
+    if (job.kernel.has_row_operation()) return make_ref<RowExecutor>(*this, job);
+    return make_ref<Executor>(*this, job);
+  }
   [[nodiscard]] std::vector<std::string> sources(const char* /*op*/, const ir::Kernel& kernel,
                                                  const ir::Attachments& attachments) override {
     return {ir::printed(kernel, attachments)};

@@ -5,6 +5,7 @@
 #include <sinter/cpu/integer_sum_step.hpp>
 #include <sinter/cpu/reduce_step.hpp>
 #include <sinter/cpu/resample_step.hpp>
+#include <sinter/cpu/rows/native_code.hpp>
 #include <sinter/cpu/separable_step.hpp>
 #include <sinter/cpu/warp_step.hpp>
 #include <sinter/expr/combine.hpp>

@@ -25,7 +25,8 @@ inline void check_distinct(const char* op, const Shape& shape, const Strides& st
   for (const Read& read : stage.reads) {
     if (read.elements != 0) label.add_read(read.view.type, read.view.shape, read.elements);
   }
-  for (const BufferView& written : stage.writes) label.add_write(written.type, written.shape, written.size());
+  for (const BufferView& written : stage.writes)
+    label.add_write(written.type, written.shape, stage.amends ? stage.kernel.count(~AxisSet{0}) : written.size());
   return label;
 }
 

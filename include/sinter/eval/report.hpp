@@ -29,6 +29,7 @@ SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand
     for (const std::string& launch : launches) report.source_ += "\n" + launch;
     report.kernel_count_ += static_cast<int>(launches.size());
     report.bytes_moved_ += label.bytes;
+    if (stage.is_amended) continue;
     if (stage.reason != nullptr) {
       std::string_view name = read.attachments.name_of(stage.attachment);
       if (name.empty()) name = label.name;
@@ -36,7 +37,7 @@ SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand
     } else if (std::exchange(has_output, true)) {
       report.splits_.push_back(format("the output of shape {} does not fit the same pass as those before it", {shape}));
     }
-    if (launches.size() > 1) {
+    if (launches.size() > 1 && !stage.kernel.has_row_operation()) {
       report.splits_.push_back(
           format("rows of {} elements are too few and long for a work-group each, so partial results come first",
                  {stage.kernel.count(stage.kernel.reduced)}));

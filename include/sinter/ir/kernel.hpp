@@ -13,6 +13,9 @@ namespace sinter::inline SINTER_ABI::detail::ir {
 inline constexpr int max_source_axes = 8;
 inline constexpr int max_kernel_axes = max_rank + max_source_axes;
 
+/// The axis of a store's address along which a row operation's result lies.
+inline constexpr int result_axis = max_rank;
+
 /// No chain of values in a kernel is longer, so a back end may recurse along one.
 inline constexpr int max_kernel_depth = 32;
 
@@ -107,6 +110,9 @@ struct Store {
 /// merged where every operand allows it. Only a reduced axis has extent 1, and `rank` is 0 for a single element.
 /// Every reduction in a kernel is over all of `reduced`, and none is under a gather. Equal values appear once, and
 /// every value is used.
+///
+/// A kernel with a row operation has no reduction, and its `reduced` axes are those of a row. It stores nothing but
+/// that operation's results, which are its last values.
 struct Kernel {
   int rank = 0;
   std::array<Index, max_rank> extents{};
@@ -116,6 +122,21 @@ struct Kernel {
   /// The only store overwrites, element for element, memory that a load reads. So no element may be read after it is
   /// written. In all other kernels, stores overlap neither loads nor each other.
   bool in_place = false;
+  /// The length of a row of the first result of its row operation, or 0 if it has none.
+  Index result_length = 0;
+
+  [[nodiscard]] bool has_row_operation() const { return result_length != 0; }
+  /// The number of that value.
+  [[nodiscard]] int row_operation() const {
+    return static_cast<int>(values.size()) - (values.back().is<SecondResult>() ? 2 : 1);
+  }
+  /// The store of its first (0) or second (1) result, or null if that is not wanted.
+  [[nodiscard]] const Store* store_of_result(int result) const {
+    for (const Store& store : stores) {
+      if (store.value == row_operation() + result) return &store;
+    }
+    return nullptr;
+  }
 
   /// The number of points along the domain axes in `axes`.
   [[nodiscard]] Index count(AxisSet axes) const {

@@ -7,6 +7,7 @@
 #include <sinter/ir/border.hpp>
 #include <sinter/ir/formula.hpp>
 #include <sinter/ir/reducers.hpp>
+#include <sinter/ir/row_operations.hpp>
 #include <sinter/ir/taps.hpp>
 #include <variant>
 
@@ -262,10 +263,11 @@ struct Call {
   friend bool operator==(Call, Call) = default;
 };
 
-using Operation = std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, SecondComponent, Resample,
-                               Stencil, Warp, Concat, Take, Call>;
+using Operation =
+    std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, SecondComponent, Resample, Stencil, Warp,
+                 Concat, Take, Call, Scan, Sort, Nonzero, Suppress, Scatter, Histogram, SecondResult>;
 
-using Reading = std::variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsWhole>;
+using Reading = std::variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsRows, ReadsWhole>;
 
 /// One function made of several, for visiting a variant.
 template <class... Functions>
@@ -281,6 +283,10 @@ inline const char* name_of(const Operation& operation) {
 
 inline Reading reading_of(const Operation& operation) {
   return std::visit([](const auto& kind) { return Reading(kind.reads()); }, operation);
+}
+
+inline bool is_row_operation(const Operation& operation) {
+  return std::holds_alternative<ReadsRows>(reading_of(operation));
 }
 
 /// Roughly how many simple instructions one element takes, apart from its inputs. A reduction's is for each input.

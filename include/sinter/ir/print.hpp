@@ -34,7 +34,9 @@ inline std::string printed(const Kernel& kernel, const Attachments& attachments)
   }
   std::string text =
       format("// One fused pass over {}", {Shape(kernel.extents.begin(), kernel.extents.begin() + kernel.rank)});
-  text += reduced.empty() ? "\n" : format(", reducing axes {}\n", {reduced});
+  text += reduced.empty()
+              ? "\n"
+              : format(", {} axes {}\n", {kernel.has_row_operation() ? "in rows along" : "reducing", reduced});
   int number = 0;
   for (const Value& value : kernel.values) {
     std::string inputs;

@@ -35,7 +35,7 @@ struct TapsOutline {
 /// Indices lie inside the source and never fall as t grows. No weight is 0, since 0 times infinity is NaN: an output
 /// with fewer taps than `count` names one sample several times and shares out its weight.
 ///
-/// The table of a `LoadTable` has only weights.
+/// The table of a `LoadTable` has only weights, and that of a `Histogram` holds the edges of its bins.
 struct Taps final : Counted, TapsOutline {
   [[nodiscard]] Index bytes() const {
     return static_cast<Index>(indices.size() * sizeof(std::int32_t) +

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <sinter/core/float_mode.hpp>
-#include <sinter/core/fork_safe_mutex.hpp>
 #include <sinter/core/host_memory.hpp>
 #include <sinter/ir/warp_taps.hpp>
+#include <sinter/ops/recent_tables.hpp>
 #include <sinter/ops/resize_options.hpp>
 #include <vector>
 
@@ -98,13 +96,6 @@ inline void share_out(std::vector<Tap>& taps, std::size_t count) {
   }
 }
 
-inline Ref<ir::Taps> new_table() {
-  static std::atomic<std::uint64_t> tables_made = 0;
-  Ref<ir::Taps> table = make_ref<ir::Taps>();
-  table->id = ++tables_made;
-  return table;
-}
-
 /// A table with its sizes and no entries. Unless the count of taps is fixed, it is an estimate.
 inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
   Ref<ir::Taps> table = new_table();
@@ -153,33 +144,6 @@ inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
   }
   table->float_weights.assign(table->weights.begin(), table->weights.end());
   return table;
-}
-
-/// The table that `make` gives for `key`. Sharing it with a recent equal one lets a statement find its plan again.
-template <class Key, class Make>
-Ref<const ir::Taps> recent_table(const Key& key, const Make& make) {
-  constexpr std::size_t largest_shared = std::size_t{1} << 17;
-  struct Entry {
-    Key key;
-    Ref<const ir::Taps> table;
-  };
-  struct Recent {
-    ForkSafeMutex mutex;
-    std::array<Entry, 32> entries;
-  };
-  static Recent& recent = *new Recent;
-
-  const std::lock_guard lock(recent.mutex);
-  auto* found = std::find_if(recent.entries.begin(), recent.entries.end() - 1,
-                             [&](const Entry& entry) { return entry.key == key; });
-  if (!(found->key == key)) {
-    const DefaultFloatMode mode;
-    Ref<const ir::Taps> table = make(key);
-    if (table->indices.size() > largest_shared) return table;
-    *found = {key, std::move(table)};
-  }
-  std::rotate(recent.entries.begin(), found, found + 1);
-  return recent.entries.front().table;
 }
 
 // NOLINTBEGIN(misc-definitions-in-headers)

@@ -17,6 +17,8 @@ class AnnotatedGraph {
     for (const ir::Output& output : graph_.outputs) ++notes_[output.source.node].readers;
     for (int node = size() - 1; node >= 0; --node) {
       for (const ir::Edge& input : graph_.nodes[node].inputs) notes_[input.node].readers += readers(node) > 0 ? 1 : 0;
+      if (readers(node) > 0 && graph_.nodes[node].find<ir::SecondResult>() != nullptr)
+        notes_[graph_.nodes[node].inputs[0].node].second_result = node;
     }
   }
 
@@ -28,6 +30,9 @@ class AnnotatedGraph {
   [[nodiscard]] int depth(int node) const { return notes_[node].depth; }
   /// How many edges lead to it from outputs, and from the nodes that they need.
   [[nodiscard]] int readers(int node) const { return notes_[node].readers; }
+
+  /// The `SecondResult` of a row operation, or -1 if nothing needs it.
+  [[nodiscard]] int second_result(int node) const { return notes_[node].second_result; }
 
   /// Gives a node a stage of its own, which writes it to a temporary. The first reason stands.
   void keep_in_memory(int node, const char* reason) {
@@ -61,6 +66,7 @@ class AnnotatedGraph {
   struct Notes {
     int depth = 0;
     int readers = 0;
+    int second_result = -1;
     const char* reason = nullptr;
   };
 

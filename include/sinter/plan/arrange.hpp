@@ -38,7 +38,10 @@ class AxisOrder {
   /// Positive if `a` should be outside `b`, negative if inside, and 0 if no operand moves along both. A reduction
   /// follows its largest operand, and any other kernel its output.
   [[nodiscard, gnu::noinline]] Index compare(int a, int b) const {
-    Index verdict = compare(kernel_.stores[0].address.at, a, b);
+    const auto in_output = [&](int axis) {
+      return kernel_.has_row_operation() && contains(kernel_.reduced, axis) ? ir::result_axis : axis;
+    };
+    Index verdict = compare(kernel_.stores[0].address.at, in_output(a), in_output(b));
     int most_axes = 0;
     for (const ir::Value& value : kernel_.values) {
       if (kernel_.reduced == 0 || !value.is<ir::Load>()) continue;

@@ -138,8 +138,10 @@ struct Domain {
   std::array<std::uint8_t, max_rank> origin{};
   AxisSet reduced = 0;
   AxisSet hidden = 0;
-  /// Axes that must stay whole, because an argmax reports positions along them.
+  /// Axes that must stay whole, because an argmax or a row operation sees positions along them.
   AxisSet rigid = 0;
+  /// Whether the reduced axes are the rows of a row operation, and so not for reductions.
+  bool has_row_operation = false;
 
  private:
   [[gnu::cold]] Fit cut(int axis, Index inner) {

@@ -136,6 +136,10 @@ class Fuser {
     return {intern(node.operation, node, {}, ir::Address{at, element_count(node.shape)})};
   }
 
+  static Outcome fuse(ir::ReadsRows /*reading*/, const ir::Node& /*node*/, const ir::Affine& /*at*/) {
+    return {.reason = split::whole_rows};
+  }
+
   static Outcome fuse(ir::ReadsWhole /*reading*/, const ir::Node& /*node*/, const ir::Affine& /*at*/) {
     return {.reason = split::library};
   }
@@ -176,6 +180,7 @@ class Fuser {
   }
 
   [[gnu::noinline]] Outcome fuse(ir::ReadsAlongAxes reading, const ir::Node& node, ir::Affine at) {
+    if (domain_.has_row_operation) return {.reason = split::reduction_in_rows};
     const Index size = element_count(node.shape);
     const bool second_component = at.offset >= size;
     at.offset %= size;
@@ -274,8 +279,11 @@ class Fuser {
                 .evaluations = evaluations * static_cast<double>(reading.taps) * (1 - shared_taps)};
     const double share = evaluations / static_cast<double>(element_count(node.shape));
     if (reading.how == ir::Gathering::scattered) {
-      const Shape outer(node.shape.begin(), node.shape.begin() + reading.first_axis);
-      scope.runs = share * static_cast<double>(element_count(outer) * node.inputs.back().size());
+      // One index serves all the elements along the last axes, as far as the indices are broadcast along those.
+      const Shape& indices = node.inputs.back().shape;
+      int varying = indices.rank();
+      while (varying > reading.first_axis && indices[varying - 1] == 1) --varying;
+      scope.runs = share * static_cast<double>(element_count(Shape(node.shape.begin(), node.shape.begin() + varying)));
     } else if (target_.resamples_by_rows || reading.how == ir::Gathering::joined) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size);
     }

@@ -18,7 +18,8 @@ class Hazards {
       for (const BufferView& written : writer->writes) {
         for (auto stage = writer; stage != stages.end(); ++stage) {
           for (const BufferView& other : stage->writes) {
-            if (&other != &written && overlap(written, other)) return false;
+            const bool is_amendment = stage == writer + 1 && writer->is_amended;
+            if (&other != &written && !is_amendment && overlap(written, other)) return false;
           }
           for (const Read& read : stage->reads) {
             if (!overlap(written, read.view)) continue;
@@ -29,6 +30,12 @@ class Hazards {
       }
     }
     return true;
+  }
+
+  /// Whether a stage reads memory that it writes.
+  [[nodiscard]] bool reads_own_output(const Stage& stage) const {
+    return std::any_of(stage.reads.begin(), stage.reads.end(),
+                       [&](const Read& read) { return overlap(stage.writes[0], read.view); });
   }
 
  private:
@@ -50,7 +57,7 @@ class Hazards {
   }
 
   [[nodiscard]] bool reads_what_it_writes(const Stage& stage, const Read& read) const {
-    if (stage.kernel.stores.size() != 1) return false;
+    if (stage.kernel.stores.size() != 1 || stage.kernel.has_row_operation()) return false;
     const ir::Affine& loaded = stage.kernel.values[read.value].address()->at;
     const ir::Affine& stored = stage.kernel.stores[0].address.at;
     const BufferView& written = stage.writes[0];

@@ -6,6 +6,31 @@
 
 namespace sinter::inline SINTER_ABI::detail {
 
+inline constexpr int most_kernel_operands = 256;
+
+/// Keeps in memory a node that the fuser should not have taken in, and says whether there was one.
+inline bool keep_costly_node(AnnotatedGraph& graph, const Backend& backend, const Fuser& fuser,
+                             std::span<const ir::Output> outputs) {
+  const auto [node, reason] = CostModel(graph, backend.capabilities()).judge(fuser, outputs);
+  if (reason != nullptr) graph.keep_in_memory(node, reason);
+  return reason != nullptr;
+}
+
+/// Moves what was fused into a stage that has its stores. If the device cannot run that, this lowers the budget of
+/// operands and gives false.
+inline bool finish_stage(Stage& stage, Fuser& fuser, const Domain& domain, const Backend& backend, int& budget) {
+  ir::Kernel& kernel = stage.kernel;
+  kernel.rank = domain.rank;
+  std::copy_n(domain.extents.begin(), max_rank, kernel.extents.begin());
+  kernel.reduced = domain.reduced;
+  kernel.values.swap(fuser.values);
+  stage.reads.swap(fuser.reads);
+  arrange(kernel);
+  if (budget == 0 || backend.fits(kernel)) return true;
+  budget = std::min(budget, fuser.operands) * 2 / 3;
+  return false;
+}
+
 class KernelPlanner {
  public:
   /// The first of `outputs` sets the domain, so none may be larger. `computes_root` is as for `Fuser`.
@@ -26,35 +51,17 @@ class KernelPlanner {
   List<ir::Output> postponed;
 
  private:
-  static constexpr int most_operands = 256;
-
   [[gnu::noinline]] bool attempt() {
     Fuser fuser(graph_, backend_.capabilities(), domain_, outputs_[0].source.node, computes_root_, budget_);
     stage = {};
     for (ir::Output& output : outputs_) {
       if (!add_store(fuser, output)) return false;
     }
-    if (const auto [node, reason] = CostModel(graph_, backend_.capabilities()).judge(fuser, outputs_);
-        reason != nullptr) {
-      graph_.keep_in_memory(node, reason);
-      return start_afresh();
-    }
+    if (keep_costly_node(graph_, backend_, fuser, outputs_)) return start_afresh();
     // An earlier attempt chose the reduced axes, for a reduction that is in memory by now.
     const auto reduces = [](const ir::Value& value) { return value.is<ir::Reduce>(); };
     if (domain_.reduced != 0 && std::none_of(fuser.values.begin(), fuser.values.end(), reduces)) return start_afresh();
-
-    ir::Kernel& kernel = stage.kernel;
-    kernel.rank = domain_.rank;
-    std::copy_n(domain_.extents.begin(), max_rank, kernel.extents.begin());
-    kernel.reduced = domain_.reduced;
-    kernel.values.swap(fuser.values);
-    arrange(kernel);
-    if (budget_ > 0 && !backend_.fits(kernel)) {
-      budget_ = std::min(budget_, fuser.operands) * 2 / 3;
-      return start_afresh();
-    }
-    stage.reads.swap(fuser.reads);
-    return true;
+    return finish_stage(stage, fuser, domain_, backend_, budget_) || start_afresh();
   }
 
   /// False if the attempt has failed.
@@ -111,7 +118,7 @@ class KernelPlanner {
   bool computes_root_;
   Shape main_shape_;
   Domain domain_;
-  int budget_ = most_operands;
+  int budget_ = most_kernel_operands;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail

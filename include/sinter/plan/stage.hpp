@@ -20,6 +20,9 @@ inline constexpr const char* shared = "another kernel needs it too, and computin
 inline constexpr const char* reindexed = "it is read in an order that does not follow its own axes";
 inline constexpr const char* crowded = "one kernel would need too many arguments";
 inline constexpr const char* deep = "one kernel would be nested too deeply";
+inline constexpr const char* whole_rows = "each of its elements depends on a whole row, so nothing fuses after it";
+inline constexpr const char* reduction_in_rows = "it is a reduction under a sort, scan, scatter or the like";
+inline constexpr const char* amended = "it is read from the tensor that a scatter then changes";
 inline constexpr const char* library = "a library call reads and writes memory";
 inline constexpr const char* overlap = "its destination overlaps a source or another destination";
 }  // namespace split
@@ -44,6 +47,9 @@ struct Stage {
   ir::Kernel kernel{};
   List<Read> reads{};
   List<BufferView> writes{};
+  /// Whether it changes only parts of what it writes to; and whether the next stage does that to what this one writes.
+  bool amends = false;
+  bool is_amended = false;
 };
 
 struct Stages {

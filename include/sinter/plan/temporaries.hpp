@@ -18,8 +18,9 @@ void for_each_buffer(Stage& stage, const Visit& visit) {
   }
 }
 
-/// Buffers from `first` up to `end` are temporaries, each written by one stage. This renumbers them densely from
-/// `first`. A buffer is reused only for a size within a factor of two, so a small temporary never ties up a large one.
+/// Buffers from `first` up to `end` are temporaries, each written by one stage, which another may amend. This
+/// renumbers them densely from `first`. A buffer is reused only for a size within a factor of two, so a small temporary
+/// never ties up a large one.
 inline Stages share_temporaries(List<Stage> stages, int first, int end) {
   struct Life {
     Index bytes = 0;

@@ -78,6 +78,10 @@ struct NodeLowering {
     throw std::logic_error("codegen: no kernel has such a value");
   }
 
+  Term operator()(const ir::RowOperation auto& /*kind*/) const {
+    throw std::logic_error("codegen: nothing in a kernel reads a row operation");
+  }
+
   Values& values;
   int number;
   Point& point;
