@@ -46,8 +46,9 @@ TEST_CASE("a multiplier and a shift divide every number below 2^31 exactly", "[c
   for (const std::uint64_t divisor : divisors) {
     kernel.extents[0] = static_cast<Index>(divisor);
     const std::uint64_t multiplier =
-        number_for(scheduled, {.what = Argument::What::extent, .part = Argument::Part::multiplier});
-    const std::uint64_t shift = number_for(scheduled, {.what = Argument::What::extent, .part = Argument::Part::shift});
+        number_for(scheduled, {.what = Argument::What::extent, .part = Argument::Part::multiplier}, 0);
+    const std::uint64_t shift =
+        number_for(scheduled, {.what = Argument::What::extent, .part = Argument::Part::shift}, 0);
     CAPTURE(divisor, multiplier, shift);
     REQUIRE((multiplier < 2 * limit && shift < 32));
     // The error of the product grows with the number, and shows first on either side of a multiple.
@@ -125,7 +126,7 @@ TEST_CASE("each argument says which slot or number fills it", "[codegen]") {
   for (const Argument& argument : emit(Outline(scheduled), 0).arguments) {
     filled_by.push_back(argument.is_buffer()                      ? buffer_slot_for(kernel, argument)
                         : argument.what == Argument::What::scalar ? scalar_slot_for(kernel, argument)
-                                                                  : quantity_for(scheduled, argument));
+                                                                  : quantity_for(scheduled, argument, 0));
   }
   // The steps; the input's slot and offset; the constant's slot; the output's slot and offset.
   CHECK(filled_by == std::vector<Index>{16, 1, 20, 6, 0, 0});

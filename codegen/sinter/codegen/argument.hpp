@@ -9,7 +9,7 @@ struct Argument {
   enum class What : std::uint8_t {
     // The caller supplies these.
     buffer,       ///< What `owner` loads from or stores to.
-    scratch,      ///< Memory for the partial results of a split reduction.
+    scratch,      ///< Memory for what one launch passes to the next.
     tap_indices,  ///< The tables of `owner`; if that is a resample, along its axis `index`.
     tap_weights,
     scalar,  ///< The scalar that `owner` loads; or, if that is a map, its constant `index`.
@@ -46,6 +46,9 @@ struct Argument {
     strips,
     strip_length,
     plane_bytes,
+
+    /// The `RowNumber` that `index` is, of the launch.
+    of_launch,
   };
   /// A GPU has no integer divider. A 32-bit n below 2^31, over the number, is `(mul_hi(n, multiplier) + n) >> shift`.
   enum class Part : std::uint8_t { itself, multiplier, shift };

@@ -12,10 +12,11 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 inline const ir::TapsOutline& table_for(const ir::Kernel& kernel, const Argument& argument) {
   const ir::Value& value = kernel.values[argument.owner];
   const auto* const load = value.find<ir::LoadTable>();
+  if (const auto* const histogram = value.find<ir::Histogram>()) return histogram->edges;
   return load != nullptr ? load->table : value.find<ir::Resample>()->taps[argument.index];
 }
 
-inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argument) {
+inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argument, int launch) {
   using What = Argument::What;
   const ir::Kernel& kernel = scheduled.kernel;
   const Schedule& schedule = scheduled.schedule;
@@ -52,6 +53,7 @@ inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argu
     case What::strips: return scheduled.strip_count();
     case What::strip_length: return schedule.strip_length;
     case What::plane_bytes: return scheduled.plane_bytes();
+    case What::of_launch: return schedule.rows.launches[launch].numbers[index];
     case What::buffer:
     case What::scratch:
     case What::tap_indices:
@@ -62,8 +64,8 @@ inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argu
 }
 
 /// The bits of an index argument. Negative numbers wrap, as the kernel's unsigned arithmetic does.
-inline std::uint64_t number_for(const ScheduledKernel& scheduled, const Argument& argument) {
-  const auto number = static_cast<std::uint64_t>(quantity_for(scheduled, argument));
+inline std::uint64_t number_for(const ScheduledKernel& scheduled, const Argument& argument, int launch) {
+  const auto number = static_cast<std::uint64_t>(quantity_for(scheduled, argument, launch));
   if (argument.part == Argument::Part::itself) return bytes_of(argument.type) == 8 ? number : number & 0xFFFFFFFFU;
   const auto shift = static_cast<std::uint64_t>(std::bit_width(number - 1));
   return argument.part == Argument::Part::shift ? shift

@@ -57,10 +57,20 @@ class ScheduledKernel {
 
   /// A split kernel is launched for each level, then to merge the last, then to write whole rows if it does.
   [[nodiscard]] int launch_count() const {
+    if (kernel.has_row_operation()) return static_cast<int>(schedule.rows.launches.size());
     return schedule.is_split() ? level_count_ + (writes_whole_rows(kernel) ? 2 : 1) : 1;
   }
 
+  /// Each launch has a program of its own, but those of a row operation may share one.
+  [[nodiscard]] int program_count() const {
+    return kernel.has_row_operation() ? static_cast<int>(schedule.rows.passes.size()) : launch_count();
+  }
+  [[nodiscard]] int program_of(int launch) const {
+    return kernel.has_row_operation() ? schedule.rows.launches[launch].pass : launch;
+  }
+
   [[nodiscard]] Index group_count(int launch) const {
+    if (kernel.has_row_operation()) return schedule.rows.launches[launch].groups;
     if (kernel.reduced == 0) return schedule.tiled ? outer_steps() : ceil_div(outer_steps(), schedule.group_size);
     const Index for_each_row = launch < level_count_    ? schedule.along.groups
                                : launch == level_count_ ? 1
@@ -101,7 +111,7 @@ class ScheduledKernel {
   [[nodiscard]] Index plane_bytes() const { return outer_steps() * (schedule.along.groups + 1) * partial_bytes(); }
 
   [[nodiscard]] Index scratch_bytes() const {
-    return schedule.is_split() ? plane_bytes() * first_plane(value_count(kernel)) : 0;
+    return schedule.is_split() ? plane_bytes() * first_plane(value_count(kernel)) : schedule.rows.scratch_bytes;
   }
 
   const ir::Kernel& kernel;

@@ -135,7 +135,8 @@ inline void erase_sizes(ir::Value& value) {
                          for (ir::TapsOutline& taps : resample.taps) erase_sizes(taps);
                        },
                        [](ir::LoadTable& load) { load.table = {}; }, [](ir::Stencil& stencil) { stencil.along = {}; },
-                       [](ir::Warp& warp) { warp.sources = {}; }, [](auto& /*kind*/) {}},
+                       [](ir::Warp& warp) { warp.sources = {}; }, [](ir::Histogram& histogram) { histogram = {}; },
+                       [](auto& /*kind*/) {}},
              value.operation);
 }
 
@@ -151,6 +152,9 @@ struct Outline {
       erase_sizes(store.address);
     }
     kernel.extents = {};
+    kernel.result_length = kernel.has_row_operation() ? 1 : 0;
+    schedule.rows.launches.clear();
+    schedule.rows.scratch_bytes = 0;
     erase_size(schedule.along.items);
     erase_size(schedule.along.groups);
     schedule.across.items = schedule.segment_length = schedule.strip_length = 0;

@@ -3,7 +3,7 @@
 // scheduler.hpp chooses a schedule, and emit/ carries one out. Neither knows the other.
 #pragma once
 
-#include <sinter/codegen/types.hpp>
+#include <sinter/codegen/row_schedule.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -63,6 +63,8 @@ struct Schedule {
   bool uses_alignment = false;
   /// Whether indices have 64 bits.
   bool wide_indices = false;
+  /// For a kernel with a row operation, this stands in for all but `group_size` and `wide_indices`.
+  RowSchedule rows{};
 
   friend bool operator==(const Schedule&, const Schedule&) = default;
 };

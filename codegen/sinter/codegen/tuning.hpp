@@ -42,6 +42,8 @@ struct Tuning {
   int tile_height = 8;
   /// Work-items in a group that resamples or transposes.
   int gather_group = 128;
+  /// Elements that a work-item holds of a tile that is sorted or scanned. An odd number avoids bank conflicts.
+  int tile_registers = 9;
 };
 
 inline Tuning default_tuning(const DeviceLimits& device) {
@@ -80,6 +82,7 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
   vary([](Tuning& t) { t.transpose_steps = std::max(t.transpose_steps / 2, 1), t.steps_sharing_taps = 1; });
   vary([](Tuning& t) { t.stencil_rows /= 2; });
   vary([](Tuning& t) { t.transpose_steps *= 2, t.steps_sharing_taps *= 4; });
+  vary([](Tuning& t) { t.tile_registers += 6; });
   return candidates;
 }
 

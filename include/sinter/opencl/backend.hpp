@@ -32,9 +32,11 @@ class Backend final : public Runtime {
   [[nodiscard]] std::vector<std::string> sources(const char* op, const ir::Kernel& kernel,
                                                  const ir::Attachments& /*attachments*/) override {
     const codegen::Schedule schedule = codegen::choose_schedule(kernel, compiler_.limits, compiler_.candidates[0]);
+    const codegen::ScheduledKernel scheduled(kernel, schedule);
+    const std::vector<CompiledKernel::Program> programs = compiler_.emit(op, scheduled);
     std::vector<std::string> texts;
-    for (CompiledKernel::Launch& launch : compiler_.emit(op, {kernel, schedule}))
-      texts.push_back(std::move(launch.source.text));
+    for (int launch = 0; launch < scheduled.launch_count(); ++launch)
+      texts.push_back(programs[scheduled.program_of(launch)].source.text);
     return texts;
   }
 

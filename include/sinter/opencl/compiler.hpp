@@ -18,14 +18,14 @@ inline std::size_t size_in_bytes(const codegen::Argument& argument) {
 
 /// The kernel and the compiler must outlive this.
 struct CompiledKernel {
-  struct Launch {
+  struct Program {
     codegen::RenderedKernel source;
     /// Null until it is built. Equal sources share one, which the runtime keeps for good.
     DeviceProgram* program = nullptr;
   };
 
   codegen::ScheduledKernel scheduled;
-  std::span<const Launch> launches;
+  std::span<const Program> programs;
 };
 
 /// Every member may be called from any thread.
@@ -39,16 +39,16 @@ class Compiler {
         tables(device),
         options_(device.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
 
-  /// The source of every launch, with nothing built. Throws a `DeviceError` if the device cannot run it.
-  [[nodiscard]] std::vector<CompiledKernel::Launch> emit(const char* op,
-                                                         const codegen::ScheduledKernel& scheduled) const {
+  /// The source of every program, with nothing built. Throws a `DeviceError` if the device cannot run it.
+  [[nodiscard]] std::vector<CompiledKernel::Program> emit(const char* op,
+                                                          const codegen::ScheduledKernel& scheduled) const {
     const codegen::Outline outline(scheduled);
-    std::vector<CompiledKernel::Launch> launches;
-    for (int launch = 0; launch < scheduled.launch_count(); ++launch) {
-      launches.push_back({codegen::emit(outline, launch)});
-      check_limits(op, launches.back().source);
+    std::vector<CompiledKernel::Program> programs;
+    for (int number = 0; number < scheduled.program_count(); ++number) {
+      programs.push_back({codegen::emit(outline, number)});
+      check_limits(op, programs.back().source);
     }
-    return launches;
+    return programs;
   }
 
   /// Schedules the kernel, and finds or builds its programs.
@@ -79,25 +79,24 @@ class Compiler {
     }
   }
 
-  std::span<const CompiledKernel::Launch> find_or_build(const char* op, const codegen::ScheduledKernel& scheduled) {
+  std::span<const CompiledKernel::Program> find_or_build(const char* op, const codegen::ScheduledKernel& scheduled) {
     codegen::Outline outline(scheduled);
     std::unique_lock lock(mutex_);
     if (const auto found = built_.find(outline); found != built_.end()) return found->second;
     lock.unlock();
-    std::vector<CompiledKernel::Launch> launches = emit(op, scheduled);
-    build(launches);
+    std::vector<CompiledKernel::Program> programs = emit(op, scheduled);
+    build(programs);
     lock.lock();
-    return built_.try_emplace(std::move(outline), std::move(launches)).first->second;
+    return built_.try_emplace(std::move(outline), std::move(programs)).first->second;
   }
 
-  void build(std::span<CompiledKernel::Launch> launches) {
+  void build(std::span<CompiledKernel::Program> programs) {
     // Each program costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
     std::vector<std::future<void>> builds;
-    for (CompiledKernel::Launch& launch : launches) {
+    for (CompiledKernel::Program& each : programs) {
       const bool overlaps = !builds.empty() && runtime.info().is_nvidia;
-      builds.push_back(std::async(overlaps ? std::launch::async : std::launch::deferred, [this, &launch] {
-        launch.program = runtime.build(launch.source.text, options_).get();
-      }));
+      builds.push_back(std::async(overlaps ? std::launch::async : std::launch::deferred,
+                                  [this, &each] { each.program = runtime.build(each.source.text, options_).get(); }));
     }
     for (std::future<void>& pending : builds) pending.get();
   }
@@ -106,14 +105,14 @@ class Compiler {
     Index largest = limits.max_group;
     // NVIDIA's driver reports 256 for every kernel, but compiles each to fit the group size that it declares.
     if (runtime.info().is_nvidia) return largest;
-    for (const CompiledKernel::Launch& launch : compiled.launches)
-      largest = std::min(largest, static_cast<Index>(launch.program->max_work_group()));
+    for (const CompiledKernel::Program& each : compiled.programs)
+      largest = std::min(largest, static_cast<Index>(each.program->max_work_group()));
     return largest;
   }
 
   const std::string options_;
   std::mutex mutex_;
-  std::unordered_map<codegen::Outline, std::vector<CompiledKernel::Launch>, codegen::Outline::Hash> built_;
+  std::unordered_map<codegen::Outline, std::vector<CompiledKernel::Program>, codegen::Outline::Hash> built_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

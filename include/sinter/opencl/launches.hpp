@@ -15,11 +15,12 @@ class Launches final : public Executable {
         label_(job.label),
         group_size_(static_cast<std::size_t>(compiled.scheduled.schedule.group_size)),
         scratch_bytes_(compiled.scheduled.scratch_bytes()) {
-    for (const auto& [source, program] : compiled.launches) {
-      const auto groups = static_cast<std::size_t>(compiled.scheduled.group_count(static_cast<int>(launches_.size())));
+    for (int launch = 0; launch < compiled.scheduled.launch_count(); ++launch) {
+      const auto& [source, program] = compiled.programs[compiled.scheduled.program_of(launch)];
+      const auto groups = static_cast<std::size_t>(compiled.scheduled.group_count(launch));
       launches_.push_back({program, arguments_.size(), source.arguments.size(), groups * group_size_});
       for (const codegen::Argument& argument : source.arguments)
-        arguments_.push_back(bind(compiler.tables, job.attachments, compiled.scheduled, argument));
+        arguments_.push_back(bind(compiler.tables, job.attachments, compiled.scheduled, argument, launch));
     }
   }
 
@@ -72,7 +73,7 @@ class Launches final : public Executable {
 
   /// Gives the next argument, or notes which slot it will come from.
   ArgumentBits bind(TapTables& tables, const ir::Attachments& attachments, const codegen::ScheduledKernel& scheduled,
-                    const codegen::Argument& argument) {
+                    const codegen::Argument& argument, int launch) {
     using What = codegen::Argument::What;
     const ir::Kernel& kernel = scheduled.kernel;
     const std::size_t position = arguments_.size();
@@ -87,7 +88,7 @@ class Launches final : public Executable {
       const ir::TapsOutline& outline = codegen::table_for(kernel, argument);
       bound.bits = bits_of(*tables_.emplace_back(tables.get(attachments.table(outline), argument.type.element)));
     } else {
-      bound.bits = codegen::number_for(scheduled, argument);
+      bound.bits = codegen::number_for(scheduled, argument, launch);
     }
 
     if (const int slot = argument.what == What::offset ? codegen::buffer_slot_for(kernel, argument) : -1; slot >= 0) {

@@ -21,14 +21,14 @@ class Tuner {
     if (codegen::element_total(job.kernel) < smallest_tuned) return 0;
 
     // The first launch of a split kernel may be that of others too, but the last one has its stores.
-    const CompiledKernel::Launch& last = usual.launches.back();
-    const std::tuple key{usual.launches.front().program, last.program, size_class(job.kernel)};
+    const CompiledKernel::Program& last = usual.programs.back();
+    const std::tuple key{usual.programs.front().program, last.program, size_class(job.kernel)};
     const std::lock_guard lock(mutex_);
     if (const auto found = winners_.find(key); found != winners_.end()) return found->second;
 
     const std::size_t candidates = compiler_.candidates.size();
     std::string name = format("schedule among {} for size class {} of\n", {candidates, size_class(job.kernel)});
-    for (const CompiledKernel::Launch& launch : usual.launches) name += launch.source.text;
+    for (const CompiledKernel::Program& each : usual.programs) name += each.source.text;
     std::size_t winner = 0;
     const char* setting = std::getenv("SINTER_TUNE");
     if (const auto note = runtime_.recall(name)) {

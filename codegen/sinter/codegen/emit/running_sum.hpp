@@ -15,6 +15,7 @@ class RunningSum {
 
   void add(Term addend) {
     const Term before = total();
+    if (!is_float(addend.type)) return void(out_.assign(total_, before + addend));
     const Term corrected = addend - out_.read(error_);
     const Term after = before + corrected;
     const Term lost = (after - before) - corrected;

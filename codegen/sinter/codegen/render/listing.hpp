@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <map>
+#include <sinter/codegen/row_schedule.hpp>
 #include <sinter/codegen/statements/code.hpp>
 #include <string_view>
 
@@ -66,6 +67,7 @@ inline std::string name_of(const Argument& argument, const char* prefix) {
     case What::strips: return of_kernel("strips");
     case What::strip_length: return of_kernel("strip_length");
     case What::plane_bytes: return of_kernel("plane_bytes");
+    case What::of_launch: return of_kernel(row_number_names[argument.index]);
   }
   return {};
 }

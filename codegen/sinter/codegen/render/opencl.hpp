@@ -346,6 +346,14 @@ class OpenClRenderer {
       words = store.aligned || moved.width == 1 ? join({element(moved), " = ", value})
                                                 : join({"vstore", lanes, "(", value, ", 0, ", pointer(), ")"});
     }
+    print_guarded(words);
+  }
+
+  void print(const AtomicAdd& /*add*/) {
+    print_guarded(join({"atomic_add(&", element(operand(stored_value)), ", ", text_of(stored_value), ")"}));
+  }
+
+  void print_guarded(const std::string& words) {
     body_.line({has_operand(guard) ? join({"if (", text_of(guard), ") "}) : "", words, ";"});
   }
 

@@ -87,6 +87,10 @@ class Builder {
     return statement(StoreLanes{at.aligned}, {at.array, at.offset, at.index, at.count, at.guard, value});
   }
 
+  void add_atomically(const MemoryAccess& at, Term value) {
+    statement(AtomicAdd{}, {at.array, at.offset, at.index, at.count, at.guard, value});
+  }
+
   /// The term that this gives serves only for `read` and `assign`.
   Term variable(const char* hint, Term first) { return append(Variable{}, first.type, first.width, {&first, 1}, hint); }
   Term read(Term variable) { return expression(Read{}, variable.type, variable.width, {variable}); }

@@ -79,6 +79,8 @@ using Computation = std::variant<Literal, Argument, LocalArray, GridIndex, Apply
 struct StoreLanes {
   bool aligned;
 };
+/// As `StoreLanes` of one `u32`, but it adds to what is there, in one step that no other work-item can come between.
+struct AtomicAdd {};
 /// Declares a variable. The operand is its first value.
 struct Variable {};
 /// The operands are a variable and its new value.
@@ -102,7 +104,8 @@ struct Barrier {
 /// The text is the instruction's hint.
 struct Comment {};
 
-using Statement = std::variant<StoreLanes, Variable, Assign, If, Else, Loop, While, End, ReturnIf, Barrier, Comment>;
+using Statement =
+    std::variant<StoreLanes, AtomicAdd, Variable, Assign, If, Else, Loop, While, End, ReturnIf, Barrier, Comment>;
 
 using Action = std::variant<Computation, Statement>;
 
