@@ -40,8 +40,9 @@ struct Storage : Source {
   const void* space;
   std::uintptr_t origin;
   Index bytes;
-  /// How many `map()` windows are open.
+  /// How many `map()` windows are open, and how many of those the host may write through.
   mutable std::atomic<int> mappings = 0;
+  mutable std::atomic<int> writable_mappings = 0;
 };
 
 /// Host memory that belongs to someone else, and lives at least as long as `Owner` does.

@@ -7,10 +7,10 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-/// Whether `x` is one run of CPU memory that is free to use.
+/// Whether `x` is one run of CPU memory that is free to read.
 inline bool is_plain_memory(const Window& x) {
   return x.dense && x.is_stored() && x.source->has_data && x.backend()->kind() == Backend::Kind::cpu &&
-         x.storage().mappings.load(std::memory_order_relaxed) == 0;
+         x.storage().writable_mappings.load(std::memory_order_relaxed) == 0;
 }
 
 [[gnu::cold, gnu::noinline]] inline void call_in_trace(const LoopCall& call, const Window& out, const MapParts& parts) {
@@ -29,6 +29,7 @@ inline bool run_dense(const Window& out, const MapParts& parts) {
   const Index size = out.size;
   if (size == 0 || size > most_elements || parts.inputs.size() >= most_streams) return false;
   if (!is_plain_memory(out) || parts.shape != out.shape) return false;
+  if (out.storage().mappings.load(std::memory_order_relaxed) != 0) return false;
 
   Stream streams[most_streams];
   streams[0] = {out.host(), pack_size * size_of(out.type), 0, 0};

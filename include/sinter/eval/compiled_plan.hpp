@@ -50,7 +50,10 @@ class CompiledPlan final : public Counted {
     List<bool> used(statement.buffers.size() + stages_.temporary_bytes.size());
     for (Stage& stage : stages_.list) {
       for_each_buffer(stage, [&](int buffer) { used[buffer] = true; });
-      for (const BufferView& written : stage.writes) check_support(op_, backend_, written.type);
+      for (const BufferView& written : stage.writes) {
+        check_support(op_, backend_, written.type);
+        if (written.buffer < statement.buffers.size()) written_buffers_.push_back(written.buffer);
+      }
       labels_.push_back(tracing() ? label_of(stage, attachments_) : TraceLabel{});
     }
     for (int buffer = 0; buffer < statement.buffers.size(); ++buffer) {
@@ -81,7 +84,8 @@ class CompiledPlan final : public Counted {
   }
 
   void run(const char* op, const Statement& statement, const Workspace& workspace) {
-    for (const int buffer : used_buffers_) check_unmapped(op, *statement.buffers[buffer].storage);
+    for (const int buffer : written_buffers_) check_unmapped(op, *statement.buffers[buffer].storage);
+    for (const int buffer : used_buffers_) check_readable(op, *statement.buffers[buffer].storage);
     const Bindings bindings = bind(statement, workspace);
     for (const Ref<Executable>& executable : executables_) executable->run(bindings);
   }
@@ -122,8 +126,9 @@ class CompiledPlan final : public Counted {
   List<TraceLabel> labels_;
   List<Ref<Executable>> executables_;
   Index scratch_bytes_ = 0;
-  /// Of the statement's buffers, those that some stage touches.
+  /// Of the statement's buffers, those that some stage touches, and those that one writes.
   List<int> used_buffers_;
+  List<int> written_buffers_;
   List<Binding> buffers_;
 };
 

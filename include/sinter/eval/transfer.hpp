@@ -13,7 +13,7 @@ SINTER_ENTRY void read_elements(const Operand& window, void* to) {
   Backend& backend = window->backend() != nullptr ? *window->backend() : cpu;
   const Index size = size_of(window->type);
   if (window->is_stored() && window->dense) {
-    check_unmapped(op, window->storage());
+    check_readable(op, window->storage());
     backend.read(window->storage(), window->offset * size, to, window->size * size);
   } else if (&backend == &cpu) {
     const Assignment copy{borrow(op, to, window->type, window->shape, dense_strides(window->shape)), window};
