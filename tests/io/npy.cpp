@@ -104,6 +104,29 @@ TEST_CASE("every format version, element order and byte order gives the same ten
   check_type<float16>("big_endian_float16", counting(24), device);
 }
 
+TEST_CASE("npy_info gives the shape and NumPy's name of the type", "[npy]") {
+  for (const char* name : {"bool", "int8", "uint8", "int16", "uint16", "uint32", "int32", "int64", "float16",
+                           "bfloat16", "float32", "float64", "complex64"}) {
+    const auto [shape, type] = npy_info(sample(name));
+    CHECK(shape == Shape{2, 3, 4});
+    CHECK(type == name);
+  }
+  CHECK(npy_info(sample("big_endian_fortran_int64")).type == "int64");
+  CHECK(npy_info(sample("big_endian_fortran_int64")).shape == Shape{2, 3, 4});
+  CHECK(npy_info(sample("rank_0").string()).shape == Shape{});
+  CHECK(npy_info(sample("objects")).type == "object");
+  CHECK(npy_info(sample("strings")).type.starts_with('U'));
+}
+
+TEST_CASE("npy_info refuses a file that is missing, damaged or cut short", "[npy]") {
+  const Scratch scratch;
+  const std::string whole = contents(sample("float32"));
+  CHECK(throws<IoError>([&] { npy_info(scratch / "absent"); }, {"npy_info", "absent", "cannot be opened"}));
+  CHECK(throws<IoError>([&] { npy_info(scratch.holding("some other text")); }, {"npy_info", "not a .npy file"}));
+  CHECK(throws<IoError>([&] { npy_info(scratch.holding(whole.substr(0, whole.size() - 1))); },
+                        {"npy_info", "float32 of shape [2, 3, 4]"}));
+}
+
 TEST_CASE("a saved file is byte for byte what NumPy writes", "[npy]") {
   const Device device = each_device();
   const Scratch scratch;

@@ -2,6 +2,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <iomanip>
 #include <list>
 #include <sstream>
 
@@ -167,6 +168,25 @@ TEST_CASE("tensors, views and expressions print as in NumPy", "[tensor]") {
   CHECK(printed(upload<std::int32_t>({{}, {7}}, device)) == "7");
   CHECK(printed(upload(vector_of({}), device)) == "[]");
   CHECK(printed(upload<std::int32_t>(counting({2000}), device)) == "[   0    1    2 ... 1997 1998 1999]");
+}
+
+TEST_CASE("printing takes the digits after the point from the stream's precision", "[tensor]") {
+  const Device device = each_device();
+  const auto with_precision = [](const auto& x, int precision) {
+    std::ostringstream out;
+    out << std::setprecision(precision) << x;
+    return out.str();
+  };
+  // The expected texts are NumPy's, under set_printoptions(precision).
+  const Tensor<float> x = from_host({3.14159274f, -0.5f, 9.9999f}, device);
+  CHECK(printed(x) == "[ 3.1415927 -0.5        9.9999   ]");
+  CHECK(with_precision(x, 2) == "[ 3.14 -0.5  10.  ]");
+  CHECK(with_precision(x, 0) == "[ 3. -0. 10.]");
+  CHECK(with_precision(x, 1000) == printed(x));
+  CHECK(with_precision(from_host({1.23456e-7f, 5.f}, device), 3) == "[1.235e-07 5.000e+00]");
+  CHECK(with_precision(from_host({123456}, device), 2) == "[123456]");
+  CHECK(with_precision(from_host({1. / 3}, Device::cpu()), 17) == "[0.3333333333333333]");
+  CHECK(with_precision(select(x, 0, 0), 3) == "3.142");
 }
 
 TEST_CASE("handles share storage, and clones do not", "[tensor]") {

@@ -18,17 +18,36 @@ constexpr std::string_view npy_type_code(Type type) {
   return codes[static_cast<std::size_t>(type)];
 }
 
-/// What NumPy calls the type of that code.
-inline std::string npy_type_name(std::string_view code) {
-  if (code == "b1") return "bool";
-  if (code == "V2") return "bfloat16";
-  if (code == "O") return "Python objects";
+struct NpyType {
+  /// What NumPy calls it. Strings, dates and the like keep their code, which NumPy takes as a name too.
+  std::string name;
+  /// Of an element; 0 if it is not a number.
+  Index bytes = 0;
+};
+
+inline NpyType npy_type(std::string_view code) {
+  if (code == "b1") return {"bool", 1};
+  if (code == "V2") return {"bfloat16", 2};
+  if (code == "O") return {"object"};
   const std::size_t kind = std::string_view("iufc").find(code.front());
   constexpr std::array kinds = {"int", "uint", "float", "complex"};
   for (int bytes = 1; bytes <= 32 && kind < kinds.size(); bytes *= 2) {
-    if (code.substr(1) == std::to_string(bytes)) return format("{}{}", {kinds[kind], 8 * bytes});
+    if (code.substr(1) == std::to_string(bytes)) return {format("{}{}", {kinds[kind], 8 * bytes}), bytes};
   }
-  return format("elements of type '{}'", {code});
+  return {std::string(code)};
+}
+
+/// The elements of that code, for a message.
+inline std::string npy_type_name(std::string_view code) {
+  if (code == "O") return "Python objects";
+  const NpyType type = npy_type(code);
+  return type.bytes != 0 ? type.name : format("elements of type '{}'", {code});
+}
+
+/// Checks that all the elements that `header` promises follow.
+inline void require_elements(const InputFile& file, const NpyHeader& header) {
+  const NpyType type = npy_type(header.type_code);
+  file.require(element_count(header.shape) * type.bytes, format("{} of shape {}", {type.name, header.shape}));
 }
 
 /// Reads the header, and checks that all the elements that it promises follow and are of `type`.
@@ -39,7 +58,7 @@ inline NpyHeader open_npy(InputFile& file, Type type) {
     file.refuse("holds {}, but {} was asked for; load it as its own type and cast, or convert it with astype in NumPy",
                 npy_type_name(header.type_code), needed);
   }
-  file.require(element_count(header.shape) * size_of(type), format("{} of shape {}", {needed, header.shape}));
+  require_elements(file, header);
   return header;
 }
 

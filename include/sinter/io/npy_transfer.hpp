@@ -22,6 +22,13 @@ SINTER_ENTRY Operand load_npy_window(const FileName& path, Type type, Device dev
   return window;
 }
 
+SINTER_ENTRY NpyInfo read_npy_info(const FileName& path) {
+  InputFile file("npy_info", path);
+  const NpyHeader header = read_npy_header(file);
+  require_elements(file, header);
+  return {header.shape, npy_type(header.type_code).name};
+}
+
 SINTER_ENTRY void save_npy_window(const FileName& path, const Operand& window) {
   const FileUse file("save_npy", path);
   check_has_data("save_npy", *window->source);

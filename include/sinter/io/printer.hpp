@@ -13,21 +13,21 @@ void visit_as(Type type, const std::byte* bytes, Visit visit) {
   ((type == type_of<Ts> ? visit(*reinterpret_cast<const Ts*>(bytes)) : void()), ...);
 }
 
-/// The fewest digits that give `value` back, and at most 8 after the point.
+/// The fewest digits that give `value` back, and at most `most_decimals` after the point.
 template <Floating T>
-std::string shortest_digits(T value, std::chars_format style) {
+std::string shortest_digits(T value, std::chars_format style, Index most_decimals) {
   std::array<char, 64> text{};
   for (int precision = 0;; ++precision) {
     char* end = std::to_chars(text.data(), text.data() + text.size(), static_cast<double>(value), style, precision).ptr;
     double parsed = 0;
     std::from_chars(text.data(), end, parsed);
-    if (precision == 8 || static_cast<T>(parsed) == value) return {text.data(), end};
+    if (precision == most_decimals || static_cast<T>(parsed) == value) return {text.data(), end};
   }
 }
 
 class TensorPrinter {
  public:
-  explicit TensorPrinter(const Operand& window) : window_(*window), mapping_(window) {}
+  TensorPrinter(const Operand& window, Index precision) : window_(*window), mapping_(window), precision_(precision) {}
 
   std::string print() {
     collect(0, mapping_.data());
@@ -37,7 +37,7 @@ class TensorPrinter {
       spell_integers();
     }
     for (const std::string& word : words_) width_ = std::max(width_, word.size());
-    if (window_.shape.empty()) return words_[0].ends_with('.') ? words_[0] + "0" : words_[0];
+    if (window_.shape.empty()) return words_[0].ends_with('.') && precision_ > 0 ? words_[0] + "0" : words_[0];
     lay_out(0);
     return text_;
   }
@@ -94,7 +94,7 @@ class TensorPrinter {
       if (!(wide > -infinity && wide < infinity))
         return numbers.push_back({wide > 0 ? "inf" : wide < 0 ? "-inf" : "nan", "", std::string::npos});
       std::string digits =
-          shortest_digits(value, scientific ? std::chars_format::scientific : std::chars_format::fixed);
+          shortest_digits(value, scientific ? std::chars_format::scientific : std::chars_format::fixed, precision_);
       const std::size_t mark = std::min(digits.find('e'), digits.size());
       const std::string exponent = digits.substr(mark);
       digits.resize(mark);
@@ -138,6 +138,8 @@ class TensorPrinter {
 
   const Window& window_;
   Mapping<const std::byte> mapping_;
+  /// The most digits after the point.
+  Index precision_;
   std::vector<const std::byte*> shown_;
   std::vector<std::string> words_;
   std::size_t width_ = 0;
@@ -146,9 +148,10 @@ class TensorPrinter {
 };
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
-SINTER_ENTRY std::string print_window(const Operand& window) {
-  return with_host_memory("print", window->shape,
-                          [&] { return in_default_float_mode([&] { return TensorPrinter(window).print(); }); });
+SINTER_ENTRY std::string print_window(const Operand& window, Index most_decimals) {
+  return with_host_memory("print", window->shape, [&] {
+    return in_default_float_mode([&] { return TensorPrinter(window, most_decimals).print(); });
+  });
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail
