@@ -2,6 +2,7 @@ foreach root : ['include', 'codegen']
   install_subdir(meson.project_source_root() / root / 'sinter', install_dir: get_option('includedir'))
 endforeach
 install_data(meson.project_source_root() / 'LICENSE', install_dir: get_option('datadir') / 'doc/sinter')
+install_data('gdb/sinter_gdb.py', install_dir: get_option('datadir') / 'sinter')
 
 pkgconfig = import('pkgconfig')
 pkgconfig_dir = get_option('datadir') / 'pkgconfig'
