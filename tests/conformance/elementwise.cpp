@@ -41,6 +41,16 @@ Tensor<float> real_function(const std::string& name, const Tensor<float>& x) {
   if (name == "floor") return floor(x);
   if (name == "ceil") return ceil(x);
   if (name == "round") return round(x);
+  if (name == "trunc") return trunc(x);
+  if (name == "tan") return tan(x);
+  if (name == "asin") return asin(x);
+  if (name == "acos") return acos(x);
+  if (name == "atan") return atan(x);
+  if (name == "sinh") return sinh(x);
+  if (name == "cosh") return cosh(x);
+  if (name == "log2") return log2(x);
+  if (name == "log10") return log10(x);
+  if (name == "exp2") return exp2(x);
   if (name == "relu6") return relu6(x);
   if (name == "sigmoid") return sigmoid(x);
   if (name == "hard_sigmoid") return hard_sigmoid(x);

@@ -47,6 +47,10 @@ enum class Primitive : std::uint8_t {
   round,  ///< Ties to even.
   pow,
   atan2,
+  copysign,
+  // F only, and exact. With these a function can work on a significand and an exponent apart.
+  exponent,      ///< floor(log2(|x|)). 0 and denormals give one below the normal range; infinity and NaN, one above.
+  power_of_two,  ///< 2 to a whole power whose result is a normal number. Any other power gives an arbitrary value.
 };
 
 template <Primitive P>
@@ -60,6 +64,17 @@ struct Cast {};
 /// To lanes of the integer `T`, from any other float or integer: rounds to nearest even and clamps. NaN gives 0.
 template <Integer T>
 struct SaturateCast {};
+
+/// The layout of a `float` or a `double`.
+struct FloatBits {
+  /// The number whose low bits count ones. Adding it moves a small whole number into those bits.
+  [[nodiscard]] constexpr double counter() const { return static_cast<double>(Index{1} << fraction); }
+
+  int fraction;
+  int bias;
+};
+
+constexpr FloatBits float_bits(Type type) { return type == Type::f64 ? FloatBits{52, 1023} : FloatBits{23, 127}; }
 
 struct PrimitiveInfo {
   const char* name;
@@ -111,6 +126,9 @@ constexpr PrimitiveInfo info_of(Primitive primitive) {
     case Primitive::round: return {"round", 1, simple};
     case Primitive::pow: return {"pow", 2, transcendental};
     case Primitive::atan2: return {"atan2", 2, transcendental};
+    case Primitive::copysign: return {"copysign", 2, simple};
+    case Primitive::exponent: return {"exponent", 1, slow};
+    case Primitive::power_of_two: return {"power_of_two", 1, simple};
   }
   __builtin_unreachable();
 }

@@ -39,4 +39,8 @@ SINTER_DETAIL_OPERATOR(is_inf, floats, auto x) {
   return compute(Do<Primitive::abs>{}, x) == std::numeric_limits<float>::infinity();
 }
 
+SINTER_DETAIL_OPERATOR(is_finite, floats, auto x) {
+  return compute(Do<Primitive::abs>{}, x) < std::numeric_limits<float>::infinity();
+}
+
 }  // namespace sinter::inline SINTER_ABI

@@ -51,6 +51,21 @@ inline V shifted(V x, V count) {
   }
 }
 
+template <class V>
+inline V exponent_of(V x) {
+  constexpr ir::FloatBits bits = ir::float_bits(type_of<LaneOf<V>>);
+  constexpr auto counter = static_cast<LaneOf<V>>(bits.counter());
+  const auto field = unsigned_bits(magnitude(x)) >> bits.fraction;
+  return reinterpret_cast<V>(field | unsigned_bits(filled<V>(counter))) - (counter + bits.bias);
+}
+
+template <class V>
+inline V two_to_the(V power) {
+  constexpr ir::FloatBits bits = ir::float_bits(type_of<LaneOf<V>>);
+  constexpr auto counter = static_cast<LaneOf<V>>(bits.counter());
+  return reinterpret_cast<V>(unsigned_bits(power + (counter + bits.bias)) << bits.fraction);
+}
+
 /// The primitives that keep the type and work register by register.
 template <Primitive P, class V>
 inline V primitive(V a, [[maybe_unused]] V b = V{}, [[maybe_unused]] V c = V{}) {
@@ -78,6 +93,9 @@ inline V primitive(V a, [[maybe_unused]] V b = V{}, [[maybe_unused]] V c = V{}) 
   else if constexpr (P == Primitive::floor) return rounded_down(a);
   else if constexpr (P == Primitive::ceil) return rounded_up(a);
   else if constexpr (P == Primitive::round) return rounded(a);
+  else if constexpr (P == Primitive::copysign) return flip_sign(magnitude(a), b);
+  else if constexpr (P == Primitive::exponent) return exponent_of(a);
+  else if constexpr (P == Primitive::power_of_two) return two_to_the(a);
   else if constexpr (P == Primitive::remainder || std::same_as<T, double>) return lane_by_lane(library_function<P>, a, b);
   else if constexpr (P == Primitive::exp) return maths::exp(a);
   else if constexpr (P == Primitive::expm1) return maths::expm1(a);

@@ -28,6 +28,8 @@ class PrimitiveLegalizer {
       case Primitive::shift_left: return shift_left(a, b);
       case Primitive::shift_right: return shift_right(a, b);
       case Primitive::select: return choose(a, b, c);
+      case Primitive::exponent: return exponent_of(a);
+      case Primitive::power_of_two: return two_to_the(a);
       // These mean the same everywhere, but for the accuracy of the functions.
       case Primitive::multiply_add:
       case Primitive::add_sat:
@@ -52,6 +54,7 @@ class PrimitiveLegalizer {
       case Primitive::floor:
       case Primitive::ceil:
       case Primitive::round:
+      case Primitive::copysign:
       case Primitive::pow:
       case Primitive::atan2: return native(op, a, b, c);
     }
@@ -130,6 +133,23 @@ class PrimitiveLegalizer {
     const Term is_valid = is_valid_shift(count);
     const Term shifted = native(Primitive::shift_right, a, choose(is_valid, count, number_like(a, bits_of(a) - 1)));
     return is_signed(a.type) ? shifted : choose(is_valid, shifted, number_like(a, 0));
+  }
+
+  static ir::FloatBits layout_of(Term x) { return ir::float_bits(x.type == Type::f64 ? Type::f64 : Type::f32); }
+  static Term as_bits(Term x) { return reinterpret(unsigned_of(bytes_of(x.type)), x); }
+
+  static Term exponent_of(Term x) {
+    const ir::FloatBits layout = layout_of(x);
+    const Term bits = as_bits(native(Primitive::abs, x));
+    const Term field = native(Primitive::shift_right, bits, number_like(bits, layout.fraction));
+    const Term counted = native(Primitive::bit_or, field, as_bits(real_like(x, layout.counter())));
+    return native(Primitive::subtract, reinterpret(x.type, counted), real_like(x, layout.counter() + layout.bias));
+  }
+
+  static Term two_to_the(Term power) {
+    const ir::FloatBits layout = layout_of(power);
+    const Term bits = as_bits(native(Primitive::add, power, real_like(power, layout.counter() + layout.bias)));
+    return reinterpret(power.type, native(Primitive::shift_left, bits, number_like(bits, layout.fraction)));
   }
 
   const Language& language_;

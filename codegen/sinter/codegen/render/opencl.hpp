@@ -114,6 +114,9 @@ class OpenClRenderer {
       case Primitive::round: return {"rint"};
       case Primitive::pow: return {"pow"};
       case Primitive::atan2: return {"atan2"};
+      case Primitive::copysign: return {"copysign"};
+      case Primitive::exponent:
+      case Primitive::power_of_two:
       case Primitive::mul_sat: break;
     }
     not_legalized();
