@@ -44,6 +44,13 @@ W exact_hard_sigmoid(W x) {
   return std::clamp<W>(x + 3, 0, 6) / 6;
 }
 
+template <class W>
+W exact_logsumexp(W x, W y) {
+  if (std::isnan(x) || std::isnan(y)) return x + y;
+  const W larger = std::max(x, y);
+  return std::isinf(larger) ? larger : larger + std::log1p(std::exp(-std::abs(x - y)));
+}
+
 // Written so that nothing cancels for negative x.
 template <class W>
 W exact_gelu(W x) {
@@ -81,6 +88,27 @@ std::vector<Function<T>> maths_functions(const Tensor<T>& a, const Tensor<T>& b)
           {"round", get<15>(r), [](W x, W) { return std::nearbyint(x); }, 0, true},
           {"pow", get<16>(r), [](W x, W y) { return std::pow(x, y); }, 16, true},
           {"atan2", get<17>(r), [](W x, W y) { return std::atan2(x, y); }, 6, true}};
+}
+
+template <class T>
+std::vector<Function<T>> composed_functions(const Tensor<T>& a, const Tensor<T>& b) {
+  using W = Wider<T>;
+  const auto r = eval(tan(a), asin(a), acos(a), atan(a), sinh(a), cosh(a), log2(a), log10(a), exp2(a), trunc(a),
+                      hypot(a, b), copysign(a, b), logsumexp(concat(0, unsqueeze(a, 0), unsqueeze(b, 0)), 0));
+  using std::get;
+  return {{"tan", get<0>(r), [](W x, W) { return std::tan(x); }, 8, true},
+          {"asin", get<1>(r), [](W x, W) { return std::asin(x); }, 6, true},
+          {"acos", get<2>(r), [](W x, W) { return std::acos(x); }, 6, true},
+          {"atan", get<3>(r), [](W x, W) { return std::atan(x); }, 6, true},
+          {"sinh", get<4>(r), [](W x, W) { return std::sinh(x); }, 5, true},
+          {"cosh", get<5>(r), [](W x, W) { return std::cosh(x); }, 5, true},
+          {"log2", get<6>(r), [](W x, W) { return std::log2(x); }, 4, true},
+          {"log10", get<7>(r), [](W x, W) { return std::log10(x); }, 4, true},
+          {"exp2", get<8>(r), [](W x, W) { return std::exp2(x); }, 4, true},
+          {"trunc", get<9>(r), [](W x, W) { return std::trunc(x); }, 0, true},
+          {"hypot", get<10>(r), [](W x, W y) { return std::hypot(x, y); }, 4, true},
+          {"copysign", get<11>(r), [](W x, W y) { return std::copysign(x, y); }, 0, true},
+          {"logsumexp", get<12>(r), exact_logsumexp<W>, 4, false, 1}};
 }
 
 template <class T>
@@ -174,7 +202,9 @@ template <class T>
 std::vector<Measurement> measure(const Device& device, Index count) {
   const Inputs inputs = inputs_for<T>(count);
   const Tensor<T> x = make_tensor<T>(inputs.x, device);
-  std::vector<Function<T>> functions = maths_functions(x, make_tensor<T>(inputs.y, device));
+  const Tensor<T> y = make_tensor<T>(inputs.y, device);
+  std::vector<Function<T>> functions = maths_functions(x, y);
+  for (const Function<T>& function : composed_functions(x, y)) functions.push_back(function);
   for (const Function<T>& function : activations(x)) functions.push_back(function);
 
   std::vector<Measurement> measurements;

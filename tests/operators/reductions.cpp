@@ -216,5 +216,51 @@ TEST_CASE("an empty axis has a sum but no maximum, and a wrong axis is refused",
   CHECK(throws<ShapeError>([&] { static_cast<void>(moments(x, 2)); }, {"moments", "[2, 3]"}));
 }
 
+TEST_CASE("argmax and argmin over everything count in row-major order", "[reduction]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Tensor<float> x = upload({{2, 3}, {1, -4, 9, 9, -4, 0}}, device);
+  CHECK(argmax(x).shape() == Shape{});
+  CHECK(argmax(x).item() == 2);
+  CHECK(argmin(x).item() == 1);
+  CHECK(argmax(transpose(x)).item() == 1);
+  CHECK(argmin(upload({{2, 2}, {1, -infinity, not_a_number, not_a_number}}, device)).item() == 2);
+  CHECK(argmax(upload({{}, {5}}, device)).item() == 0);
+  CHECK(throws<ShapeError>([&] { argmin(slice(x, 1, 0, 0)); }, {"argmin", "[2, 0]", "empty"}));
+}
+
+TEST_CASE("logsumexp follows its formula over any axes", "[reduction]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Array a = random_array({3, 5, 37}, 1, -20, 20);
+  const Tensor<float> x = upload(a, device);
+  const auto formula = [](const Values& values) {
+    double total = 0;
+    for (const double value : values) total += std::exp(value);
+    return std::log(total);
+  };
+  CHECK(matches(logsumexp(x, {0, -1}), reduced(a, {0, 2}, false, formula), float_rounding));
+  CHECK(matches(logsumexp(x, 1, keep_dims), reduced(a, {1}, true, formula), float_rounding));
+  CHECK(matches(logsumexp(x), reduced(a, {0, 1, 2}, false, formula), float_rounding));
+  CHECK(matches(logsumexp(x, {}), a));
+  CHECK(explain(x - logsumexp(x * 2, -1, keep_dims)).kernel_count() == 1);
+  static_assert(holds<decltype(logsumexp(Tensor<float16>(), 0)), float16>);
+  CHECK(throws<ShapeError>([&] { logsumexp(x, 3); }, {"logsumexp", "axis 3"}));
+}
+
+TEST_CASE("logsumexp survives huge values, infinities and empty axes", "[reduction]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const double most = std::numeric_limits<float>::max();
+  const Values pairs{1000,      1000, -1000,    -1000, most,     -most,     -infinity, -infinity,
+                     -infinity, 3,    infinity, 1000,  infinity, -infinity, infinity,  not_a_number};
+  const Values expected{1000 + std::log(2), -1000 + std::log(2), most, -infinity, 3, infinity, infinity, not_a_number};
+  const Tensor<float> x = upload({{8, 2}, pairs}, device);
+  CHECK(matches(logsumexp(x, 1), vector_of(expected), {.relative = 1e-7}));
+  CHECK(matches(logsumexp(slice(x, 1, 0, 0), 1), vector_of(Values(8, -infinity))));
+  // The sum is past the range of a float16.
+  CHECK(matches(logsumexp(zeros<float16>({100'000}, device)), {{}, {nearest_float16(std::log(100'000))}}));
+}
+
 }  // namespace
 }  // namespace sinter::test

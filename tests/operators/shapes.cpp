@@ -1,4 +1,7 @@
-// The shape functions, on views and on expressions, and pad, concat and take.
+// The shape functions, on views and on expressions, and pad, concat, tile, roll and take.
+#include <array>
+#include <span>
+
 #include "reference.hpp"
 
 namespace sinter::test {
@@ -10,6 +13,7 @@ void check_shape_functions(const Operand& x, const Array& a) {
   CHECK(matches(reshape(x, {4, -1}), {{4, 30}, a.values}));
   CHECK(matches(permute(x, {2, 0, -1, 1}), permuted(a, {2, 0, 3, 1})));
   CHECK(matches(transpose(x), permuted(a, {0, 1, 3, 2})));
+  CHECK(matches(transpose(x, 0, -2), permuted(a, {2, 1, 0, 3})));
   CHECK(matches(to_nhwc(x), permuted(a, {0, 2, 3, 1})));
   CHECK(matches(to_nchw(x), permuted(a, {0, 3, 1, 2})));
   CHECK(matches(flip(x, -2), sliced(a, 2, 3, 4, -1)));
@@ -184,6 +188,86 @@ TEST_CASE("joins refuse what does not fit", "[join][error]") {
   CHECK(throws<ArgumentError>([&] { static_cast<void>(pad(x, 0, -1, 1, 0)); }, {"pad", "-1"}));
   CHECK(throws<Error>([&] { static_cast<void>(pad(x, 0, to_end, to_end, 0)); }, {"pad"}));
   CHECK(throws<ShapeError>([&] { static_cast<void>(take(x, indices, 2)); }, {"take", "[2, 3]"}));
+}
+
+TEST_CASE("transpose of two axes is a view that can be written", "[shape]") {
+  const Tensor<float> x = upload(counting({2, 1, 3}), each_device());
+  CHECK(transpose(x, 1, 1).strides() == x.strides());
+  select(transpose(x, 2, 0), 0, 1) = -1;
+  CHECK(to_values(x) == Values{0, -1, 2, 3, -1, 5});
+  CHECK(throws<ShapeError>([&] { transpose(x, 0, 3); }, {"transpose", "axis 3", "[2, 1, 3]"}));
+}
+
+TEST_CASE("concat takes a range of tensors, views or expressions", "[shape]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Array a = counting({2, 40});
+  const Tensor<float> x = upload(a, device);
+  // More parts than one kernel joins, some of them empty.
+  std::vector<View<const float>> columns;
+  for (Index i = 0; i < 80; ++i) columns.emplace_back(slice(x, 1, i / 2, (i + 1) / 2));
+  CHECK(matches(concat(-1, columns), a));
+  CHECK(matches(concat(0, std::span(columns).subspan(3, 1)), sliced(a, 1, 1, 1)));
+
+  const std::array expressions{slice(x, 0, 1, 2) * 2, slice(x, 0, 0, 1) * 2};
+  CHECK(matches(concat(0, expressions), each(sliced(a, 0, 1, 2, -1), [](double v) { return 2 * v; })));
+  const std::vector halves(2, upload<float16>(vector_of({1, 2}), device));
+  static_assert(holds<decltype(concat(0, halves)), float16>);
+  CHECK(matches(concat(0, halves), vector_of({1, 2, 1, 2})));
+
+  CHECK(throws<ArgumentError>([] { concat(0, std::vector<Tensor<float>>{}); }, {"concat", "no parts"}));
+  CHECK(throws<ShapeError>([&] { concat(0, columns); }, {"concat", "[2, 0]", "[2, 1]"}));
+  CHECK(throws<ShapeError>([&] { concat(2, columns); }, {"concat", "axis 2"}));
+  CHECK(throws<ArgumentError>([&] { concat(0, std::vector<Tensor<float>>(2)); }, {"default-constructed"}));
+}
+
+Array tiled(const Array& a, const Extents& shape) {
+  return tabulate(shape, [&](Position position) {
+    for (std::size_t back = 1; back <= a.shape.size(); ++back) position.end()[-back] %= a.shape.end()[-back];
+    return a.at(position);
+  });
+}
+
+TEST_CASE("tile repeats as NumPy's does", "[shape]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Array a = counting({2, 3});
+  const Tensor<float> x = upload(a, device);
+  CHECK(matches(tile(x, 7), tiled(a, {2, 21})));
+  CHECK(matches(tile(x, {2, 1, 2}), tiled(a, {2, 2, 6})));
+  CHECK(matches(tile(x, {}), a));
+  CHECK(matches(tile(sum(x), {2}), vector_of({15, 15})));
+  CHECK(matches(tile(x, {0, 2}), {{0, 6}, {}}));
+  CHECK(matches(tile(slice(x, 1, 0, 0), {2, 2}), {{4, 0}, {}}));
+
+  const auto fused = tile(transpose(x) * 2, {3, 2}) * 0.5f;
+  CHECK(matches(fused, tiled(permuted(a, {1, 0}), {9, 4})));
+  CHECK(explain(fused).kernel_count() == 1);
+
+  CHECK(throws<ArgumentError>([&] { tile(x, {2, -1}); }, {"tile", "[2, -1]", "0 or more"}));
+  CHECK(throws<ShapeError>([&] { tile(x, Index{1} << 62); }, {"tile", "[2, 3]", "limit"}));
+  CHECK(throws<ShapeError>([&] { tile(x, max_elements); }, {"tile", "limit"}));
+}
+
+TEST_CASE("tile works where the copies and the axes are more than a shape holds", "[shape]") {
+  const Array a = counting(Extents(7, 2));
+  CHECK(matches(tile(upload(a, Device::cpu()), {2, 2, 2, 1, 2, 2, 3}), tiled(a, {4, 4, 4, 2, 4, 4, 6})));
+}
+
+TEST_CASE("roll moves elements round an axis, by any shift", "[shape]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Tensor<std::int32_t> x = upload<std::int32_t>(counting({2, 3}), device);
+  CHECK(matches(roll(x, 1, -1), {{2, 3}, {2, 0, 1, 5, 3, 4}}));
+  CHECK(matches(roll(x, -7, 1), {{2, 3}, {1, 2, 0, 4, 5, 3}}));
+  CHECK(matches(roll(x, 6, 1), counting({2, 3})));
+  // -2^63 is 1 more than a multiple of 3.
+  CHECK(matches(roll(x, std::numeric_limits<Index>::min(), 1), {{2, 3}, {2, 0, 1, 5, 3, 4}}));
+  CHECK(matches(roll(slice(x, 1, 0, 0), 1, 1), {{2, 0}, {}}));
+  CHECK(throws<ShapeError>([&] { roll(x, 1, 2); }, {"roll", "axis 2"}));
+
+  x.assign(roll(x * 2, 1, 0));
+  CHECK(matches(x, {{2, 3}, {6, 8, 10, 0, 2, 4}}));
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
-// pad, concat and take.
+// pad, concat, tile, roll and take.
 #pragma once
 
+#include <iterator>
 #include <sinter/expr/operands.hpp>
 #include <sinter/ops/shape.hpp>
+#include <vector>
 
 namespace sinter::inline SINTER_ABI {
 namespace detail {
@@ -30,6 +32,65 @@ inline int checked_concat_axis(Index named_axis, std::span<const Operand> parts)
     }
   }
   return axis;
+}
+
+template <class Range>
+using PartOf = decltype(*std::ranges::begin(std::declval<Range&>()));
+
+inline Operand roll_window(const char* op, const Operand& x, Index shift, Index named_axis) {
+  const int axis = resolve_axis(op, named_axis, x->shape);
+  const Index extent = x->shape[axis];
+  if (x->size == 0) return x;
+  const Index cut = (extent - shift % extent) % extent;
+  return concat_node(op, axis,
+                     std::array{slice_window(op, *x, axis, cut, extent, 1), slice_window(op, *x, axis, 0, cut, 1)});
+}
+
+/// The shape of `x` tiled. Both lists have the same rank.
+inline Shape tiled_shape(const char* op, const Shape& x, const Shape& repeats) {
+  Shape shape = x;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (__builtin_mul_overflow(x[axis], repeats[axis], &shape[axis])) {
+      fail<ShapeError>(op, "shape {} repeated {} times is past the limit of {} elements", x, repeats, max_elements);
+    }
+  }
+  check_shape(op, shape);
+  return shape;
+}
+
+/// The copies lie along new axes with a stride of 0, which a reshape then merges with the old ones.
+inline Operand tile_window(const char* op, Operand x, Shape repeats) {
+  for (const Index count : repeats) {
+    if (count < 0) fail<ArgumentError>(op, "the repeats are {}, but each must be 0 or more", repeats);
+  }
+  while (repeats.rank() < x->shape.rank()) repeats = inserted(repeats, 0, 1);
+  while (x->shape.rank() < repeats.rank()) x = unsqueeze_window(op, *x, 0);
+  const Shape shape = tiled_shape(op, x->shape, repeats);
+  if (element_count(shape) == 0) return rewindowed(*x, 0, shape, x->strides);
+
+  const auto long_axes = [](const Shape& list) { return list.rank() - std::count(list.begin(), list.end(), 1); };
+  if (long_axes(x->shape) + long_axes(repeats) > max_rank) {
+    // There is no room for all the new axes at once.
+    const Shape original = x->shape;
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      const Index outer = element_count(without(original, ~first_axes(axis)));
+      x = reshape_window(op, x, {outer, 1, -1});
+      x = broadcast_window(op, *x, {outer, repeats[axis], x->shape[2]});
+    }
+    return reshape_window(op, x, shape);
+  }
+  Shape extents;
+  Strides strides;
+  const auto add_axis = [&](Index extent, Index stride) {
+    if (extent == 1) return;
+    extents.push_back(extent);
+    strides.push_back(stride);
+  };
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    add_axis(repeats[axis], 0);
+    add_axis(x->shape[axis], x->strides[axis]);
+  }
+  return reshape_window(op, rewindowed(*x, 0, extents, strides), shape);
 }
 
 inline void check_padding(const char* op, Index before, Index after) {
@@ -103,6 +164,31 @@ requires(sizeof...(Xs) > 0) auto concat(Index axis, const Xs&... parts) {
   } else {
     return after_error(parts...);
   }
+}
+
+/// The same for any range of tensors, views or expressions, which must have at least one.
+template <class Range>
+requires detail::Array<detail::PartOf<Range>>
+auto concat(Index axis, Range&& parts) {
+  using namespace detail;
+  constexpr const char* op = "concat";
+  std::vector<Operand> windows;
+  for (const auto& part : parts) windows.push_back(defer(op, part));
+  if (windows.empty()) fail<ArgumentError>(op, "the range has no parts, but at least one is needed to give a shape");
+  return leaf<ElementOf<PartOf<Range>>>(concat_node(op, checked_concat_axis(axis, windows), windows));
+}
+
+/// NumPy's `tile`: `repeats[k]` copies of `x` end to end along each axis k. The shorter of `repeats` and the shape
+/// gets ones in front.
+template <detail::Array X>
+auto tile(const X& x, const Shape& repeats) {
+  return detail::leaf_like<X>(detail::tile_window("tile", detail::hold("tile", x), repeats));
+}
+
+/// NumPy's `roll`: each element moves `shift` places up `axis`, and those that leave one end enter at the other.
+template <detail::Array X>
+auto roll(const X& x, Index shift, Index axis) {
+  return detail::leaf<detail::ElementOf<X>>(detail::roll_window("roll", detail::defer("roll", x), shift, axis));
 }
 
 /// NumPy's `take`: `x` with `axis` replaced by the axes of `indices`. A negative index counts from the end, and one

@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <sinter/expr/operands.hpp>
+#include <sinter/ops/maths.hpp>
 #include <sinter/ops/shape.hpp>
 #include <sinter/ops/symbols.hpp>
 
@@ -159,6 +160,21 @@ auto position_of_extreme(const ReducedAxes& reduced, const X& x) {
   return leaf<Index, Index, true>(reduce_node(reduced, R, Type::i64, std::move(input.window), reduce_code<R>(input)));
 }
 
+/// The same over all elements, counted in row-major order.
+template <Reducer R, Array X>
+auto flat_position_of_extreme(const char* op, const X& x) {
+  check_not_empty({op, x.shape(), first_axes(x.rank())}, x.shape());
+  const auto flat = leaf_like<X>(reshape_window(op, hold(op, x), {x.size()}));
+  return position_of_extreme<R>({op, flat.shape(), Axes{0}, false}, flat);
+}
+
+/// What `logsumexp` subtracts so that nothing overflows: the largest element. Subtracting an infinite one would give
+/// NaN, and with 0 instead it passes through.
+struct FiniteOrZero {
+  static constexpr const char* name = "logsumexp";
+  auto operator()(auto largest) const { return where(sinter::is_finite(largest), largest, 0); }
+};
+
 }  // namespace detail
 
 /// The sum over `axes`. It does not drift with length. Of integers or `bool` it is `int64_t`.
@@ -245,6 +261,20 @@ auto argmin(const X& x, Index axis, KeepDims keep = false) {
   return detail::position_of_extreme<detail::Reducer::argmin>({"argmin", x.shape(), Axes{axis}, keep}, x);
 }
 
+/// log(sum(exp(x))) over `axes`, without overflow. It is -infinity if they are empty, or hold nothing else.
+template <detail::Array X>
+auto logsumexp(const X& x, const Axes& axes, KeepDims keep = false) {
+  using namespace detail;
+  const ReducedAxes reduced("logsumexp", x.shape(), axes, keep);
+  const ReducedAxes kept(reduced.op, x.shape(), reduced.axes);
+  const auto input = floating_input(reduced.op, x);
+  using T = ElementOf<decltype(input.elements())>;
+  const auto largest = reduce<Reducer::max>(kept, input, 0);
+  const Operand shift = defer(reduced.op, call_as<T, FiniteOrZero>(reduced.op, largest));
+  const auto weights = exp(input.elements() - leaf<T, Compute<T>, true>(shift));
+  return log(accumulate<Reducer::sum>(reduced, weights)) + leaf<T, Compute<T>, true>(reduced.finished(shift));
+}
+
 // Without axes, a reduction is over all of them.
 auto sum(const detail::Array auto& x) { return sum(x, detail::all_axes(x.rank())); }
 auto prod(const detail::Array auto& x) { return prod(x, detail::all_axes(x.rank())); }
@@ -254,5 +284,14 @@ auto max(const detail::Array auto& x) { return max(x, detail::all_axes(x.rank())
 auto min(const detail::Array auto& x) { return min(x, detail::all_axes(x.rank())); }
 auto any(const detail::Array auto& x) { return any(x, detail::all_axes(x.rank())); }
 auto all(const detail::Array auto& x) { return all(x, detail::all_axes(x.rank())); }
+auto logsumexp(const detail::Array auto& x) { return logsumexp(x, detail::all_axes(x.rank())); }
+
+// These count positions in row-major order.
+auto argmax(const detail::Array auto& x) {
+  return detail::flat_position_of_extreme<detail::Reducer::argmax>("argmax", x);
+}
+auto argmin(const detail::Array auto& x) {
+  return detail::flat_position_of_extreme<detail::Reducer::argmin>("argmin", x);
+}
 
 }  // namespace sinter::inline SINTER_ABI

@@ -28,6 +28,16 @@ inline Operand reshape_window(const char* op, const Operand& x, const Shape& wan
   return restrided(*renumbered(op, x), shape);
 }
 
+inline Operand swap_axes(const char* op, const Window& x, Index named_a, Index named_b) {
+  const int a = resolve_axis(op, named_a, x.shape);
+  const int b = resolve_axis(op, named_b, x.shape);
+  Shape shape = x.shape;
+  Strides strides = x.strides;
+  std::swap(shape[a], shape[b]);
+  std::swap(strides[a], strides[b]);
+  return rewindowed(x, 0, shape, strides);
+}
+
 /// `x`, which must be a scalar or have the extents of `shape` along `axes`, so that it broadcasts along the others.
 [[gnu::noinline]] inline Operand placed_along(const char* op, const char* role, Operand x, const Shape& shape,
                                               AxisSet axes) {
@@ -87,6 +97,12 @@ auto permute(const X& x, const Axes& order) {
 template <detail::Array X>
 auto transpose(const X& x) {
   return detail::view_like<X>(detail::move_axis("transpose", *detail::hold("transpose", x), -1, -2));
+}
+
+/// Swaps axes `a` and `b`.
+template <detail::Array X>
+auto transpose(const X& x, Index a, Index b) {
+  return detail::view_like<X>(detail::swap_axes("transpose", *detail::hold("transpose", x), a, b));
 }
 
 /// [..., H, W, C] to [..., C, H, W].
