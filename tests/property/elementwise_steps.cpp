@@ -37,6 +37,49 @@ const Term& from_float(Graph& graph, const Term& x) {
   }
 }
 
+/// One of the maths functions, with `x` moved into its domain first where it has one.
+const Term& maths_step(Graph& graph, const Term& x) {
+  const auto value = typed<float>(x);
+  const auto named = [&](const char* text, const auto& result, const Reference& expected) -> const Term& {
+    return graph.add(erased(result), expected, text, x);
+  };
+  const auto shifted = [&](double by) {
+    return reference::add(reference::abs(x.expected), reference::scalar(Type::f32, by));
+  };
+  const auto within_one = [&] { return reference::multiply(x.expected, reference::reciprocal(shifted(1))); };
+  using reference::monotonic;
+  switch (graph.structure.below(11)) {
+    case 0: return named("tan({})", tan(value), reference::tan(x.expected));
+    case 1:
+      return named("asin(softsign({}))", asin(value / (abs(value) + 1)),
+                   monotonic(
+                       within_one(), [](double v) { return std::asin(v); }, 6));
+    case 2:
+      return named("acos(softsign({}))", acos(value / (abs(value) + 1)),
+                   monotonic(
+                       within_one(), [](double v) { return std::acos(v); }, 6));
+    case 3:
+      return named("atan({})", atan(value),
+                   monotonic(
+                       x.expected, [](double v) { return std::atan(v); }, 6));
+    case 4: return named("sinh({})", sinh(value), monotonic(x.expected, [](double v) { return std::sinh(v); }));
+    case 5:
+      return named("cosh({})", cosh(value),
+                   monotonic(reference::abs(x.expected), [](double v) { return std::cosh(std::max(v, 0.0)); }));
+    case 6:
+      return named("log2(abs({}) + 0.25)", log2(abs(value) + 0.25),
+                   monotonic(shifted(0.25), [](double v) { return std::log2(v); }));
+    case 7:
+      return named("log10(abs({}) + 0.25)", log10(abs(value) + 0.25),
+                   monotonic(shifted(0.25), [](double v) { return std::log10(v); }));
+    case 8: return named("exp2({})", exp2(value), monotonic(x.expected, [](double v) { return std::exp2(v); }));
+    case 9: return named("trunc({})", trunc(value), reference::trunc(x.expected));
+    default:
+      return named("cast<float>(is_finite({}))", cast<float>(is_finite(value)),
+                   reference::cast(reference::is_finite(x.expected), Type::f32));
+  }
+}
+
 }  // namespace
 
 const Term& as_float(Graph& graph, const Term& x) {
@@ -81,6 +124,7 @@ const Term& cast_step(Graph& graph, const Term& x) {
 const Term& unary_step(Graph& graph, const Term& input) {
   using namespace reference;
   const Term& x = as_float(graph, input);
+  if (graph.structure.percent(40)) return maths_step(graph, x);
   const auto value = typed<float>(x);
   const float number = static_cast<float>(graph.sizes.between(-8, 8)) / 4;
   const Reference constant = scalar(Type::f32, number);
@@ -102,7 +146,7 @@ const Term& binary_step(Graph& graph, const Term& input) {
   const Term* a = &as_number(graph, input);
   const Term* b = &graph.partner(*a, a->type());
   if (graph.structure.percent(30)) std::swap(a, b);
-  const int choice = graph.structure.below(5);
+  const int choice = graph.structure.below(6);
   const Term* result = nullptr;
   with_number_type(a->type(), [&]<class T>(T /*tag*/) {
     const auto x = typed<T>(*a);
@@ -116,6 +160,13 @@ const Term& binary_step(Graph& graph, const Term& input) {
     }
     if constexpr (std::same_as<T, float>) {
       if (choice == 2) result = &graph.add(erased(x + y), reference::add(a->expected, b->expected), "{} + {}", *a, *b);
+      if (choice == 3) {
+        result =
+            graph.structure.percent(50)
+                ? &graph.add(erased(hypot(x, y)), reference::hypot(a->expected, b->expected), "hypot({}, {})", *a, *b)
+                : &graph.add(erased(copysign(x, y)), reference::copysign(a->expected, b->expected), "copysign({}, {})",
+                             *a, *b);
+      }
     }
     if (result == nullptr)
       result = &graph.add(erased(x - y), reference::subtract(a->expected, b->expected), "{} - {}", *a, *b);

@@ -43,11 +43,27 @@ struct Reduction {
     }
   }
 
+  const Term& log_of_sum() const {
+    using namespace reference;
+    const Reference largest = extreme(x.expected, set, 1);
+    const Reference weights = monotonic(subtract(x.expected, largest), [](double v) { return std::exp(v); });
+    return named("logsumexp", erased(logsumexp(typed<float>(x), axes, keeps)),
+                 add(monotonic(sum(weights, set), [](double v) { return std::log(v); }), largest));
+  }
+
+  const Term& position_among_all() const {
+    const auto position = [&](double direction) {
+      return reference::reshaped(reference::position_of_extreme(x.expected, first_axes(x.rank()), direction), {});
+    };
+    return graph.structure.percent(50) ? graph.add(erased(argmax(typed<float>(x))), position(1), "argmax({})", x)
+                                       : graph.add(erased(argmin(typed<float>(x))), position(-1), "argmin({})", x);
+  }
+
   template <class T>
   const Term& of_numbers() const {
     const auto value = typed<T>(x);
     const Reference& input = x.expected;
-    const int choice = graph.structure.below(12);
+    const int choice = graph.structure.below(14);
     const bool has_elements = element_count(without(x.shape(), ~set)) != 0;
     if (has_elements && choice < 2)
       return named("max", erased(max(value, axes, keeps)), reference::extreme(input, set, 1));
@@ -63,6 +79,10 @@ struct Reduction {
       if (has_elements && axes.rank() == 1 && choice == 5) {
         return named("argmin", erased(argmin(value, axes[0], keeps)), reference::position_of_extreme(input, set, -1));
       }
+    }
+    if constexpr (std::same_as<T, float>) {
+      if (has_elements && choice == 12) return log_of_sum();
+      if (x.size() != 0 && choice == 13) return position_among_all();
     }
     if constexpr (std::floating_point<T>) {
       if (choice >= 6 && choice < 9) {

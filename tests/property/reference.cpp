@@ -228,14 +228,45 @@ Reference abs(const Reference& x) {
   return each(x, x.type, [](Bounded v) { return Bounded{std::abs(v.value), v.error}; });
 }
 
-Reference monotonic(const Reference& x, double (*function)(double)) {
-  // OpenCL allows the maths functions used here 5 units in the last place.
-  constexpr double units = 5;
+Reference monotonic(const Reference& x, double (*function)(double), double units) {
   return each(x, x.type, [&](Bounded v) {
     if (std::isnan(v.value)) return v;
     Bounded result = between(function(v.value - v.error), function(v.value + v.error));
     result.error += units * roundoff(x.type) * (std::abs(result.value) + result.error) + tiny;
     return settled(x.type, result);
+  });
+}
+
+Reference tan(const Reference& x) {
+  const Reference between_poles = each(x, x.type, [](Bounded v) {
+    return v.error > 1 || std::cos(v.value - v.error) * std::cos(v.value + v.error) < 0 ? unknown : v;
+  });
+  return monotonic(
+      between_poles, [](double v) { return std::tan(v); }, 8);
+}
+
+Reference trunc(const Reference& x) {
+  return each(x, x.type, [](Bounded v) {
+    return std::isnan(v.value) ? v : between(std::trunc(v.value - v.error), std::trunc(v.value + v.error));
+  });
+}
+
+Reference is_finite(const Reference& x) {
+  return each(x, Type::boolean, [](Bounded v) { return Bounded{std::isfinite(v.value) ? 1.0 : 0.0, 0}; });
+}
+
+Reference hypot(const Reference& a, const Reference& b) {
+  return each_pair(a, b, a.type, [&](Bounded x, Bounded y) {
+    const double length = std::hypot(x.value, y.value);
+    const double moved = x.error + y.error;
+    return settled(a.type, {length, moved + 4 * roundoff(a.type) * (length + moved) + tiny});
+  });
+}
+
+Reference copysign(const Reference& size, const Reference& sign) {
+  return each_pair(size, sign, size.type, [](Bounded x, Bounded y) {
+    // The interpreter does not follow the sign of a zero or a NaN.
+    return std::abs(y.value) > y.error ? Bounded{std::copysign(x.value, y.value), x.error} : unknown;
   });
 }
 

@@ -56,8 +56,14 @@ Reference maximum(const Reference& a, const Reference& b);
 Reference less(const Reference& a, const Reference& b);
 Reference where(const Reference& condition, const Reference& a, const Reference& b);
 Reference abs(const Reference& x);
-/// A maths function that is monotonic wherever it is finite between two finite values of one sign.
-Reference monotonic(const Reference& x, double (*function)(double));
+/// A maths function that is monotonic wherever it is finite between two finite values of one sign. A device may be
+/// off by `units` in the last place, which OpenCL keeps to 5 for most functions.
+Reference monotonic(const Reference& x, double (*function)(double), double units = 5);
+Reference tan(const Reference& x);
+Reference trunc(const Reference& x);
+Reference is_finite(const Reference& x);
+Reference hypot(const Reference& a, const Reference& b);
+Reference copysign(const Reference& size, const Reference& sign);
 Reference reciprocal(const Reference& x);
 Reference rsqrt(const Reference& x);
 Reference cast(const Reference& x, Type type);
