@@ -3,9 +3,12 @@
 Each result is checked against float64 first. A time is the median of 7 batches of 20 calls and a wait, with the
 contenders taking turns. A contender that is missing or fails is reported, and costs only its own rows. XLA has
 only the core suite. Most of the time goes into torch.compile, which `--only torch_eager` leaves out.
+
+With `--suite selection --device cpu --size large` it adds PyTorch on the CPU to sinter-bench's file instead.
 """
 
 import argparse
+import ctypes
 import functools
 import os
 import statistics
@@ -18,12 +21,14 @@ from typing import Any
 
 import torch
 from results import Results, matching, tables
+from torch_selection import SELECTION_WORKLOADS
 from torch_vision import VISION_WORKLOADS
 from torch_workloads import WORKLOADS, Workload
 
 BATCHES = 7
-CALLS_PER_BATCH = 20
-SUITES = {"core": WORKLOADS, "vision": VISION_WORKLOADS}
+GPU_CALLS_PER_BATCH = 20
+BATCH_MICROSECONDS = 2000
+SUITES = {"core": WORKLOADS, "vision": VISION_WORKLOADS | SELECTION_WORKLOADS, "selection": SELECTION_WORKLOADS}
 
 # JAX would otherwise take most of the card's memory for itself.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -36,8 +41,8 @@ class Run:
     to_torch: Callable[[Any], torch.Tensor] = lambda result: result
 
 
-def wait_for_torch(result: torch.Tensor) -> None:
-    if result.is_cuda:
+def wait_for_torch(result: object) -> None:
+    if torch.cuda.is_initialized():
         torch.cuda.synchronize()
 
 
@@ -48,8 +53,7 @@ def eager_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
 def compiled_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
     # Otherwise each call would first test the guards of the shapes that a shared formula was compiled for before.
     torch.compiler.reset()
-    compiled = torch.compile(workload.formula, fullgraph=True, dynamic=False)
-    return [Run(functools.partial(compiled, *inputs), wait_for_torch)]
+    return [Run(functools.partial(workload.compiled(), *inputs), wait_for_torch)]
 
 
 def xla_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
@@ -64,64 +68,78 @@ def xla_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
 CONTENDERS = {"torch_eager": eager_runs, "torch_compile": compiled_runs, "xla": xla_runs}
 
 
-def check(run: Run, expected: torch.Tensor, dtype: torch.dtype, slack: float) -> None:
-    """The tolerances are those of harness/reference.hpp."""
-    result = run.call()
-    run.wait(result)
-    actual = run.to_torch(result)
-    if actual.dtype != dtype or not actual.is_contiguous():
-        raise ValueError(f"the result is {actual.dtype} with strides {actual.stride()}, not dense {dtype}")
-    relative = 0 if dtype == torch.uint8 else 1e-3 if dtype == torch.float16 else 1e-4
-    absolute = 0.501 if dtype == torch.uint8 else relative * expected.square().mean().sqrt().item()
-    torch.testing.assert_close(actual.double(), expected, rtol=relative, atol=absolute + slack)
+@dataclass
+class Method:
+    """As in harness/timing.hpp."""
+
+    clock: Callable[[], float] = time.perf_counter
+    # If None, as many as fill two milliseconds.
+    calls_per_batch: int | None = GPU_CALLS_PER_BATCH
+
+    def time_batch(self, run: Run, calls: int) -> float:
+        start = self.clock()
+        for _ in range(calls - 1):
+            run.call()
+        run.wait(run.call())
+        return (self.clock() - start) / calls * 1e6
+
+    def calibrate(self, run: Run) -> int:
+        """The calls in a batch. Doubles as the warm-up."""
+        calls = self.calls_per_batch or 1
+        while self.time_batch(run, calls) * calls < BATCH_MICROSECONDS and not self.calls_per_batch:
+            calls *= 2
+        return calls
+
+    def median_microseconds(self, runs: Sequence[Run]) -> list[float]:
+        counts = [self.calibrate(run) for run in runs]
+        times: list[list[float]] = [[] for _ in runs]
+        for _ in range(BATCHES):
+            for run, calls, series in zip(runs, counts, times, strict=True):
+                self.time_batch(run, 1)
+                series.append(self.time_batch(run, calls))
+        return [statistics.median(series) for series in times]
 
 
-def time_batch(run: Run, calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls - 1):
-        run.call()
-    run.wait(run.call())
-    return (time.perf_counter() - start) / calls * 1e6
-
-
-def median_microseconds(runs: Sequence[Run]) -> list[float]:
-    for run in runs:
-        time_batch(run, CALLS_PER_BATCH)
-    times: list[list[float]] = [[] for _ in runs]
-    for _ in range(BATCHES):
-        for run, series in zip(runs, times, strict=True):
-            time_batch(run, 1)
-            series.append(time_batch(run, CALLS_PER_BATCH))
-    return [statistics.median(series) for series in times]
+def set_up_cpu(threads: int) -> Method:
+    """As sinter-bench does, which also keeps freed memory so that no call is timed taking page faults."""
+    torch.set_num_threads(threads)
+    trim_threshold, most_mappings = -1, -4  # glibc's M_TRIM_THRESHOLD and M_MMAP_MAX
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(most_mappings, 0)
+    mallopt(trim_threshold, -1)
+    return Method(time.process_time if threads == 1 else time.perf_counter, calls_per_batch=None)
 
 
 def report_failure(what: str, error: Exception) -> None:
     print(f"FAILED {what}: {type(error).__name__}: {str(error)[:1000]}", file=sys.stderr, flush=True)
 
 
-def compete(name: str, contenders: Sequence[str], size: str, device: str, results: Results) -> bool:
+def compete(name: str, contenders: Sequence[str], size: str, device: str, method: Method, results: Results) -> bool:
     """Adds one workload's rows to `results`. False if a contender failed."""
     suite = next(suite for suite, workloads in SUITES.items() if name in workloads)
     workload = SUITES[suite][name]
-    contenders = [contender for contender in contenders if contender != "xla" or suite == "core"]
+    takes_part = {"torch_eager": True, "torch_compile": workload.compiles, "xla": suite == "core"}
+    contenders = [contender for contender in contenders if takes_part[contender]]
     inputs = workload.inputs(size, device)
-    expected = workload.formula(*workload.set_up(*(tensor.double() for tensor in inputs)))
+    expected = workload.expected(inputs)
     wait_for_torch(expected)
-    dtype = workload.result_type()
-    moved = sum(tensor.nbytes for tensor in inputs) + expected.numel() * dtype.itemsize
+    moved = sum(tensor.nbytes for tensor in inputs) + workload.result_bytes(expected)
 
     entered: list[tuple[str, Run]] = []
     for contender in contenders:
         try:
             runs = CONTENDERS[contender](workload, workload.set_up(*inputs))
             for run in runs:
-                check(run, expected, dtype, workload.slack(inputs))
+                result = run.call()
+                run.wait(result)
+                workload.check(run.to_torch(result), expected, inputs)
             entered += [(contender, run) for run in runs]
         except Exception as error:
             report_failure(f"{name}, {contender}", error)
 
     best: dict[str, float] = {}
-    for (contender, _), microseconds in zip(entered, median_microseconds([run for _, run in entered]), strict=True):
+    times = method.median_microseconds([run for _, run in entered])
+    for (contender, _), microseconds in zip(entered, times, strict=True):
         best[contender] = min(microseconds, best.get(contender, microseconds))
     for contender, microseconds in best.items():
         row = {"workload": name, "size": size, "contender": contender, "microseconds": microseconds, "bytes": moved}
@@ -136,15 +154,25 @@ def main() -> int:
     parser.add_argument("--filter", help="whole names of workloads or parts of names, with commas between")
     parser.add_argument("--only", help="some of " + ",".join(CONTENDERS))
     parser.add_argument("--device", default="cuda", help="PyTorch's name for it (default: cuda)")
-    parser.add_argument("--size", choices=["gpu", "tiny"], default="gpu", help="tiny is for trying the script out")
+    parser.add_argument(
+        "--size",
+        choices=["gpu", "large", "tiny"],
+        default="gpu",
+        help="large is the selection rows' on a CPU; tiny is for trying out",
+    )
+    parser.add_argument("--threads", type=int, default=1, help="on the CPU (default: 1)")
     options = parser.parse_args()
-    names = matching((name for suite in matching(SUITES, options.suite) for name in SUITES[suite]), options.filter)
+    known = dict.fromkeys(name for suite in matching(SUITES, options.suite) for name in SUITES[suite])
+    names = matching(known, options.filter)
+    if options.size == "large" and not SELECTION_WORKLOADS.keys() >= set(names):
+        raise SystemExit("--size: only the selection rows have large here; pass --suite selection")
     contenders = matching(CONTENDERS, options.only)
     if options.device.startswith("cuda") and not torch.cuda.is_available():
         raise SystemExit("PyTorch finds no CUDA device")
 
     device_name = torch.cuda.get_device_name(options.device) if options.device.startswith("cuda") else options.device
     results = Results.load(options.json) if options.json and options.json.exists() else Results(device_name, [])
+    method = set_up_cpu(options.threads) if options.device == "cpu" else Method()
     torch.set_grad_enabled(False)
     torch.manual_seed(1)
     start = time.perf_counter()
@@ -152,7 +180,7 @@ def main() -> int:
     for index, name in enumerate(names, 1):
         print(f"[{index}/{len(names)}] {name} ({time.perf_counter() - start:.0f} s)", file=sys.stderr, flush=True)
         try:
-            all_right &= compete(name, contenders, options.size, options.device, results)
+            all_right &= compete(name, contenders, options.size, options.device, method, results)
         except Exception as error:
             report_failure(name, error)
             all_right = False

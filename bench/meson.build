@@ -5,11 +5,13 @@ harness = static_library(
   'harness',
   files(
     'harness/array.cpp',
+    'harness/detections.cpp',
     'harness/options.cpp',
     'harness/problem.cpp',
     'harness/reference.cpp',
     'harness/report.cpp',
     'harness/scene.cpp',
+    'harness/selection_reference.cpp',
     'harness/timing.cpp',
     'harness/vision_reference.cpp',
     'sweep/cases.cpp',
@@ -29,18 +31,21 @@ solver_deps = [bench_dep, sinter_separate_dep]
 core_solver = static_library('core_solver', 'workloads/fused.cpp', dependencies: solver_deps)
 unfused_solver = static_library('unfused_solver', 'workloads/unfused.cpp', dependencies: solver_deps)
 vision_solver = static_library('vision_solver', 'vision/expressions.cpp', dependencies: solver_deps)
+selection_solver = static_library('selection_solver', 'vision/selection.cpp', dependencies: solver_deps)
 
 assert(opencv_dep.found(), 'the benchmarks need the core and imgproc modules of OpenCV')
 eigen_dep = dependency('eigen3', include_type: 'system')
 
 peers = {
   'cpu': {
+    'decode_by_hand': [],
     'eigen_rows': eigen_dep,
     'eigen_tensor': eigen_dep,
     'memcpy': [],
     'onednn': cpp.find_library('dnnl'),
     'opencv': opencv_dep,
     'opencv_vision': opencv_dep,
+    'standard_library': [],
     'xnnpack': [cpp.find_library('XNNPACK'), cpp.find_library('pthreadpool')],
     'xtensor': [dependency('xtensor', include_type: 'system'), dependency('xsimd', include_type: 'system')],
   },
@@ -63,9 +68,10 @@ foreach device, device_peers : peers
       override_options: ['optimization=3'],
     )
   endforeach
-  # One program has every suite, and a quicker one to build has the vision suite alone.
-  all_solvers = [core_solver, vision_solver] + (device == 'cpu' ? [] : [unfused_solver])
-  foreach suffix, solvers : {'': all_solvers, '-vision': [vision_solver]}
+  # One program has every suite, and quicker ones to build have the vision suite alone, or its selection rows.
+  vision_solvers = [vision_solver, selection_solver]
+  all_solvers = [core_solver] + vision_solvers + (device == 'cpu' ? [] : [unfused_solver])
+  foreach suffix, solvers : {'': all_solvers, '-vision': vision_solvers, '-selection': [selection_solver]}
     executable(
       (device == 'cpu' ? 'sinter-bench' : 'sinter-bench-opencl') + suffix,
       'workloads' / device + '_main.cpp',

@@ -19,9 +19,11 @@ ROOT = BENCH.parent
 SOURCES = [
     BENCH / "neon/main.cpp",
     BENCH / "harness/array.cpp",
+    BENCH / "harness/detections.cpp",
     BENCH / "harness/problem.cpp",
     BENCH / "harness/reference.cpp",
     BENCH / "harness/scene.cpp",
+    BENCH / "harness/selection_reference.cpp",
     BENCH / "harness/vision_reference.cpp",
     ROOT / "packaging/implementation.cpp",
     BENCH / "vision/expressions.cpp",

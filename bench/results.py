@@ -27,6 +27,8 @@ LABELS = {
     "xnnpack": "XNNPACK",
     "opencv": "OpenCV",
     "pillow": "Pillow",
+    "std": "C++ library",
+    "by_hand": "Loop by hand",
 }
 
 

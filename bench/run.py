@@ -1,7 +1,7 @@
 """Builds and runs one benchmark. Usage: ./dev bench [MODE] [OPTION...]
 
 With no mode, times the workloads beside the peers and a plain copy. On a GPU, PyTorch and JAX join if they are
-installed. The modes are below; the last two have their own --help.
+installed, and on the CPU PyTorch joins the selection rows. The modes are below; the last two have their own --help.
   --sweep         awkward shapes, views and types, each beside the nearest convenient one
   --sharing       the CPU's threads beside one thread: on an idle machine, a busy one, and at 30 frames a second
   --statements    a plain statement beside a Plan, and normalizations that are spelled out beside the built-in ones
@@ -10,7 +10,8 @@ installed. The modes are below; the last two have their own --help.
 
 Options for the workloads, the sweep, --sharing and --statements:
   --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
-  --suite NAMES   of the workloads: core (the first fourteen) or vision (default: both)
+  --suite NAMES   of the workloads: core (the first fourteen), vision, or selection (vision's last rows alone);
+                  the default is all
   --filter NAMES  what to run: whole names or parts of names, with commas between
   --only NAMES    the contenders to run, such as sinter,copy
   --size SIZES    gpu, large or l2 (default: those that suit the device)
@@ -31,6 +32,7 @@ from pathlib import Path
 from results import Results
 
 BENCH = Path(__file__).resolve().parent
+SELECTION_PREFIXES = ("histogram", "integral", "top_", "sort_", "detector_")
 
 
 def built(build: Path, program: str) -> Path:
@@ -53,10 +55,11 @@ def default_device(build: Path) -> str:
     return subprocess.check_output([built(build, "sinter-default-device")], text=True).strip()
 
 
-def add_python_peers(options: argparse.Namespace, path: Path) -> int:
+def add_python_peers(options: argparse.Namespace, device: str, path: Path) -> int:
     """Runs the script, if any, whose peers belong beside the results in `path`."""
     results = Results.load(path)
     names = [line.workload for line in results.lines()]
+    selections = [] if options.sweep else [name for name in names if name.startswith(SELECTION_PREFIXES)]
     if options.sweep and any(name.startswith("antialias") for name in names):
         if installed("PIL"):
             return script("pillow_peer.py", "--json", path)
@@ -66,6 +69,11 @@ def add_python_peers(options: argparse.Namespace, path: Path) -> int:
             only = [] if installed("jax") else ["--only", "torch"]
             return script("gpu_peers.py", "--json", path, "--filter", ",".join(dict.fromkeys(names)), *only)
         print("On an NVIDIA GPU, install PyTorch and JAX to see them in the table.")
+    elif device == "cpu" and selections:
+        if installed("torch"):
+            where = ["--device", "cpu", "--size", "large", "--threads", options.threads or "1"]
+            return script("gpu_peers.py", "--json", path, "--filter", ",".join(selections), *where)
+        print("Install PyTorch and torchvision to see them beside the selection rows.")
     return 0
 
 
@@ -73,7 +81,7 @@ def program_for(device: str, options: argparse.Namespace) -> str:
     if options.sweep:
         return "sinter-sweep"
     program = "sinter-bench" if device == "cpu" else "sinter-bench-opencl"
-    return program + "-vision" if options.suite == "vision" else program
+    return f"{program}-{options.suite}" if options.suite in ("vision", "selection") else program
 
 
 def time_on_device(build: Path, options: argparse.Namespace, rest: Sequence[str]) -> int:
@@ -81,13 +89,14 @@ def time_on_device(build: Path, options: argparse.Namespace, rest: Sequence[str]
     program = program_for(device, options)
     suites = ["--suite", options.suite] if options.suite else []
     only = ["--only", options.only] if options.only else []
+    threads = ["--threads", options.threads] if options.threads else []
     with tempfile.TemporaryDirectory() as folder:
         path = options.json or Path(folder) / "results.json"
-        arguments = ["--device", device, "--json", path, *suites, *only, *rest]
+        arguments = ["--device", device, "--json", path, *suites, *only, *threads, *rest]
         status = subprocess.run([built(build, program), *arguments]).returncode
         # Status 1 means that a contender failed and the others were timed.
         if status in (0, 1) and not only:
-            status |= add_python_peers(options, path)
+            status |= add_python_peers(options, device, path)
     return status
 
 
@@ -113,6 +122,7 @@ def main() -> int:
     parser.add_argument("--device")
     parser.add_argument("--suite")
     parser.add_argument("--only")
+    parser.add_argument("--threads")
     parser.add_argument("--json", type=Path)
     return time_on_device(Path(build), *parser.parse_known_args(arguments))
 

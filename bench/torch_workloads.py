@@ -80,6 +80,26 @@ class Workload:
     eager_forms: tuple[Formula, ...] = ()
     # Makes the formulas' arguments from the inputs: what a user would do once, outside the timed call.
     set_up: Callable[..., list[Tensor]] = lambda *inputs: list(inputs)
+    # False where torch.compile would only call eager's kernel.
+    compiles: bool = True
+
+    def compiled(self) -> Formula:
+        return torch.compile(self.formula, fullgraph=True, dynamic=False)
+
+    def expected(self, inputs: Sequence[Tensor]) -> Tensor:
+        return self.formula(*self.set_up(*(tensor.double() for tensor in inputs)))
+
+    def result_bytes(self, expected: Tensor) -> int:
+        return expected.numel() * self.result_type().itemsize
+
+    def check(self, result: Tensor, expected: Tensor, inputs: Sequence[Tensor]) -> None:
+        """The tolerances are those of harness/reference.hpp."""
+        dtype = self.result_type()
+        if result.dtype != dtype or not result.is_contiguous():
+            raise ValueError(f"the result is {result.dtype} with strides {result.stride()}, not dense {dtype}")
+        relative = 0 if dtype == torch.uint8 else 1e-3 if dtype == torch.float16 else 1e-4
+        absolute = 0.501 if dtype == torch.uint8 else relative * expected.square().mean().sqrt().item()
+        torch.testing.assert_close(result.double(), expected, rtol=relative, atol=absolute + self.slack(inputs))
 
     def result_type(self) -> torch.dtype:
         return torch.float16 if self.dtype == torch.float16 else torch.float32

@@ -20,7 +20,8 @@ Index element_bytes(Type type) {
     case Type::i8: return 1;
     case Type::f16:
     case Type::i16: return 2;
-    case Type::f32: return 4;
+    case Type::f32:
+    case Type::i32: return 4;
     case Type::f64:
     case Type::i64: break;
   }
@@ -123,6 +124,7 @@ double Array::operator[](Index position) const {
     case Type::u8: return data<std::uint8_t>()[i];
     case Type::i8: return data<std::int8_t>()[i];
     case Type::i16: return data<std::int16_t>()[i];
+    case Type::i32: return data<std::int32_t>()[i];
     case Type::i64: break;
   }
   return static_cast<double>(data<std::int64_t>()[i]);

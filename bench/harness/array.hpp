@@ -11,7 +11,7 @@ namespace bench {
 using Index = std::int64_t;
 using Extents = std::vector<Index>;
 
-enum class Type { f64, f32, f16, u8, i8, i16, i64 };
+enum class Type { f64, f32, f16, u8, i8, i16, i32, i64 };
 
 /// How a view's axes are ordered relative to its storage. The last two need rank 4.
 enum class Order { stored, transposed, to_nchw, to_nhwc };

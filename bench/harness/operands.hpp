@@ -41,6 +41,13 @@ sinter::View<T> windowed(const sinter::View<T>& stored, const Window& window) {
   return part;
 }
 
+/// Brings what `stored_output` gave into the array, which on the CPU it is already.
+template <class T>
+void fetch_output(const sinter::View<T>& stored, const Array& array) {
+  if (stored.device().is_cpu()) return;
+  std::memcpy(array.data<void>(), stored.to(sinter::Device::cpu()).map().data(), array.stored_bytes());
+}
+
 /// A run whose every call builds `expression(inputs...)` and assigns it to the output, as a user's loop would.
 template <class Out, class... In, class Expression>
 Run assigning(const Problem& problem, sinter::Device device, Expression expression) {
@@ -52,13 +59,8 @@ Run assigning(const Problem& problem, sinter::Device device, Expression expressi
   const sinter::View<Out> stored = stored_output<Out>(problem.output, device);
   const sinter::View<Out> out = windowed(stored, problem.output.window());
 
-  Run run{[=] { out.assign(std::apply(expression, inputs)); }};
-  if (!device.is_cpu()) {
-    run.fetch = [stored, host = problem.output] {
-      std::memcpy(host.data<void>(), stored.to(sinter::Device::cpu()).map().data(), host.stored_bytes());
-    };
-  }
-  return run;
+  return {.call = [=] { out.assign(std::apply(expression, inputs)); },
+          .fetch = [stored, host = problem.output] { fetch_output(stored, host); }};
 }
 
 }  // namespace bench

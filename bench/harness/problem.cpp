@@ -84,14 +84,34 @@ Array output_of(const Case& c) {
     case nv12_to_bgr_tensor:
     case yuyv_to_tensor:
     case bayer_to_tensor: return floats({c.shape[0], c.shape[3], c.height, c.width});
+    case histogram:
+    case smooth_histogram: return {Type::i64, {byte_values}};
+    case integral: return {Type::i64, c.shape};
+    case narrow_integral: return {Type::i32, c.shape};
+    case top_k: return {c.type, {c.shape[0], c.kept}};
+    case detector_decode: return floats({c.shape[0], c.kept, box_fields});
     default: return {c.type, c.shape, c.output_window};
+  }
+}
+
+std::vector<Array> further_outputs_of(const Case& c) {
+  using enum Operation;
+  const Extents kept{c.shape[0], c.kept};
+  switch (c.operation) {
+    case top_k: return {Array(Type::i64, kept)};
+    case sort_with_indices: return {Array(Type::i64, c.shape)};
+    case detector_decode: return {floats(kept), Array(Type::i64, kept), Array(Type::i64, {c.shape[0]})};
+    default: return {};
   }
 }
 
 }  // namespace
 
 Problem::Problem(const Case& description)
-    : Case(description), inputs(inputs_of(description)), output(output_of(description)) {}
+    : Case(description),
+      inputs(inputs_of(description)),
+      output(output_of(description)),
+      further_outputs(further_outputs_of(description)) {}
 
 void Problem::generate() {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -103,10 +123,18 @@ void Problem::generate() {
   }
   arrange_scene(*this);
   output.allocate();
+  for (Array& further : further_outputs) further.allocate();
+}
+
+std::vector<Array> Problem::outputs() const {
+  std::vector<Array> all{output};
+  all.insert(all.end(), further_outputs.begin(), further_outputs.end());
+  return all;
 }
 
 Index Problem::bytes() const {
-  Index total = output.moved_bytes();
+  Index total = 0;
+  for (const Array& result : outputs()) total += result.moved_bytes();
   for (const Array& input : inputs) total += input.moved_bytes();
   return total;
 }

@@ -50,7 +50,18 @@ enum class Operation {
   nv12_to_bgr_tensor,     // the same with the channels reversed
   yuyv_to_tensor,         // the same from yuv_to_rgb of one packed input
   bayer_to_tensor,        // the same from demosaic(raw, Bayer::rggb)
+  // The vision suite's selection rows. Each has one input; braces list several outputs.
+  histogram,          // histogram(frames, byte_values, 0, byte_values), of noise
+  smooth_histogram,   // the same, of a picture whose neighbouring pixels fall into the same few bins
+  integral,           // cumsum(cumsum(frames, -1), -2), as int64
+  narrow_integral,    // the same, cast to int32
+  top_k,              // {values, indices} of top_k(x, Case::kept)
+  sort,               // sort(x)
+  sort_with_indices,  // {sort(x), argsort(x)}
+  detector_decode,    // {boxes, scores, classes, count} of at most Case::kept objects, with zeros after the last
 };
+
+inline bool is_selection(Operation operation) { return operation >= Operation::histogram; }
 
 inline constexpr float norm_epsilon = 1e-5F;
 inline constexpr float l2_epsilon = 1e-12F;
@@ -60,6 +71,12 @@ inline constexpr float letterbox_fill = 114;
 inline constexpr double gaussian_sigma = 1.1;
 inline constexpr Index pool_stride = 2;
 inline constexpr Index pool_padding = 1;
+inline constexpr int byte_values = 256;
+/// A detector's output is [N, box_fields + classes, anchors]: centre x and y, width, height, then each class's score.
+inline constexpr Index box_fields = 4;
+/// Ultralytics' defaults for an exported model.
+inline constexpr float score_threshold = 0.25F;
+inline constexpr float iou_threshold = 0.45F;
 
 struct Quantized {
   float scale;
@@ -80,6 +97,7 @@ struct Case {
   Window output_window{};
   Index window = 0;  // the side of a filter's or a pool's
   Index boxes = 0;   // crops from each frame
+  Index kept = 0;    // the most that a selection keeps of each row
 };
 
 /// A shape seen as [outer, length, inner] around one axis, or around a run of axes.
@@ -95,7 +113,9 @@ struct Problem : Case {
 
   /// Allocates every array and fills the inputs with random data, or for geometry with realistic values.
   void generate();
-  /// Each input once and the output once.
+  /// `output`, then `further_outputs`.
+  std::vector<Array> outputs() const;
+  /// Each input once and each output once.
   Index bytes() const;
   /// The rows that are reduced; for batch normalization, `length` counts channels.
   Rows rows() const;
@@ -115,12 +135,13 @@ struct Problem : Case {
 
   std::vector<Array> inputs;
   Array output;
+  std::vector<Array> further_outputs;
 };
 
 /// One way to solve a problem, set up and ready to be called many times.
 struct Run {
   std::function<void()> call;
-  /// Brings the result into Problem::output, if `call` leaves it elsewhere.
+  /// Brings the result into the problem's outputs, if `call` leaves it elsewhere.
   std::function<void()> fetch{};
   /// Absolute error allowed beyond the usual, for a peer that rounds on the way by design.
   double slack = 0;

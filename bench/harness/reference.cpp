@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "harness/resample.hpp"
+#include "harness/selection_reference.hpp"
 #include "harness/vision_reference.hpp"
 #include "harness/yuv.hpp"
 
@@ -182,16 +183,22 @@ void solve_frames(const Problem& p, const Array& result) {
 
 }  // namespace
 
-Reference::Reference(const Problem& problem) : output_(problem.output), expected_(Type::f64, checked_shape(problem)) {
-  expected_.allocate();
-  if (is_vision(problem.operation)) {
-    solve_frames(problem, expected_);
-  } else {
-    solve(problem, expected_);
+Reference::Reference(const Problem& problem) : outputs_(problem.outputs()) {
+  if (is_selection(problem.operation)) {
+    expected_ = solve_selection(problem);
+    return;
   }
-  if (output_.type() == Type::f32 || output_.type() == Type::f16) {
-    relative_tolerance_ = output_.type() == Type::f32 ? 1e-4 : 1e-3;
-    absolute_tolerance_ = relative_tolerance_ * root_mean_square(expected_) + position_tolerance(problem);
+  Array& expected = expected_.emplace_back(Type::f64, checked_shape(problem));
+  expected.allocate();
+  if (is_vision(problem.operation)) {
+    solve_frames(problem, expected);
+  } else {
+    solve(problem, expected);
+  }
+  const Type type = problem.output.type();
+  if (type == Type::f32 || type == Type::f16) {
+    relative_tolerance_ = type == Type::f32 ? 1e-4 : 1e-3;
+    absolute_tolerance_ = relative_tolerance_ * root_mean_square(expected) + position_tolerance(problem);
   } else {
     // Resized and warped bytes may come from fixed-point weights; all else must round to nearest.
     absolute_tolerance_ = problem.height > 0 ? 1.0 : 0.501;
@@ -199,20 +206,24 @@ Reference::Reference(const Problem& problem) : output_(problem.output), expected
 }
 
 void Reference::check(const Run& run) const {
-  output_.poison();
+  for (const Array& output : outputs_) output.poison();
   run.call();
   if (run.fetch) run.fetch();
+  for (std::size_t index = 0; index < outputs_.size(); ++index) compare(index, run.slack);
+}
 
-  const Index size = expected_.size();
-  const Index skipped = output_.size() - size;
+void Reference::compare(std::size_t index, double slack) const {
+  const Array& output = outputs_[index];
+  const Index size = expected_[index].size();
+  const Index skipped = output.size() - size;
   const auto position = [&](Index i) { return i < size / 2 ? i : i + skipped; };
-  const double* expected = expected_.data<double>();
+  const double* expected = expected_[index].data<double>();
   Index first_wrong = size;
   Index wrong = 0;
 #pragma omp parallel for reduction(min : first_wrong) reduction(+ : wrong)
   for (Index i = 0; i < size; ++i) {
-    const double allowed = run.slack + absolute_tolerance_ + relative_tolerance_ * std::abs(expected[i]);
-    if (std::abs(output_[position(i)] - expected[i]) <= allowed) continue;
+    const double allowed = slack + absolute_tolerance_ + relative_tolerance_ * std::abs(expected[i]);
+    if (std::abs(output[position(i)] - expected[i]) <= allowed) continue;
     first_wrong = std::min(first_wrong, i);
     ++wrong;
   }
@@ -220,8 +231,9 @@ void Reference::check(const Run& run) const {
 
   std::ostringstream message;
   message.precision(9);
+  if (outputs_.size() > 1) message << "in output " << index << ", ";
   message << wrong << " of " << size << " elements are wrong; element " << position(first_wrong) << " is "
-          << output_[position(first_wrong)] << ", but float64 gives " << expected[first_wrong];
+          << output[position(first_wrong)] << ", but float64 gives " << expected[first_wrong];
   throw std::runtime_error(message.str());
 }
 

@@ -12,11 +12,14 @@ class Reference {
   /// Calls `run` once and throws std::runtime_error, naming the first wrong element, unless its result is right.
   /// Floats may be off by 1e-4 (float16: 1e-3) of their magnitude plus the output's root mean square.
   /// Of the vision suite's batches of video frames, only the first and the last are checked.
+  /// The selection rows are checked in full, and must be exact.
   void check(const Run& run) const;
 
  private:
-  Array output_;
-  Array expected_;
+  void compare(std::size_t index, double slack) const;
+
+  std::vector<Array> outputs_;
+  std::vector<Array> expected_;
   double relative_tolerance_ = 0;
   double absolute_tolerance_ = 0;
 };

@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <numbers>
 
+#include "harness/detections.hpp"
+
 namespace bench {
 namespace {
 
@@ -26,6 +28,16 @@ void add_ridges(const Array& frames) {
       bytes[i] = static_cast<std::uint8_t>(bytes[i] / 2 + std::abs(phase - 128));
     }
   }
+}
+
+/// A slow diagonal ramp under two bits of noise, as in a sky or a wall. Counting it updates the same few bins again and
+/// again, so that each update waits for the one before.
+void smooth(const Array& frames) {
+  const Index size = frames.size();
+  const Index width = frames.shape()[2];
+  auto* bytes = frames.data<std::uint8_t>();
+#pragma omp parallel for
+  for (Index i = 0; i < size; ++i) bytes[i] = static_cast<std::uint8_t>((i / width + i % width) / 12 + bytes[i] % 4);
 }
 
 /// Into 16 to 235, as limited-range video has it. Libraries disagree about luma that is blacker than black.
@@ -107,6 +119,8 @@ void arrange_scene(const Problem& p) {
     case turned_nv12_to_tensor:
     case nv12_to_bgr_tensor:
     case yuyv_to_tensor: return limit_range(p.inputs[0]);
+    case smooth_histogram: return smooth(p.inputs[0]);
+    case detector_decode: return set_detections(p.inputs[0]);
     default: return;
   }
 }

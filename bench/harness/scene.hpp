@@ -5,7 +5,8 @@
 
 namespace bench {
 
-/// Rewrites those of a problem's random inputs that are kernels, matrices, maps, boxes, video or a window's image.
+/// Rewrites those of a problem's random inputs that are kernels, matrices, maps, boxes, video, a window's image or a
+/// detector's output.
 void arrange_scene(const Problem& problem);
 
 }  // namespace bench

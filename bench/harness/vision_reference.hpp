@@ -7,7 +7,8 @@
 
 namespace bench {
 
-inline bool is_vision(Operation operation) { return operation >= Operation::gaussian_blur; }
+/// The selection rows are apart: see selection_reference.hpp.
+inline bool is_vision(Operation operation) { return operation >= Operation::gaussian_blur && !is_selection(operation); }
 
 /// Fills `result` with the output at index `frame` of its first axis. Integer results are left unrounded.
 void solve_frame(const Problem& problem, Index frame, std::span<double> result);

@@ -18,6 +18,10 @@ Forms xnnpack_forms(const Problem& problem);
 Forms opencv_forms(const Problem& problem);
 /// The part of opencv_forms that serves the vision suite.
 Forms opencv_vision_forms(const Problem& problem);
+/// The C++ standard library's sorts and partial sorts.
+Forms standard_library_forms(const Problem& problem);
+/// A detector's decoding as plain loops around std::sort.
+Forms decode_by_hand_forms(const Problem& problem);
 
 /// Calls `body(i)` for i in [0, count), and enters OpenMP only if there are threads to share the work.
 template <class Body>

@@ -65,7 +65,7 @@ Run preprocess(const Problem& p) {
 }  // namespace
 
 Forms opencv_forms(const Problem& p) {
-  if (is_vision(p.operation)) return opencv_vision_forms(p);
+  if (is_vision(p.operation) || is_selection(p.operation)) return opencv_vision_forms(p);
   // Planes are shared out by parallel_for; one frame is left to OpenCV's own threads.
   cv::setNumThreads(p.operation == Operation::preprocess ? omp_get_max_threads() : 1);
   switch (p.operation) {

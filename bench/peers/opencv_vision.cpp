@@ -1,5 +1,7 @@
 // OpenCV on the vision suite, a frame at a time, with every temporary kept between calls.
+#include <algorithm>
 #include <array>
+#include <memory>
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -83,6 +85,41 @@ Forms remap_forms(const Problem& p) {
 Forms lookup_forms(const Problem& p) {
   const cv::Mat table(1, 256, CV_8U, p.inputs[1].data<std::uint8_t>());
   return {by_frame(p, [=](const cv::Mat& x, cv::Mat y) { cv::LUT(x, table, y); })};
+}
+
+/// OpenCV counts in int32 and writes float, which is exact below 2^24.
+Forms histogram_forms(const Problem& p) {
+  const cv::Mat pixels(static_cast<int>(p.shape[0] * p.shape[1]), static_cast<int>(p.shape[2]), CV_8U,
+                       p.inputs[0].data<std::uint8_t>());
+  const auto counts = std::make_shared<cv::Mat>();
+  const auto call = [=] {
+    const std::array<float, 2> range{0, byte_values};
+    const float* ranges = range.data();
+    const int channel = 0;
+    cv::calcHist(&pixels, 1, &channel, cv::noArray(), *counts, 1, &byte_values, &ranges);
+  };
+  return {{.call = call, .fetch = [&p, counts] { std::copy_n(counts->ptr<float>(), byte_values, p.out<Index>()); }}};
+}
+
+/// OpenCV writes int32 whatever the row's type, which holds a 1080p frame's sum, after a row and a column of zeros.
+Forms integral_forms(const Problem& p) {
+  const auto sums = std::make_shared<std::vector<cv::Mat>>(p.shape[0]);
+  const auto call = [&p, sums] {
+    for (Index i = 0; i < p.shape[0]; ++i) cv::integral(frame_of(p.inputs[0], i), (*sums)[i], CV_32S);
+  };
+  const auto fetch = [&p, sums] {
+    const Index height = p.shape[1];
+    const Index width = p.shape[2];
+    for (Index row = 0; row < p.shape[0] * height; ++row) {
+      const int* first = (*sums)[row / height].ptr<int>(static_cast<int>(row % height) + 1) + 1;
+      if (p.output.type() == Type::i32) {
+        std::copy_n(first, width, p.out<std::int32_t>() + row * width);
+      } else {
+        std::copy_n(first, width, p.out<std::int64_t>() + row * width);
+      }
+    }
+  };
+  return {{.call = call, .fetch = fetch}};
 }
 
 /// Writes small RGB pictures to the output. It splits the bytes first, and converts each plane with its own scale.
@@ -205,6 +242,10 @@ Forms opencv_vision_forms(const Problem& p) {
     case Operation::nv12_to_bgr_tensor:
     case Operation::yuyv_to_tensor:
     case Operation::bayer_to_tensor: return camera_forms(p);
+    case Operation::histogram:
+    case Operation::smooth_histogram: return histogram_forms(p);
+    case Operation::integral:
+    case Operation::narrow_integral: return integral_forms(p);
     default: return {};
   }
 }

@@ -1,4 +1,4 @@
-// The rows of the vision suite. torch_vision.py has the same for PyTorch.
+// The rows of the vision suite. torch_vision.py and torch_selection.py have the same for PyTorch.
 #include "workloads/workloads.hpp"
 
 namespace bench {
@@ -44,6 +44,31 @@ std::vector<Case> vision_cases(const std::string& size) {
     cases.push_back(pooled("max_pool_nhwc_128", {128, 112, 112, 64}, -1));
   }
   return cases;
+}
+
+std::vector<Case> selection_cases(const std::string& size) {
+  using enum Operation;
+  if (size == "l2") return {};
+  const Extents gray_frames{size == "gpu" ? 16 : 1, 1080, 1920};
+  const auto keeping = [](const char* name, Operation operation, const Extents& shape, Index kept) {
+    return Case{.name = name, .operation = operation, .shape = shape, .kept = kept};
+  };
+  return {
+      {"histogram", histogram, gray_frames, Type::u8},
+      {"histogram_smooth", smooth_histogram, gray_frames, Type::u8},
+      {"integral", integral, gray_frames, Type::u8},
+      {"integral_i32", narrow_integral, gray_frames, Type::u8},
+      keeping("top_300_of_8400", top_k, {1, 8400}, 300),
+      keeping("top_40_of_50257", top_k, {1, 50257}, 40),
+      // A processor learns the branches that one row takes, call after call. It cannot learn those of 64.
+      keeping("top_300_of_8400_x64", top_k, {64, 8400}, 300),
+      keeping("top_40_of_50257_x64", top_k, {64, 50257}, 40),
+      {"sort_rows", sort, {4096, 1024}},
+      {"sort_rows_indices", sort_with_indices, {4096, 1024}},
+      {"sort_long", sort, {1, 1 << 22}},
+      {"sort_long_indices", sort_with_indices, {1, 1 << 22}},
+      keeping("detector_decode", detector_decode, {1, 84, 8400}, 300),
+  };
 }
 
 }  // namespace bench

@@ -15,9 +15,10 @@ bool benchmark_cpu(const Options& options) {
   sinter::set_thread_count(options.threads);
   const sinter::Device device = open_device(options.device.empty() ? "cpu" : options.device);
   const std::vector<Contender> contenders{
-      sinter_contender(device),         {"copy", memcpy_forms},     {"eigen_tensor", eigen_tensor_forms},
-      {"eigen_rows", eigen_rows_forms}, {"xtensor", xtensor_forms}, {"onednn", onednn_forms},
-      {"xnnpack", xnnpack_forms},       {"opencv", opencv_forms},
+      sinter_contender(device),          {"copy", memcpy_forms},     {"eigen_tensor", eigen_tensor_forms},
+      {"eigen_rows", eigen_rows_forms},  {"xtensor", xtensor_forms}, {"onednn", onednn_forms},
+      {"xnnpack", xnnpack_forms},        {"opencv", opencv_forms},   {"std", standard_library_forms},
+      {"by_hand", decode_by_hand_forms},
   };
 
   const Outcome outcome = compete(select_workloads(options, linked_suites(), {"large", "l2"}), contenders,

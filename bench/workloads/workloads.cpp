@@ -60,22 +60,31 @@ std::vector<Case> core_cases(const std::string& size) {
 }
 
 std::vector<Case> cases_of(Suite suite, const std::string& size) {
+  if (suite == Suite::selection) return selection_cases(size);
   return suite == Suite::vision ? vision_cases(size) : core_cases(size);
 }
 
 std::vector<Suite> select_suites(const Options& options, std::vector<Suite> suites) {
   std::vector<std::string> names;
-  for (const Suite suite : suites) names.push_back(name_of(suite));
+  for (const Suite suite : suites) {
+    if (!contains(names, name_of(suite))) names.push_back(name_of(suite));
+    if (suite == Suite::selection) names.emplace_back("selection");
+  }
   names = options.chosen_suites(names);
-  std::erase_if(suites, [&](Suite suite) { return !contains(names, name_of(suite)); });
+  std::erase_if(suites, [&](Suite suite) {
+    return !contains(names, name_of(suite)) && !(suite == Suite::selection && contains(names, "selection"));
+  });
   return suites;
 }
 
 }  // namespace
 
-Suite suite_of(const Case& description) { return is_vision(description.operation) ? Suite::vision : Suite::core; }
+Suite suite_of(const Case& description) {
+  if (is_selection(description.operation)) return Suite::selection;
+  return is_vision(description.operation) ? Suite::vision : Suite::core;
+}
 
-std::string name_of(Suite suite) { return suite == Suite::vision ? "vision" : "core"; }
+std::string name_of(Suite suite) { return suite == Suite::core ? "core" : "vision"; }
 
 std::vector<Workload> select_workloads(const Options& options, const std::vector<Suite>& suites,
                                        const std::vector<std::string>& default_sizes) {
