@@ -38,6 +38,10 @@ bool is_one_of(const std::string& op, std::initializer_list<const char*> names) 
 
 bool is_camera(const std::string& op) { return is_one_of(op, {"yuv_to_rgb", "demosaic"}); }
 
+bool is_selection(const std::string& op) {
+  return is_one_of(op, {"sort", "top_k", "nonzero", "nms", "cumsum", "take_along_axis", "scatter", "histogram"});
+}
+
 AnyTensor run_operator(const Case& test) {
   const std::string& op = test.op;
   if (is_one_of(op, {"pad", "filter2d", "separable_filter", "gaussian_blur", "box_blur", "dilate", "erode", "max_pool",
@@ -100,9 +104,13 @@ void Attributes::read(const std::string& key, Interpolation& option) const {
         {"area", Interpolation::area}});
 }
 
-Tensor<float> Case::parameter(std::size_t index) const {
+const AnyTensor& Case::input(std::size_t index) const {
   if (index >= inputs.size()) throw std::runtime_error("an input is missing");
-  const AnyTensor wide = widen(inputs[index]);
+  return inputs[index];
+}
+
+Tensor<float> Case::parameter(std::size_t index) const {
+  const AnyTensor wide = widen(input(index));
   if (!std::holds_alternative<Tensor<float>>(wide)) throw std::runtime_error("a parameter is not floating");
   return std::get<Tensor<float>>(wide);
 }
@@ -126,13 +134,14 @@ AnyTensor widen(const AnyTensor& any) {
 
 // Dequantizing, the operator, its activation and quantizing are separate expressions with float between them. That
 // computes what one fused expression would, and needs a kernel for each step instead of one for each combination.
-AnyTensor run(Case test, const AnyTensor& like) {
+Outputs run(Case test, const AnyTensor& like) {
   const bool gives_float16 = !is_camera(test.op) && std::holds_alternative<Tensor<float16>>(test.inputs.at(0));
   for (std::size_t i = 0; i < test.input_quantizations.size(); ++i) {
     test.inputs.at(i) = dequantized(test.inputs.at(i), test.input_quantizations[i]);
   }
 
-  AnyTensor result = run_operator(test);
+  Outputs outputs = is_selection(test.op) ? run_selection(test) : Outputs{run_operator(test)};
+  AnyTensor& result = outputs.front();
   if (test.activation) {
     Case activation;
     activation.op = "activation";
@@ -142,9 +151,12 @@ AnyTensor run(Case test, const AnyTensor& like) {
   }
 
   const auto* real = std::get_if<Tensor<float>>(&result);
-  if (real != nullptr && test.output_quantization) return quantized(*real, *test.output_quantization, like);
-  if (real != nullptr && gives_float16) return eval(cast<float16>(*real));
-  return result;
+  if (real != nullptr && test.output_quantization) {
+    result = quantized(*real, *test.output_quantization, like);
+  } else if (real != nullptr && gives_float16) {
+    result = eval(cast<float16>(*real));
+  }
+  return outputs;
 }
 
 }  // namespace sinter::conformance

@@ -17,6 +17,9 @@ namespace sinter::conformance {
 using AnyTensor = std::variant<Tensor<float>, Tensor<float16>, Tensor<std::uint8_t>, Tensor<std::int8_t>,
                                Tensor<std::uint16_t>, Tensor<std::int16_t>, Tensor<std::int32_t>, Tensor<std::int64_t>>;
 
+/// What an operator gives, in the order of its struct.
+using Outputs = std::vector<AnyTensor>;
+
 /// Throws the error for a `what` called `name` that the format does not define.
 [[noreturn]] void unknown(const std::string& what, const std::string& name);
 
@@ -61,6 +64,9 @@ struct Case {
   std::vector<Quantization> input_quantizations;
   std::optional<Quantization> output_quantization;
 
+  /// Throws if the case has too few.
+  const AnyTensor& input(std::size_t index) const;
+
   /// An input that must be floating, such as weights or geometry.
   Tensor<float> parameter(std::size_t index) const;
 
@@ -71,15 +77,15 @@ struct Case {
 template <class T>
 inline constexpr bool is_real = !std::is_integral_v<T>;
 
-/// Calls `body` with the tensor that `any` holds. int64 is only ever a result and uint16 only an image, so they cost no
+/// Calls `body` with the tensor that `any` holds. Most operators never meet int64 or uint16, so those cost no
 /// instantiations here.
 template <class Body>
 AnyTensor with_type(const AnyTensor& any, const Body& body) {
   const auto call = [&]<class T>(const Tensor<T>& tensor) -> AnyTensor {
     if constexpr (std::is_same_v<T, std::int64_t>) {
-      unknown("input type", "int64");
+      throw std::runtime_error("only the selection operators take int64");
     } else if constexpr (std::is_same_v<T, std::uint16_t>) {
-      throw std::runtime_error("only the image operators take uint16");
+      throw std::runtime_error("only the image and selection operators take uint16");
     } else {
       return body(tensor);
     }
@@ -113,8 +119,9 @@ AnyTensor run_window(const Case& test);
 AnyTensor run_warp(const Case& test);
 AnyTensor run_camera(const Case& test);
 AnyTensor run_matmul(const Case& test);
+Outputs run_selection(const Case& test);
 
 /// Runs `test`. A quantized result gets the element type of `like`.
-AnyTensor run(Case test, const AnyTensor& like);
+Outputs run(Case test, const AnyTensor& like);
 
 }  // namespace sinter::conformance

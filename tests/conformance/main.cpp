@@ -76,17 +76,28 @@ test::Values values_of(const AnyTensor& any) {
   return std::visit([](const auto& tensor) { return test::to_values(tensor); }, any);
 }
 
+test::Verdict compare(const AnyTensor& actual, const AnyTensor& expected, test::Tolerance tolerance) {
+  if (type_and_shape(actual) != type_and_shape(expected)) {
+    return {"got " + type_and_shape(actual) + ", expected " + type_and_shape(expected)};
+  }
+  return test::close(values_of(actual), values_of(expected), tolerance);
+}
+
 /// Throws what is wrong with the case, if anything is.
 void check(const json& line, const path& folder, const Device& device) {
-  if (line.at("outputs").size() != 1) throw std::runtime_error("every operator has one output");
-  const AnyTensor expected = load(folder / line["outputs"][0].get<std::string>(), Device::cpu());
-  const AnyTensor actual = run(case_from(line, folder, device), expected);
-  if (type_and_shape(actual) != type_and_shape(expected)) {
-    throw std::runtime_error("got " + type_and_shape(actual) + ", expected " + type_and_shape(expected));
+  Outputs expected;
+  for (const json& file : line.at("outputs")) expected.push_back(load(folder / file.get<std::string>(), Device::cpu()));
+  if (expected.empty()) throw std::runtime_error("the case has no outputs");
+  const Outputs actual = run(case_from(line, folder, device), expected.front());
+  if (actual.size() != expected.size()) {
+    throw std::runtime_error(detail::format("got {} outputs, expected {}", {actual.size(), expected.size()}));
   }
   const test::Tolerance tolerance{.relative = line.at("rtol").get<double>(), .absolute = line.at("atol").get<double>()};
-  const test::Verdict verdict = test::close(values_of(actual), values_of(expected), tolerance);
-  if (!verdict) throw std::runtime_error(verdict.fault);
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    const test::Verdict verdict = compare(actual[i], expected[i], tolerance);
+    if (verdict) continue;
+    throw std::runtime_error(actual.size() == 1 ? verdict.fault : detail::format("output {}: {}", {i, verdict.fault}));
+  }
 }
 
 struct Tally {
