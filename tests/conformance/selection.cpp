@@ -68,8 +68,8 @@ Outputs select_from(const Case& test, const Tensor<T>& x) {
   return {eval(scatter(x, indices, *values, axis, combine_of(attributes)))};
 }
 
-template <class T>
-Outputs suppress(const Case& test, const Tensor<T>& boxes, const Tensor<T>& scores) {
+template <class Corner, class Score>
+Outputs suppress(const Case& test, const Tensor<Corner>& boxes, const Tensor<Score>& scores) {
   NmsOptions options;
   test.attributes.read("iou_threshold", options.iou_threshold);
   test.attributes.read("score_threshold", options.score_threshold);
@@ -83,13 +83,17 @@ Outputs suppress(const Case& test, const Tensor<T>& boxes, const Tensor<T>& scor
 }
 
 Tensor<float> as_float(const AnyTensor& any) {
-  return std::get<Tensor<float>>(with_image_type(any, [](const auto& tensor) { return eval(cast<float>(tensor)); }));
+  return std::visit([](const auto& tensor) { return eval(cast<float>(tensor)); }, any);
 }
 
 Outputs run_nms(const Case& test) {
   const auto* boxes = std::get_if<Tensor<float16>>(&test.input(0));
   const auto* scores = std::get_if<Tensor<float16>>(&test.input(1));
   if (boxes != nullptr && scores != nullptr) return suppress(test, *boxes, *scores);
+  // These are the scores whose order a float would lose.
+  if (std::holds_alternative<Tensor<std::int32_t>>(test.input(1)) || std::holds_alternative<Tensor<Index>>(test.input(1))) {
+    return suppress(test, as_float(test.input(0)), whole_numbers(test.input(1)));
+  }
   return suppress(test, as_float(test.input(0)), as_float(test.input(1)));
 }
 

@@ -58,6 +58,12 @@ Step* draw_image_step(Dice& dice) {
                              resize_step, border_step, border_step, unfold_step, rot90_step});
 }
 
+Step* draw_selection_step(Dice& dice) {
+  return dice.one_of<Step*>({sort_step, sort_step, sort_step, cumsum_step, cumsum_step, nonzero_step, nms_step,
+                             take_along_axis_step, take_along_axis_step, scatter_step, scatter_step, scatter_step,
+                             histogram_step});
+}
+
 Step* draw_step(Dice& dice) {
   return dice.one_of<Step*>({slice_step,         slice_step,         permute_step,   reshape_step,   reshape_step,
                              select_step,        broadcast_step,     unary_step,     binary_step,    binary_step,
@@ -87,17 +93,22 @@ void Graph::draw() {
   // Some graphs start from a picture, and are mostly of operators on images. The others have a few of those.
   const bool of_images = structure.percent(30);
   if (of_images && structure.percent(35)) type = Type::u8;
+  // Likewise, some graphs are rich in selection operators.
+  const int percent_selection = structure.percent(25) ? 45 : 2;
   const Term* last = &source(type, of_images ? first_image_shape() : first_shape());
   std::vector<const Term*> results{last};
   for (int left = parts.one_of({1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8, 12}); left > 0; --left) {
     restart();
     const Term* input = structure.percent(85) ? last : results[structure.below(results.size())];
     Step* step = structure.percent(of_images ? 65 : 12) ? draw_image_step(structure) : draw_step(structure);
+    if (structure.percent(percent_selection)) step = draw_selection_step(structure);
     last = &step(*this, *input);
     results.push_back(last);
   }
+  bool last_is_written = false;
+  for (const auto& [view, term] : overwrites_) last_is_written |= write_over(*view, *term) && term == last;
   restart();
-  output(*last);
+  if (!last_is_written) output(*last);
   for (int more = parts.one_of({0, 0, 0, 0, 0, 1, 1, 2}); more > 0; --more) {
     restart();
     const Term& other = *results[results.size() - 1 - structure.below(std::min<std::size_t>(results.size(), 4))];
@@ -322,6 +333,18 @@ bool Graph::write(const Term& x, std::size_t buffer, const Shape& shape, const P
   return true;
 }
 
+bool Graph::write_over(const Term& view, const Term& x) {
+  std::size_t buffer = 0;
+  while (buffers_[buffer].memory->source.get() != view.window->source.get()) ++buffer;
+  return write(x, buffer, view.shape(), {view.window->offset, view.window->strides});
+}
+
+void Graph::overwrite_later(const Term& view, const Term& x) {
+  if (view.window->is_stored() && view.type() == x.type() && view.shape() == x.shape()) {
+    overwrites_.emplace_back(&view, &x);
+  }
+}
+
 void Graph::output(const Term& x) {
   const auto can_hold = [&](Type type) {
     return type == x.type() || (x.type() == Type::f32 && (type == Type::f16 || type == Type::bf16));
@@ -329,11 +352,7 @@ void Graph::output(const Term& x) {
   const Term* view = earlier([&](const Term& other) {
     return other.window->is_stored() && can_hold(other.type()) && broadcasts_to(x.shape(), other.shape());
   });
-  if (structure.percent(25) && view != nullptr) {
-    std::size_t buffer = 0;
-    while (buffers_[buffer].memory->source.get() != view->window->source.get()) ++buffer;
-    if (write(x, buffer, view->shape(), {view->window->offset, view->window->strides})) return;
-  }
+  if (structure.percent(25) && view != nullptr && write_over(*view, x)) return;
 
   Shape shape = x.shape();
   if (structure.percent(8) && x.rank() < 7) shape = inserted(shape, 0, 1);

@@ -75,6 +75,8 @@ class Graph {
 
   /// Has `x` assigned to a destination too, once every term is drawn.
   void output_later(const Term& x) { side_outputs_.push_back(&x); }
+  /// Has `x` assigned to `view` too, if that is memory of its type and shape, once every term is drawn.
+  void overwrite_later(const Term& view, const Term& x);
 
   /// An awkward length from 1 to `most`.
   Index extent(Index most);
@@ -103,6 +105,7 @@ class Graph {
   Shape first_image_shape();
   Placement place(const Shape& shape);
   void output(const Term& x);
+  bool write_over(const Term& view, const Term& x);
   bool write(const Term& x, std::size_t buffer, const Shape& shape, const Placement& placement);
 
   Device device_;
@@ -110,6 +113,8 @@ class Graph {
   std::deque<Term> terms_;
   std::deque<Buffer> buffers_;
   std::vector<const Term*> side_outputs_;
+  /// Each view, and what it gets.
+  std::vector<std::pair<const Term*, const Term*>> overwrites_;
   std::vector<detail::Assignment> assignments_;
   std::string recipe_;
 };
@@ -122,6 +127,7 @@ Step unary_step, binary_step, where_step, cast_step;
 Step reduction_step, mean_step, normalization_step;
 Step resize_step, pad_step, border_step, unfold_step, rot90_step, concat_step, take_step;
 Step filter_step, morphology_step, pool_step, warp_step, colour_step;
+Step sort_step, cumsum_step, nonzero_step, nms_step, take_along_axis_step, scatter_step, histogram_step;
 
 /// `x` in a type that has arithmetic: 16-bit floats and `bool` become `float`.
 const Term& as_number(Graph& graph, const Term& x);

@@ -1,12 +1,30 @@
 dl_dep = cpp.find_library('dl', required: false)
 
+references = static_library(
+  'references',
+  files('../operators/reference.cpp', '../operators/selection_reference.cpp'),
+  dependencies: test_support_dep,
+)
+
 test(
   'threads',
-  executable('test-threads', 'sharing.cpp', 'threads.cpp', dependencies: test_support_dep),
+  executable(
+    'test-threads',
+    files('selection_threads.cpp', 'sharing.cpp', 'threads.cpp'),
+    dependencies: test_support_dep,
+    link_with: references,
+  ),
   suite: ['runtime', 'threads'],
 )
 
-runtime_sources = files('allocation_count.cpp', 'growth.cpp', 'plan_cache.cpp', 'plans.cpp', 'pool.cpp')
+runtime_sources = files(
+  'allocation_count.cpp',
+  'growth.cpp',
+  'plan_cache.cpp',
+  'plans.cpp',
+  'pool.cpp',
+  'selection_plans.cpp',
+)
 runtime_programs = []
 fake_driver = []
 if have_opencl
@@ -55,6 +73,7 @@ test(
     cpp_args: '-DUNDER_ADDRESS_SANITIZER=@0@'.format(get_option('b_sanitize').contains('address')),
     dependencies: [test_support_dep, dl_dep, dependency('nlohmann_json', include_type: 'system')],
     link_whole: fake_driver,
+    link_with: references,
   ),
   depends: runtime_programs,
   suite: 'runtime',

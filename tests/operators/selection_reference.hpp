@@ -1,0 +1,139 @@
+// What the selection operators should give, by the plainest means.
+#pragma once
+
+#include <cstring>
+
+#include "reference.hpp"
+
+namespace sinter::test {
+
+/// The positions that std::stable_sort would put first along `axis`: all of them, or `count`.
+Array sorting_order(const Array& x, int axis, Order order, Index count = -1);
+Array taken_along(const Array& x, const Array& indices, int axis);
+Array scattered(Array x, const Array& indices, const Array& values, int axis, Combine combine);
+Array running_sums(const Array& x, int axis);
+
+/// NumPy's linspace(low, high, bins + 1).
+Values bin_edges(Index bins, double low, double high);
+/// As in NumPy, `float` elements are compared with edges that are rounded to `float`.
+Array bin_counts(const Array& x, Index bins, double low, double high, bool float_edges = true);
+
+struct ExpectedSelection {
+  Array indices;
+  Array count;
+};
+
+ExpectedSelection first_nonzero(const Array& x, Index capacity);
+/// `classes` broadcasts, so that one number puts every box in the same class.
+ExpectedSelection greedy_nms(const Array& boxes, const Array& scores, const Array& classes, const NmsOptions& options);
+
+/// Boxes of shape [..., 4] with whole corners, inside a square of side `field`. Their areas are exact in float, and so
+/// is a comparison of their IoU with a multiple of 1/16.
+Array random_boxes(Extents shape, std::uint32_t seed, Index field);
+
+/// Evaluates the two parts of the result of nonzero or nms together, and compares them.
+template <class Selection>
+Verdict selects(const Selection& selection, const ExpectedSelection& expected) {
+  const auto [indices, count] = eval(selection.indices, selection.count);
+  const Verdict counted = matches(count, expected.count);
+  return counted ? matches(indices, expected.indices) : Verdict{"count: " + counted.fault};
+}
+
+/// Every kind of value of `T`, beside numbers that are ordered as those values are. A double cannot hold every int64_t,
+/// and `==` does not show the sign of a zero or a NaN.
+template <class T>
+struct Ladder {
+  std::vector<T> values;
+  Values ranks;
+
+  Ladder() {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (std::same_as<T, bool>) {
+      climb({false, true});
+    } else if constexpr (std::unsigned_integral<T>) {
+      climb({0, 1, 2, Limits::max() / 2, Limits::max() / 2 + 1, Limits::max() - 1, Limits::max()});
+    } else if constexpr (std::integral<T>) {
+      constexpr T half_width = T{1} << (4 * sizeof(T));
+      climb({Limits::min(), Limits::min() + 1, -half_width, -1, 0, 1, half_width - 1, half_width, Limits::max() - 1,
+             Limits::max()});
+    } else {
+      const T largest = Limits::max();
+      const T above_one = with_bits(bits_of(T(1.f)) + 1);
+      const std::uint64_t sign = bits_of(T(-0.f));
+      const auto negative = [&](T value) { return with_bits(bits_of(value) | sign); };
+      climb({T(-infinity), negative(largest), negative(above_one), T(-1.f), negative(Limits::min()), T(0.f)});
+      tie(T(-0.f));
+      climb({Limits::min(), T(1.f), above_one, largest, T(infinity), T(not_a_number)});
+      tie(negative(T(not_a_number)));
+    }
+  }
+
+  /// Random positions on the ladder.
+  [[nodiscard]] Array random_rungs(const Extents& shape, std::uint32_t seed) const {
+    return random_integer_array(shape, seed, 0, std::ssize(values) - 1);
+  }
+
+  [[nodiscard]] Array ranks_at(const Array& rungs) const {
+    return each(rungs, [&](double rung) { return ranks[static_cast<std::size_t>(rung)]; });
+  }
+
+  [[nodiscard]] Tensor<T> tensor_at(const Array& rungs, const Device& device) const {
+    std::vector<T> elements;
+    for (const double rung : rungs.values) elements.push_back(values[static_cast<std::size_t>(rung)]);
+    return from_host(elements, to_shape(rungs.shape), device);
+  }
+
+  /// Where the very bits of each element are on the ladder; -1 if they are not.
+  [[nodiscard]] Array rungs_of(const Tensor<T>& x) const {
+    Array rungs{Extents(x.shape().begin(), x.shape().end()), {}};
+    for (const T element : x.to_vector()) {
+      auto rung = std::ssize(values) - 1;
+      while (rung >= 0 && bits_of(values[rung]) != bits_of(element)) --rung;
+      rungs.values.push_back(static_cast<double>(rung));
+    }
+    return rungs;
+  }
+
+  /// Passes when `x` has the very bits of the values at `rungs`.
+  [[nodiscard]] Verdict holds_at(const Tensor<T>& x, const Array& rungs) const {
+    return matches(x.shape(), rungs_of(x).values, rungs, {});
+  }
+
+ private:
+  static std::uint64_t bits_of(T value) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof(T));
+    return bits;
+  }
+
+  static T with_bits(std::uint64_t bits) {
+    T value{};
+    std::memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+    return value;
+  }
+
+  void climb(std::initializer_list<T> rising) {
+    for (const T value : rising) {
+      values.push_back(value);
+      ranks.push_back(static_cast<double>(values.size()));
+    }
+  }
+
+  void tie(T value) {
+    values.push_back(value);
+    ranks.push_back(ranks.back());
+  }
+};
+
+/// Whether `device` has tensors of `T`; if not, the caller skips, and this says so in the log.
+template <class T>
+bool has_type(const Device& device) {
+  return !std::same_as<T, double> || has_double(device);
+}
+
+/// Shapes whose last axis is on both sides of each length at which an algorithm gives way to another, with few rows and
+/// with many.
+inline const std::vector<Extents> rows_of_every_length{{1},       {3, 2},    {20011, 8}, {301, 33},  {5, 257}, {3, 1024},
+                                                       {2, 1025}, {3, 4097}, {8400},     {2, 70001}, {300007}};
+
+}  // namespace sinter::test
