@@ -3,7 +3,7 @@
 
 #include <sinter/cpu/native_code.hpp>
 #include <sinter/eval/assignment.hpp>
-#include <sinter/expr/operands.hpp>
+#include <sinter/expr/lazy.hpp>
 #include <sinter/ops/reductions.hpp>
 #include <tuple>
 

@@ -116,7 +116,7 @@ SINTER_ENTRY Operand shape_holder(const char* op, const Shape& a, const Shape& b
 
 /// Whether a tree only reads elements of `T`.
 template <class Tree, class T>
-concept OnlyReads = OneOf<Tree, Input<T, false>, Input<T, true>>;
+concept OnlyReads = OneOf<Tree, Input<T, false>, Input<T, true>, LazyInput<T>>;
 
 template <class Out, class Tree>
 MapParts parts_of(Leaves<Tree::inputs, Tree::constants>& leaves) {

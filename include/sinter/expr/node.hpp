@@ -11,6 +11,9 @@ namespace sinter::inline SINTER_ABI {
 /// How many reductions, resizes, joins and named values may be nested in one expression.
 inline constexpr int max_expression_depth = 256;
 
+/// How many times an expression may be stored in a `Lazy` and built on. It stops a loop that never evaluates.
+inline constexpr int max_lazy_depth = 1 << 16;
+
 namespace detail {
 
 using ir::Reducer;
@@ -32,7 +35,7 @@ struct LazyNode final : Source {
 
   ~LazyNode() override {
     constexpr int harmless_recursion = 8;
-    if (depth > harmless_recursion) release_inputs_in_a_loop();
+    if (depth + lazy_depth > harmless_recursion) release_inputs_in_a_loop();
   }
 
   /// Adds an input, which must be on the same device as the others.
@@ -41,6 +44,7 @@ struct LazyNode final : Source {
     backend = common_backend(op, backend, from.backend);
     has_data = has_data && from.has_data;
     depth = std::max(depth, from.depth + 1);
+    if (from.kind == Kind::node) lazy_depth = std::max(lazy_depth, static_cast<const LazyNode&>(from).lazy_depth);
     if (depth > max_expression_depth) {
       fail<ArgumentError>(op, "the expression is nested more than {} levels deep; eval() a part of it",
                           max_expression_depth);
@@ -51,6 +55,8 @@ struct LazyNode final : Source {
   /// As `ir::Attachment::name`.
   const char* name;
   ir::Operation operation;
+  /// The most nodes that `Lazy` made on any chain from this one down. `depth` leaves those out.
+  int lazy_depth = 0;
   Type type;
   Shape shape;
   const ir::NativeCode* code;

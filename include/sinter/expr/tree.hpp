@@ -24,6 +24,10 @@ struct Input {
   }
 };
 
+/// An operand that is a `Lazy`, and so is likely to be the result of another tree. `T` is a compute type.
+template <class T>
+struct LazyInput : Input<T> {};
+
 /// A scalar whose value is given at run time.
 template <class T>
 struct Constant {
@@ -83,5 +87,7 @@ template <class Tree>
 inline constexpr bool is_input = false;
 template <class T, bool Small>
 inline constexpr bool is_input<Input<T, Small>> = true;
+template <class T>
+inline constexpr bool is_input<LazyInput<T>> = true;
 
 }  // namespace sinter::inline SINTER_ABI::detail
