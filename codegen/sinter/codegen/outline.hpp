@@ -106,7 +106,7 @@ inline VectorFit fit_of(const ScheduledKernel& scheduled, const ir::Value& value
 inline void erase_size(Index& number) { number = number == 0 || number == 1 ? number : 2; }
 
 inline void erase_sizes(ir::Address& address) {
-  address.at.offset = address.reach = 0;
+  address.at.offset = address.at.drift = address.reach = 0;
   for (Index& stride : address.at.strides) erase_size(stride);
 }
 

@@ -68,7 +68,7 @@ inline bool is_contiguous(const ir::Kernel& kernel, const ir::Affine& at, AxisSe
 
 /// Whether `at` is a multiple of `width`, a power of two, wherever the coordinates along `axes` are 0.
 inline bool is_aligned(const ir::Affine& at, AxisSet axes, Index width) {
-  Index all = at.offset;
+  Index all = at.offset | at.drift;
   for (int axis = 0; axis < ir::max_kernel_axes; ++axis) all |= contains(axes, axis) ? 0 : at.strides[axis];
   return all % width == 0;
 }

@@ -83,9 +83,13 @@ class CompiledPlan final : public Counted {
     for (const Ref<Executable>& executable : executables_) executable->reserve();
   }
 
-  void run(const char* op, const Statement& statement, const Workspace& workspace) {
+  void check_mappings(const char* op, const Statement& statement) const {
     for (const int buffer : written_buffers_) check_unmapped(op, *statement.buffers[buffer].storage);
     for (const int buffer : used_buffers_) check_readable(op, *statement.buffers[buffer].storage);
+  }
+
+  void run(const char* op, const Statement& statement, const Workspace& workspace) {
+    check_mappings(op, statement);
     const Bindings bindings = bind(statement, workspace);
     for (const Ref<Executable>& executable : executables_) executable->run(bindings);
   }

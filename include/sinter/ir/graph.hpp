@@ -73,6 +73,8 @@ struct Alias {
   int written;
   int other;
   Index distance;
+  /// If so, the distance changes from run to run, and `distance` means nothing.
+  bool moves = false;
 
   friend bool operator==(const Alias&, const Alias&) = default;
 };
@@ -95,6 +97,8 @@ struct Graph {
   /// For each scalar slot, the first that is sure to hold the same bits.
   List<int> same_scalar{};
   int buffer_count = 0;
+  /// By buffer, the `Affine::drift` of its addresses. It may be left empty if all are 0.
+  List<Index> drifts{};
 
   friend bool operator==(const Graph&, const Graph&) = default;
 };

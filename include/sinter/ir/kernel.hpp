@@ -23,6 +23,9 @@ inline constexpr int max_kernel_depth = 32;
 struct Affine {
   Index offset = 0;
   std::array<Index, max_kernel_axes> strides{};
+  /// Of an address in a buffer that a `Parameter` moves: the low bits that moving may change, which alignment cannot
+  /// count on.
+  Index drift = 0;
 
   [[nodiscard]] AxisSet axes() const {
     AxisSet set = 0;

@@ -37,8 +37,9 @@ class Launches final : public Executable {
     for (const FromSlot& buffer : buffers_)
       arguments[buffer.position].bits = bits_of(*bindings.buffers[buffer.slot].storage);
     for (const Offset& offset : offsets_) {
-      const auto bound_at = static_cast<std::uint64_t>(bindings.buffers[offset.slot].offset);
-      arguments[offset.position].bits = offset.from_binding + (bound_at >> offset.element_size_log2);
+      // A buffer that a `Parameter` moves may be bound before its start.
+      const Index bound_at = bindings.buffers[offset.slot].offset >> offset.element_size_log2;
+      arguments[offset.position].bits = offset.from_binding + static_cast<std::uint64_t>(bound_at);
     }
     for (const FromSlot& scalar : scalars_)
       arguments[scalar.position].bits = std::bit_cast<std::uint64_t>(bindings.scalars[scalar.slot]);

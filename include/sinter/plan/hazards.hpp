@@ -43,7 +43,7 @@ class Hazards {
   [[nodiscard]] std::optional<Index> distance(int written, int other) const {
     if (written == other) return 0;
     for (const ir::Alias& alias : aliases_) {
-      if (alias.written == written && alias.other == other) return alias.distance;
+      if (alias.written == written && alias.other == other && !alias.moves) return alias.distance;
     }
     return std::nullopt;
   }
@@ -52,6 +52,10 @@ class Hazards {
     const auto footprint = [](const BufferView& view, Index start) {
       return Footprint{start + view.offset * size_of(view.type), size_of(view.type), view.shape, view.strides};
     };
+    const auto may_be_anywhere = [&](const ir::Alias& alias) {
+      return alias.moves && alias.written == written.buffer && alias.other == other.buffer;
+    };
+    if (std::any_of(aliases_.begin(), aliases_.end(), may_be_anywhere)) return true;
     const std::optional<Index> apart = distance(written.buffer, other.buffer);
     return apart && may_overlap(footprint(written, 0), footprint(other, *apart));
   }

@@ -179,9 +179,20 @@ class Planner {
   const Backend& backend_;
 };
 
+inline void note_drifts(ir::Kernel& kernel, const List<Index>& drifts) {
+  const auto drift_of = [&](int buffer) { return buffer < std::ssize(drifts) ? drifts[buffer] : 0; };
+  for (ir::Store& store : kernel.stores) store.address.at.drift = drift_of(store.buffer);
+  for (ir::Value& value : kernel.values) {
+    if (const auto* load = value.find<ir::Load>())
+      std::get<ir::Address>(value.placement).at.drift = drift_of(load->buffer);
+  }
+}
+
 /// Rewrites may add to `attachments`.
 inline Stages plan_stages(const ir::Graph& graph, ir::Attachments& attachments, const Backend& backend) {
-  return Planner(rewritten(graph, attachments, backend), backend).plan();
+  Stages stages = Planner(rewritten(graph, attachments, backend), backend).plan();
+  for (Stage& stage : stages.list) note_drifts(stage.kernel, graph.drifts);
+  return stages;
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail
