@@ -10,8 +10,23 @@ inline constexpr Index to_end = std::numeric_limits<Index>::max();
 
 namespace detail {
 
-inline Operand rewindowed(const Window& x, Index moved_by, const Shape& shape, const Strides& strides) {
-  return make_window(x.source, x.type, x.offset + moved_by, shape, strides);
+[[gnu::noinline]] inline Operand rewindowed(const Window& x, Index moved_by, const Shape& shape,
+                                            const Strides& strides) {
+  return make_ref<const Window>(x.source, x.type, x.offset + moved_by, shape, strides, x.motion);
+}
+
+/// `x`, which is on storage, without the axis that `position` lies along.
+inline Operand moving_window(const Window& x, Ref<const PositionCell> position) {
+  const int axis = position->axis;
+  const Ref<const Motion> motion = make_ref<Motion>(std::move(position), x.strides[axis], x.motion);
+  return make_ref<const Window>(x.source, x.type, x.offset + motion->rise(), without(x.shape, axis_bit(axis)),
+                                without(x.strides, axis_bit(axis)), motion);
+}
+
+/// `x` where its parameters put it now, if it has any. The result stays there.
+inline Operand pinned(const char* op, Operand x) {
+  if (!x->motion) return x;
+  return make_window(x->source, x->type, x->offset + x->motion->shift(op), x->shape, x->strides);
 }
 
 /// The strides that read `x` as if it had `rank` axes, with 0 along every axis that it lacks or has at extent 1.

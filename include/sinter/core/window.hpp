@@ -4,7 +4,7 @@
 #include <sinter/core/device.hpp>
 #include <sinter/core/element.hpp>
 #include <sinter/core/executable.hpp>
-#include <sinter/core/storage.hpp>
+#include <sinter/core/motion.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -29,8 +29,14 @@ inline Index reach_of(const BufferView& view) { return view.offset + span_of(vie
 /// Element (i, j, ...) is number `offset + i * strides[0] + j * strides[1] + ...` of the source. The elements of a
 /// computation are numbered as if it were stored in row-major order, so one set of shape functions serves both.
 struct Window final : Counted {
-  Window(Ref<const Source> from, Type element, Index first, const Shape& extents, const Strides& steps)
-      : source(std::move(from)), type(element), offset(first), shape(extents), strides(steps) {
+  Window(Ref<const Source> from, Type element, Index first, const Shape& extents, const Strides& steps,
+         Ref<const Motion> moves = {})
+      : source(std::move(from)),
+        motion(std::move(moves)),
+        type(element),
+        offset(first),
+        shape(extents),
+        strides(steps) {
     bool even = true;
     Index count = 1;
     const Index* step = steps.end();
@@ -52,13 +58,22 @@ struct Window final : Counted {
         shape(extents),
         strides(dense_strides(extents)) {}
 
-  [[nodiscard]] bool is_stored() const { return source->kind == Source::Kind::storage; }
-  [[nodiscard]] const Storage& storage() const { return static_cast<const Storage&>(*source); }
+  /// Whether it is at a fixed place in memory.
+  [[nodiscard]] bool is_stored() const { return source->kind == Source::Kind::storage && !motion; }
+  /// For code that goes on to use `offset`, which does not say where a window that moves is.
+  [[nodiscard]] const Storage& storage() const {
+    if (motion) {
+      fail<ArgumentError>("select", "a view at a Parameter has no fixed address; select at parameter.get() for one");
+    }
+    return static_cast<const Storage&>(*source);
+  }
   [[nodiscard]] Backend* backend() const { return source->backend; }
   /// Element 0 of a window on CPU storage.
   [[nodiscard]] std::byte* host() const { return storage().host() + offset * size_of(type); }
 
   Ref<const Source> source;
+  /// Null unless a `Parameter` moves it, which only a window on storage allows.
+  Ref<const Motion> motion;
   Type type;
   /// Row-major with no gaps.
   bool dense;
@@ -129,8 +144,25 @@ Operand borrow(std::string_view op, const void* memory, Type type, const Shape& 
                      type, -span.first, shape, strides);
 }
 
-inline void check_has_data(std::string_view op, const Source& source) {
+inline void check_not_placeholder(std::string_view op, const Source& source) {
   if (!source.has_data) fail<ArgumentError>(op, "an operand comes from validate(), and has a shape but no data");
+}
+
+/// Whether this thread is inside the function of a `prepare`. Defined in eval/prepared.hpp.
+SINTER_ENTRY bool is_recording();
+
+/// Before the host does something that a plan could not repeat at each run.
+inline void check_not_recording(std::string_view op) {
+  if (!is_recording()) return;
+  fail<ArgumentError>(op,
+                      "this cannot be recorded by prepare(), which takes only assignments; do it before or after "
+                      "Plan::run()");
+}
+
+/// Before the host uses the elements of `source`.
+inline void check_has_data(std::string_view op, const Source& source) {
+  check_not_placeholder(op, source);
+  check_not_recording(op);
 }
 
 /// Before `storage` is written.

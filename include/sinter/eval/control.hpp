@@ -20,8 +20,9 @@ struct Prepared : Counted {
                                                             bool fresh_is_writable) const = 0;
 };
 
-// Defined in eval/prepared.hpp and eval/report.hpp.
+// Defined in eval/run.hpp, eval/prepared.hpp and eval/report.hpp.
 SINTER_ENTRY Ref<Prepared> prepare_assignments(std::span<const Assignment> assignments);
+SINTER_ENTRY Ref<Prepared> record_assignments(void (*call)(void*), void* function);
 SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand> sources);
 
 }  // namespace detail
@@ -33,7 +34,8 @@ class Plan {
   Plan() = default;
   explicit Plan(detail::Ref<detail::Prepared> prepared) : prepared_(std::move(prepared)) {}
 
-  /// Runs on the present contents of the operands. Compiles and allocates nothing.
+  /// Runs on the present contents of the operands. Compiles and allocates nothing. Inside the function of another
+  /// `prepare`, it adds its assignments to that plan instead.
   void run() const { checked("Plan::run").run(); }
 
   /// Moves every view of the storage of `old`, input or output, to `fresh`, which must have the same type, shape,
@@ -69,6 +71,20 @@ Plan prepare(const Destination& destination, const X& source) {
 template <class... Destinations, detail::ArrayOrNumber... Xs>
 Plan prepare(const std::tuple<Destinations...>& destinations, const Xs&... sources) {
   return Plan(detail::prepare_assignments(detail::assignments_to(destinations, sources...)));
+}
+
+/// Calls `function` once, and records the assignments that it makes on this thread without running any. Each run of
+/// the plan makes them in that order.
+///
+/// A tensor that is made inside is a temporary, which each run computes anew; it may not outlive `function`. Reading
+/// values, uploading and `Parameter::set` cannot be recorded. Each of these is an `ArgumentError`.
+template <std::invocable Function>
+Plan prepare(Function&& function) {
+  static_assert(
+      std::is_void_v<std::invoke_result_t<Function>>,
+      "sinter: prepare() records assignments, and has no use for a result; write y.assign(expression) inside");
+  auto call = [&] { std::forward<Function>(function)(); };
+  return Plan(detail::record_assignments([](void* erased) { (*static_cast<decltype(call)*>(erased))(); }, &call));
 }
 
 /// How an expression would be evaluated.

@@ -1,9 +1,9 @@
-// What a Plan holds: a compiled plan with its memory, and what fills its slots.
+// What a Plan holds: compiled statements with their memory, and what fills their slots.
 #pragma once
 
 #include <mutex>
+#include <sinter/eval/compiled_plan.hpp>
 #include <sinter/eval/control.hpp>
-#include <sinter/eval/run.hpp>
 #include <sinter/eval/view_mover.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
@@ -16,75 +16,139 @@ struct ReservedPlan final : Counted {
 
   CompiledPlan plan;
   Workspace workspace;
-  /// Runs from two threads would share the workspace.
-  std::mutex running;
+};
+
+/// A statement that owns what it points to, apart from the tables, which its compiled plan holds.
+struct BoundStatement final : Counted {
+  /// `original` on `windows`. It is planned, unless it has the words that `known` was planned for.
+  BoundStatement(const Statement& original, List<Operand> moved, const BoundStatement* known = nullptr)
+      : windows(std::move(moved)),
+        statement(original, windows),
+        reserved(known != nullptr && std::ranges::equal(statement.words, known->statement.words)
+                     ? known->reserved
+                     : make_ref<ReservedPlan>(statement)) {
+    for (const Statement::ParameterSlot& parameter : statement.parameters) parameters.emplace_back(parameter.cell);
+  }
+
+  List<Operand> windows;
+  List<Ref<const ParameterCell>> parameters;
+  Statement statement;
+  Ref<ReservedPlan> reserved;
 };
 
 class BoundPlan final : public Prepared {
  public:
-  BoundPlan(const char* op, Backend& backend, std::span<const Assignment> assignments)
-      : statement_(op, backend, assignments), reserved_(make_ref<ReservedPlan>(statement_)) {
-    hold_slots();
-  }
-
-  /// `other` on the windows `moved`. It is planned again only if they overlap or are aligned in another way.
-  BoundPlan(const BoundPlan& other, std::span<const Operand> moved)
-      : statement_(other.statement_, moved),
-        reserved_(std::ranges::equal(statement_.words, other.statement_.words) ? other.reserved_
-                                                                               : make_ref<ReservedPlan>(statement_)) {
-    hold_slots();
+  /// Plans a statement, to run after those that it has. It shares no window with the caller's tensors.
+  void append(const Statement& statement) {
+    List<Operand> windows;
+    for (const Window* window : statement.windows)
+      windows.push_back(rewindowed(*window, 0, window->shape, window->strides));
+    auto step = make_ref<BoundStatement>(statement, std::move(windows));
+    share_temporaries_with_earlier(step->reserved->workspace);
+    steps_.push_back(std::move(step));
   }
 
   void run() override {
+    constexpr const char* op = "Plan::run";
     const DefaultFloatMode mode;
-    const std::lock_guard lock(reserved_->running);
-    for (const auto [cell, scalar] : statement_.parameters)
-      statement_.scalars[scalar] = cell->value.load(std::memory_order_relaxed);
-    reserved_->plan.run("Plan::run", statement_, reserved_->workspace);
+    const std::lock_guard lock(turns_->running);
+    if (BoundPlan* const outer = being_recorded()) {
+      for (const Ref<BoundStatement>& step : steps_) outer->append(step->statement);
+      return;
+    }
+    // No step runs until all are known to be able to. The first checks its own mappings.
+    for (const Ref<BoundStatement>& step : steps_) {
+      step->statement.read_parameters(op);
+      if (&step != steps_.data()) step->reserved->plan.check_mappings(op, step->statement);
+    }
+    for (const Ref<BoundStatement>& step : steps_)
+      step->reserved->plan.run(op, step->statement, step->reserved->workspace);
   }
 
+  /// A statement is planned again only if its windows now overlap or are aligned in another way.
   [[nodiscard]] Ref<Prepared> with_storage_replaced(const Window& old, const Window& fresh,
                                                     bool fresh_is_writable) const override {
     const DefaultFloatMode mode;
     constexpr const char* op = ViewMover::op;
-    check_has_data(op, *fresh.source);
+    check_not_placeholder(op, *fresh.source);
     ViewMover move(old, fresh);
-    List<Operand> moved;
-    for (const Window* window : statement_.windows) moved.push_back(move(*window));
-    for (const int window : statement_.destinations) {
-      if (!fresh_is_writable && moved[window].get() != statement_.windows[window])
-        fail<ArgumentError>(op, "the new view is read-only, but the plan writes to the old one's memory");
+    const auto result = make_ref<BoundPlan>();
+    result->turns_ = turns_;
+    // A copy of this plan may be running, and storing the values of its parameters.
+    const std::lock_guard lock(turns_->running);
+    for (const Ref<BoundStatement>& step : steps_) {
+      List<Operand> moved;
+      for (const Operand& window : step->windows) moved.push_back(move(*window));
+      for (const int window : step->statement.destinations) {
+        if (!fresh_is_writable && moved[window].get() != step->windows[window].get())
+          fail<ArgumentError>(op, "the new view is read-only, but the plan writes to the old one's memory");
+      }
+      result->steps_.push_back(make_ref<BoundStatement>(step->statement, std::move(moved), step.get()));
     }
     if (!move.found()) {
       fail<ArgumentError>(
           op, "the plan does not use the storage of the old tensor, of shape {}; pass one that it holds now",
           old.shape);
     }
-    // A copy of this plan may be running, and storing the values of its parameters.
-    const std::lock_guard lock(reserved_->running);
-    return make_ref<BoundPlan>(*this, moved);
+    return result;
   }
+
+  /// The plan that takes this thread's assignments in place of running them, or null.
+  static BoundPlan*& being_recorded() {
+    thread_local BoundPlan* plan = nullptr;
+    return plan;
+  }
+
+  /// The tensors that have been made while it is recorded.
+  List<Operand> new_tensors;
 
  private:
-  void hold_slots() {
-    for (const Window* window : statement_.windows) held_.emplace_back(window);
-    for (const Statement::ParameterSlot& parameter : statement_.parameters) held_.emplace_back(parameter.cell);
+  /// Runs from two threads would share the workspaces, also those of a plan and of one that `replace` made from it.
+  struct Turns final : Counted {
+    std::mutex running;
+  };
+
+  /// Nothing in a temporary outlasts its statement, so those of one may serve the next.
+  void share_temporaries_with_earlier(Workspace& workspace) {
+    List<Ref<Storage>> unused = temporaries_;
+    const auto share = [&](Ref<Storage>& wanted) {
+      const auto found = std::find_if(unused.begin(), unused.end(), [&](const Ref<Storage>& other) {
+        return other->backend == wanted->backend && other->bytes >= wanted->bytes;
+      });
+      if (found == unused.end()) return temporaries_.push_back(wanted);
+      wanted = *found;
+      unused.erase(found);
+    };
+    std::for_each(workspace.temporaries.begin(), workspace.temporaries.end(), share);
+    if (workspace.scratch) share(workspace.scratch);
   }
 
-  Statement statement_;
-  Ref<ReservedPlan> reserved_;
-  /// What the statement points to, apart from the tables, which the compiled plan holds.
-  List<Ref<const Counted>> held_;
+  List<Ref<BoundStatement>> steps_;
+  List<Ref<Storage>> temporaries_;
+  Ref<Turns> turns_ = make_ref<Turns>();
 };
 
-// NOLINTNEXTLINE(misc-definitions-in-headers)
-SINTER_ENTRY Ref<Prepared> prepare_assignments(std::span<const Assignment> assignments) {
-  const DefaultFloatMode mode;
-  constexpr const char* op = "prepare";
-  for (const Assignment& assignment : assignments) check_has_data(op, *assignment.destination->source);
-  Backend& backend = *check_assignments(op, assignments);
-  for (const Assignment& assignment : assignments) check_has_data(op, *assignment.source->source);
-  return make_ref<BoundPlan>(op, backend, assignments);
+// NOLINTBEGIN(misc-definitions-in-headers)
+SINTER_ENTRY Ref<Prepared> record_assignments(void (*call)(void*), void* function) {
+  struct Scope {
+    ~Scope() { BoundPlan::being_recorded() = outer; }
+    BoundPlan* outer;
+  };
+  const auto plan = make_ref<BoundPlan>();
+  const Scope scope{std::exchange(BoundPlan::being_recorded(), plan.get())};
+  call(function);
+  // After `state = f(state)`, every run would read the old storage and write the new, and so start from the same state.
+  for (const Operand& tensor : std::exchange(plan->new_tensors, {})) {
+    if (tensor->has_one_owner()) continue;
+    fail<ArgumentError>("prepare",
+                        "a tensor of shape {} was made inside the function and outlives it, as after `y = x * 2`; "
+                        "make it beforehand, and write y.assign(x * 2)",
+                        tensor->shape);
+  }
+  return plan;
 }
+
+SINTER_ENTRY bool is_recording() { return BoundPlan::being_recorded() != nullptr; }
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace sinter::inline SINTER_ABI::detail

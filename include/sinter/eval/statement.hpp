@@ -6,7 +6,8 @@
 //   the back end, the function that evaluates, and where the memory part starts;
 //   the nodes, each after its inputs, and then the outputs. An edge to a node gives its number and layout; an edge to
 //     memory only says so;
-//   the memory part: the type of each buffer, the buffer and layout of each edge to memory in turn, and the aliases.
+//   the memory part: the type and drift of each buffer, the buffer and layout of each edge to memory in turn, and the
+//     aliases.
 #pragma once
 
 #include <sinter/core/hash_index.hpp>
@@ -41,6 +42,15 @@ struct EdgeHead {
   std::uint16_t rank;
   std::uint16_t dense;
 };
+
+struct BufferHead {
+  std::uint32_t type;
+  /// As in `ir::Graph::drifts`.
+  std::uint32_t drift;
+};
+
+/// In place of the distance of an alias, if it changes from run to run.
+inline constexpr ir::Word any_distance = ir::Word{1} << 63U;
 
 /// Stands alone for an edge to memory.
 inline constexpr ir::Word to_memory = ~ir::Word{0};
@@ -96,6 +106,13 @@ class Statement {
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
 
+  /// Fills the slots that follow parameters, or throws if a position is out of range. It must come before each run.
+  void read_parameters(const char* op) {
+    for (const auto [cell, scalar] : parameters) scalars[scalar] = cell->read(op);
+    for (const auto [window, buffer, highest] : moving_buffers_)
+      buffers[buffer].offset = highest + window->motion->shift(op) * size_of(window->type);
+  }
+
   SmallList<ir::Word, 256> words;
   SmallList<Binding, 16> buffers;
   SmallList<Scalar, 16> scalars;
@@ -113,10 +130,19 @@ class Statement {
     const Shape& shape;
   };
 
+  /// A slot for the windows that move together with `window`, and where it is bound before they are shifted.
+  struct MovingBuffer {
+    const Window* window;
+    int buffer;
+    Index highest;
+  };
+
   /// Kernels may number the elements of a smaller storage than this with 32 bits, wherever in it they are bound.
   static constexpr Index largest_movable_storage = Index{1} << 30;
 
   static ir::Word word_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+  static bool is_on_storage(const Window& window) { return window.source->kind == Source::Kind::storage; }
 
   void start(const char* op, Backend& backend) {
     backend_ = &backend;
@@ -128,7 +154,7 @@ class Statement {
   [[nodiscard]] int number_of(const Source& source) const { return numbers_.find(word_of(&source)); }
 
   void add_nodes(const Window& root) {
-    if (!root.is_stored() && number_of(*root.source) == HashIndex::absent) add_nodes(*root.source);
+    if (!is_on_storage(root) && number_of(*root.source) == HashIndex::absent) add_nodes(*root.source);
   }
 
   /// Adds `root` after everything under it that is new.
@@ -145,7 +171,7 @@ class Statement {
         add_parameter(static_cast<const ParameterCell&>(*top.source));
       } else if (const auto& node = static_cast<const LazyNode&>(*top.source); top.next_input < node.inputs.size()) {
         const Window& input = *node.inputs[top.next_input++];
-        if (!input.is_stored() && number_of(*input.source) == HashIndex::absent)
+        if (!is_on_storage(input) && number_of(*input.source) == HashIndex::absent)
           stack.push_back({input.source.get(), 0});
         continue;
       } else {
@@ -196,7 +222,7 @@ class Statement {
   }
 
   void add_edge(const Window& edge) {
-    if (!edge.is_stored())
+    if (!is_on_storage(edge))
       return add_layout(number_of(*edge.source), edge.offset, edge.shape, edge.dense ? nullptr : &edge.strides);
     words.push_back(statement_words::to_memory);
     windows.push_back(&edge);
@@ -216,7 +242,7 @@ class Statement {
   }
 
   /// Writes the memory part. A buffer is bound where its first window starts, so that the next row of a batch, or the
-  /// next frame in a ring, gives the same words.
+  /// next frame in a ring, gives the same words. Windows that a `Parameter` moves have a buffer of their own.
   [[gnu::noinline]] void finish() {
     words[statement_words::counts] = std::bit_cast<ir::Word>(statement_words::Counts{
         static_cast<std::uint32_t>(node_count_), static_cast<std::uint32_t>(destinations.size())});
@@ -225,28 +251,34 @@ class Statement {
     SmallList<int, 16> slots;
     SmallList<const Window*, 16> first_windows;
     for (const Window* window : windows) {
-      const Storage& storage = window->storage();
+      const auto& storage = static_cast<const Storage&>(*window->source);
       const ir::Word key = word_of(&storage) + static_cast<ir::Word>(window->type);
-      int slot = numbers_.find(key);
+      int slot = numbers_.find(
+          key, [&](int buffer) { return move_together(first_windows[buffer]->motion.get(), window->motion.get()); });
       if (slot == HashIndex::absent) {
         numbers_.add(key, slot = buffers.size());
         const Index start = storage.bytes < largest_movable_storage ? window->offset & -granule : 0;
         buffers.push_back({&storage, start * size_of(window->type)});
         first_windows.push_back(window);
+        if (window->motion) moving_buffers_.push_back({window, slot, buffers[slot].offset});
       }
       slots.push_back(slot);
     }
     words.push_back(buffers.size());
-    for (const Window* window : first_windows) words.push_back(static_cast<ir::Word>(window->type));
+    for (const Window* window : first_windows) {
+      const Index drift = window->motion ? window->motion->drift() & (granule - 1) : 0;
+      words.push_back(std::bit_cast<ir::Word>(
+          statement_words::BufferHead{static_cast<std::uint32_t>(window->type), static_cast<std::uint32_t>(drift)}));
+    }
     words.push_back(windows.size());
     for (const int* slot = slots.begin(); const Window* window : windows) {
       const Index start = buffers[*slot].offset >> std::countr_zero(static_cast<ir::Word>(size_of(window->type)));
       add_layout(*slot++, window->offset - start, window->shape, window->dense ? nullptr : &window->strides);
     }
-    for (const int window : destinations) add_aliases(slots[window]);
+    for (const int window : destinations) add_aliases(slots[window], first_windows.span());
   }
 
-  void add_aliases(int written) {
+  void add_aliases(int written, std::span<const Window* const> first_windows) {
     const auto start = [](const Binding& buffer) {
       return buffer.storage->origin + static_cast<ir::Word>(buffer.offset);
     };
@@ -254,10 +286,12 @@ class Statement {
       if (other == written || !share_memory(*buffers[written].storage, *buffers[other].storage)) continue;
       words.push_back(written);
       words.push_back(other);
-      words.push_back(start(buffers[other]) - start(buffers[written]));
+      const bool moves = first_windows[written]->motion || first_windows[other]->motion;
+      words.push_back(moves ? statement_words::any_distance : start(buffers[other]) - start(buffers[written]));
     }
   }
 
+  SmallList<MovingBuffer, 4> moving_buffers_;
   int node_count_ = 0;
   Backend* backend_ = nullptr;
   /// By address, the numbers of nodes and parameters; by address plus type, those of buffers.

@@ -43,10 +43,16 @@ class StatementReader {
 
   void read_memory(const ir::Word* end) {
     graph.buffer_count = read_number();
-    for (int buffer = 0; buffer < graph.buffer_count; ++buffer)
-      graph.add({ir::Load{buffer}, static_cast<Type>(read_number())});
+    for (int buffer = 0; buffer < graph.buffer_count; ++buffer) {
+      const auto head = std::bit_cast<statement_words::BufferHead>(*next_++);
+      graph.add({ir::Load{buffer}, static_cast<Type>(head.type)});
+      graph.drifts.push_back(head.drift);
+    }
     for (int left = read_number(); left > 0; --left) memory_edges_.push_back(read_layout(0));
-    while (next_ != end) graph.aliases.push_back({read_number(), read_number(), static_cast<Index>(*next_++)});
+    for (; next_ != end; ++next_) {
+      graph.aliases.push_back(
+          {read_number(), read_number(), static_cast<Index>(*next_), *next_ == statement_words::any_distance});
+    }
   }
 
   void read_node() {

@@ -14,6 +14,8 @@ class ViewMover {
   ViewMover(const Window& old, const Window& fresh) : old_(old), fresh_(fresh) {
     if (old.type != fresh.type)
       fail<ArgumentError>(op, "the new tensor is {}, but the old one is {}", fresh.type, old.type);
+    if (old.motion || fresh.motion)
+      fail<ArgumentError>(op, "a view at a Parameter has no fixed address; name the tensor that it is selected from");
     common_backend(op, old.backend(), fresh.backend());
     if (old.shape != fresh.shape ||
         broadcast_strides(old, old.shape.rank()) != broadcast_strides(fresh, old.shape.rank())) {
@@ -24,6 +26,35 @@ class ViewMover {
 
   /// Any other window is given back.
   Operand operator()(const Window& x) {
+    if (!x.motion) return moved(x);
+    const Operand before = swept(x);
+    const Operand after = moved(*before);
+    if (after.get() == before.get()) return Operand(&x);
+    return make_ref<const Window>(after->source, x.type, after->offset, x.shape, x.strides, x.motion);
+  }
+
+  [[nodiscard]] bool found() const { return found_; }
+
+ private:
+  /// All the elements that `x` has at any position. It starts where `x` does.
+  static Operand swept(const Window& x) {
+    Shape shape;
+    Strides strides;
+    const auto add_axis = [&](Index extent, Index stride) {
+      if (extent == 1) return;
+      if (shape.rank() == max_rank)
+        fail<ShapeError>(op, "a view of shape {} has more than {} axes, with those that it moves along", x.shape,
+                         max_rank);
+      shape.push_back(extent);
+      strides.push_back(stride);
+    };
+    for (const Motion* motion = x.motion.get(); motion != nullptr; motion = motion->earlier.get())
+      add_axis(motion->position->extent(), std::min(motion->stride, -motion->stride));
+    for (int axis = 0; axis < x.shape.rank(); ++axis) add_axis(x.shape[axis], x.strides[axis]);
+    return make_window(x.source, x.type, x.offset, shape, strides);
+  }
+
+  Operand moved(const Window& x) {
     if (!is_named(x)) return Operand(&x);
     found_ = true;
     if (x.size == 0) return Operand(&x);
@@ -37,9 +68,6 @@ class ViewMover {
     return make_window(fresh_.source, x.type, distance / size_of(x.type), x.shape, x.strides);
   }
 
-  [[nodiscard]] bool found() const { return found_; }
-
- private:
   static bool lies_in(const Storage& storage, const Window& x, Index first_byte) {
     const Span span = span_of(x.shape, x.strides);
     const Index distance = first_byte - static_cast<Index>(storage.origin);

@@ -196,7 +196,10 @@ class Parameter : public Expression<T, detail::Input<detail::Compute<T>, true>> 
   }
 
   /// Reaches every evaluation that starts afterwards.
-  void set(Value value) const { cell_->value.store(detail::Scalar(value), std::memory_order_relaxed); }
+  void set(Value value) const {
+    detail::check_not_recording("Parameter::set");
+    cell_->value.store(detail::Scalar(value), std::memory_order_relaxed);
+  }
   [[nodiscard]] Value get() const { return cell_->value.load(std::memory_order_relaxed).template as<Value>(); }
 
  private:

@@ -1,7 +1,6 @@
 // The run-time half of an expression: computations that have not run, shared by whatever reads them.
 #pragma once
 
-#include <atomic>
 #include <sinter/core/window.hpp>
 #include <sinter/expr/native_code.hpp>
 #include <sinter/ir/operations.hpp>
@@ -17,14 +16,6 @@ inline constexpr int max_lazy_depth = 1 << 16;
 namespace detail {
 
 using ir::Reducer;
-
-/// The value of a `Parameter`.
-struct ParameterCell final : Source {
-  template <Element T>
-  explicit ParameterCell(T initial) : Source(Kind::parameter, nullptr), type(type_of<T>), value(Scalar(initial)) {}
-  Type type;
-  std::atomic<Scalar> value;
-};
 
 /// An operation of the IR, with the tensors, scalars and tables that it is to be applied to.
 struct LazyNode final : Source {
