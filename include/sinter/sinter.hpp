@@ -7,6 +7,7 @@
 #include <sinter/eval/assigner.hpp>
 #include <sinter/eval/control.hpp>
 #include <sinter/eval/factories.hpp>
+#include <sinter/eval/sequences.hpp>
 #include <sinter/io/npy.hpp>
 #include <sinter/io/print.hpp>
 #include <sinter/ops/activations.hpp>

@@ -260,7 +260,7 @@ inline V magnitude(V x) {
 }
 
 template <class V>
-inline auto is_finite(V x) {
+requires(!std::is_class_v<V>) inline auto is_finite(V x) {
   return magnitude(x) <= std::numeric_limits<LaneOf<V>>::max();
 }
 
