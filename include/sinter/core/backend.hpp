@@ -51,6 +51,8 @@ struct Capabilities {
   int rows_sharing_taps = 1;
   /// The most inputs of one concat.
   int most_concat_inputs = 8;
+  /// The longest axis along which a scan can sum while it sums along another, or 0.
+  Index longest_inner_scan = 0;
   /// A buffer is bound at a multiple of this power of two, in elements, so a kernel's own offsets show its alignment.
   Index binding_granule = 1;
 };

@@ -19,7 +19,8 @@ class HostBackend final : public Backend {
                      .cost_of_kernel = 1 << 13,
                      .cost_of_gathered_run = 1 << 10,
                      .resamples_by_rows = true,
-                     .most_concat_inputs = 32};
+                     .most_concat_inputs = 32,
+                     .longest_inner_scan = tuning::row_piece};
   }
 
   [[nodiscard]] std::string name() const override { return device_name; }

@@ -87,6 +87,14 @@ class SecondComponentStep final : public Step {
   void compute() override {}
 };
 
+/// Only a tile, which a row operation fills for the map that reads it.
+class FilledStep final : public Step {
+ public:
+  FilledStep(Frame& owner, const ir::Value& value) : Step(owner, value) { own_dense_tile(); }
+
+  void compute() override {}
+};
+
 /// Another step's tile in the layout that a loop needs. It stands for no value of the kernel.
 class StagedStep final : public Step {
  public:

@@ -38,7 +38,7 @@ struct StepMaker {
     return frame.scratch.make<SecondComponentStep>(static_cast<Reduction&>(frame.shared(value.inputs[0])));
   }
   Step& operator()(OneOf<ir::Renumber, ir::Call> auto /*never_in_a_kernel*/) const { __builtin_unreachable(); }
-  Step& operator()(const ir::RowOperation auto& /*read_by_no_step*/) const { __builtin_unreachable(); }
+  Step& operator()(const ir::RowOperation auto& /*kind*/) const { return frame.scratch.make<FilledStep>(frame, value); }
 
   Frame& frame;
   const ir::Value& value;

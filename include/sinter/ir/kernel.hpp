@@ -114,8 +114,9 @@ struct Store {
 /// Every reduction in a kernel is over all of `reduced`, and none is under a gather. Equal values appear once, and
 /// every value is used.
 ///
-/// A kernel with a row operation has no reduction, and its `reduced` axes are those of a row. It stores nothing but
-/// that operation's results, which are its last values.
+/// A kernel with a row operation has no reduction, and its `reduced` axes are those of a row. Its last values are that
+/// operation, whose only position is along its inner axis, and its second result or a map of its first. It stores
+/// nothing else.
 struct Kernel {
   int rank = 0;
   std::array<Index, max_rank> extents{};
@@ -131,12 +132,13 @@ struct Kernel {
   [[nodiscard]] bool has_row_operation() const { return result_length != 0; }
   /// The number of that value.
   [[nodiscard]] int row_operation() const {
-    return static_cast<int>(values.size()) - (values.back().is<SecondResult>() ? 2 : 1);
+    const bool is_followed = values.back().is<SecondResult>() || values.back().is<Map>();
+    return static_cast<int>(values.size()) - (is_followed ? 2 : 1);
   }
   /// The store of its first (0) or second (1) result, or null if that is not wanted.
   [[nodiscard]] const Store* store_of_result(int result) const {
     for (const Store& store : stores) {
-      if (store.value == row_operation() + result) return &store;
+      if (values[store.value].is<SecondResult>() == (result == 1)) return &store;
     }
     return nullptr;
   }

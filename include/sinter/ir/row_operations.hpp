@@ -29,15 +29,21 @@ struct ReadsRows {
   bool is_ordered = true;
   /// Whether the first input has the shape of the result and is copied there, and the others only change parts of it.
   bool amends = false;
+  /// Another axis, of which it needs all at once; or -1.
+  int inner_axis = -1;
 };
 
-/// The running sums of its input, in `float`, `double` or int64.
+/// The running sums of its input, in `float`, `double` or int64. A map of nothing but its result may end its kernel.
 struct Scan {
   static constexpr const char* name = "scan";
-  [[nodiscard]] ReadsRows reads() const { return {axis_bit(axis), axis}; }
+  [[nodiscard]] ReadsRows reads() const {
+    return {.axes = axis_bit(axis), .result_axis = axis, .inner_axis = inner_axis};
+  }
   static Index cost() { return 4; }
 
   int axis;
+  /// A later axis along which it sums too, or -1. Only the planner sets it, within `Capabilities::longest_inner_scan`.
+  int inner_axis = -1;
   friend bool operator==(Scan, Scan) = default;
 };
 

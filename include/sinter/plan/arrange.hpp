@@ -109,6 +109,7 @@ inline void find_varying_axes(ir::Kernel& kernel) {
     value.axes = value.address() != nullptr ? value.address()->at.axes() : 0;
     for (const int input : value.inputs) value.axes |= kernel.values[input].axes;
     if (value.is<ir::Reduce>()) value.axes = first_axes(kernel.rank) & ~kernel.reduced;
+    if (ir::is_row_operation(value.operation)) value.axes = first_axes(kernel.rank);
     if (value.source_axes() != nullptr) value.axes &= first_axes(value.source_axes()->first);
     for (const ir::Position& position : positions_of(value))
       value.axes |= position.axis >= 0 ? axis_bit(position.axis) : 0;

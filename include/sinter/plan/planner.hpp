@@ -66,9 +66,9 @@ class Planner {
     List<Stage> stages;
     const int second = graph_.second_result(node);
     RowDestinations temporaries;
-    if (needed[node]) temporaries[0] = graph_.graph().whole(node);
-    if (second >= 0 && needed[second]) temporaries[1] = graph_.graph().whole(second);
-    if (graph_[node].find<ir::SecondResult>() == nullptr && (temporaries[0] || temporaries[1]))
+    if (needed[node]) temporaries.first = graph_.graph().whole(node);
+    if (second >= 0 && needed[second]) temporaries.second = graph_.graph().whole(second);
+    if (graph_[node].find<ir::SecondResult>() == nullptr && (temporaries.count() > 0))
       add_row_stages(stages, node, temporaries, split::whole_rows);
     return stages;
   }
@@ -76,8 +76,8 @@ class Planner {
   void add_row_stages(List<Stage>& stages, int node, const RowDestinations& destinations, const char* reason) {
     const List<ir::Edge>& inputs = graph_[node].inputs;
     Stage stage = RowPlanner(graph_, backend_, node, destinations).stage;
-    if (stage.amends && inputs[0] != *destinations[0]) {
-      stages.push_back(KernelPlanner(graph_, backend_, {{*destinations[0], inputs[0]}}, false).stage);
+    if (stage.amends && inputs[0] != *destinations.first) {
+      stages.push_back(KernelPlanner(graph_, backend_, {{*destinations.first, inputs[0]}}, false).stage);
       stages.back().reason = reason;
       stages.back().attachment = graph_[node].attachment;
       stages.back().is_amended = true;
@@ -106,21 +106,35 @@ class Planner {
     return reshaped;
   }
 
+  /// If `node` is a scan whose only reader is an output's map, which reads nothing else: that map. Otherwise -1.
+  [[nodiscard]] int finisher_of(int node, std::span<const ir::Output> outputs) const {
+    if (graph_[node].find<ir::Scan>() == nullptr || graph_.readers(node) != 1) return -1;
+    for (const ir::Output& output : outputs) {
+      const ir::Node& reader = graph_[output.source.node];
+      if (reader.find<ir::Map>() != nullptr && reader.shape == graph_[node].shape && reader.inputs.size() == 1 &&
+          reader.inputs[0] == graph_.graph().whole(node))
+        return output.source.node;
+    }
+    return -1;
+  }
+
   /// Takes out of `outputs` those that a row operation can write itself, since nothing else reads its results.
   List<Stage> write_rows(List<ir::Output>& outputs, const char* reason) {
     List<Stage> stages;
     for (int node = 0; node < graph_.size(); ++node) {
       if (!ir::is_row_operation(graph_[node].operation) || graph_[node].find<ir::SecondResult>() != nullptr) continue;
+      RowDestinations destinations{.finisher = finisher_of(node, outputs)};
+      const int first = destinations.finisher >= 0 ? destinations.finisher : node;
       const int second = graph_.second_result(node);
       const auto is_result = [&](const ir::Output& output) {
-        return output.source.node == node || output.source.node == second;
+        return output.source.node == first || output.source.node == second;
       };
-      RowDestinations destinations;
       for (const ir::Output& output : outputs) {
-        if (is_result(output)) destinations[output.source.node == node ? 0 : 1] = destination_of_whole(output);
+        if (is_result(output))
+          (output.source.node == first ? destinations.first : destinations.second) = destination_of_whole(output);
       }
-      const int readers = graph_.readers(node) + (second >= 0 ? graph_.readers(second) - 1 : 0);
-      if (readers == 0 || readers != int{destinations[0].has_value()} + int{destinations[1].has_value()}) continue;
+      const int readers = graph_.readers(first) + (second >= 0 ? graph_.readers(second) - 1 : 0);
+      if (readers == 0 || readers != destinations.count()) continue;
       add_row_stages(stages, node, destinations, reason);
       std::erase_if(outputs, is_result);
     }

@@ -11,15 +11,21 @@
 
 namespace sinter::inline SINTER_ABI::detail {
 
-/// Where the first and the second result go, if they are wanted. Each has the shape of its node.
-using RowDestinations = std::array<std::optional<ir::Edge>, 2>;
+struct RowDestinations {
+  [[nodiscard]] int count() const { return (first ? 1 : 0) + (second ? 1 : 0); }
+
+  /// Where each result goes, if it is wanted. Each has the shape of its node.
+  std::optional<ir::Edge> first{}, second{};
+  /// A map that the first result goes through on its way there, or -1.
+  int finisher = -1;
+};
 
 class RowPlanner {
  public:
   RowPlanner(AnnotatedGraph& graph, const Backend& backend, int node, const RowDestinations& destinations)
       : graph_(graph),
         backend_(backend),
-        results_{node, graph.second_result(node)},
+        node_(node),
         reading_(std::get<ir::ReadsRows>(ir::reading_of(graph[node].operation))),
         destinations_(destinations) {
     // As outputs, to show the cost model that this kernel reads them.
@@ -43,7 +49,7 @@ class RowPlanner {
     Coordinates position = batch;
     if (domain_.spread(domain_.hidden, input_shape(), reading_.axes, position) != Fit::fits) return false;
 
-    Fuser fuser(graph_, backend_.capabilities(), domain_, results_[0], false, budget_);
+    Fuser fuser(graph_, backend_.capabilities(), domain_, node_, false, budget_);
     List<int> inputs;
     for (const auto& [input, same] : inputs_) {
       inputs.push_back(fuser.value_of(input, position.in(input, input_shape().rank())));
@@ -57,33 +63,45 @@ class RowPlanner {
   }
 
   void add_results(List<ir::Value>& values, List<int> inputs, Coordinates position) {
-    const Shape& shape = graph_[results_[0]].shape;
+    const Shape& shape = graph_[node_].shape;
+    const auto add = [&](int number, List<int> read) {
+      const ir::Node& node = graph_[number];
+      values.push_back({node.operation, node.type, std::move(read), {}, node.attachment});
+      return static_cast<int>(values.size()) - 1;
+    };
+    const auto store = [&](int value, const ir::Edge& destination) {
+      const BufferView& view = stage.writes.emplace_back(graph_.view_of(destination));
+      stage.kernel.stores.push_back({value, view.buffer, {position.in(destination, shape.rank()), reach_of(view)}});
+    };
+    const int operation = add(node_, std::move(inputs));
+    if (reading_.inner_axis >= 0) {
+      ir::SourceAxes inner{.first = ir::result_axis};
+      Coordinates(position).extract(reading_.inner_axis, inner.positions[0]);
+      values.back().placement = std::move(inner);
+    }
     stage.kernel.result_length = shape[reading_.result_axis];
     position.bind(ir::result_axis, reading_.result_axis, 1);
-    for (const int result : {0, 1}) {
-      const std::optional<ir::Edge>& destination = destinations_[result];
-      if (result > 0 && !destination) continue;
-      const ir::Node& node = graph_[results_[result]];
-      values.push_back({node.operation, node.type, std::move(inputs), {}, node.attachment});
-      inputs = {static_cast<int>(values.size()) - 1};
-      if (!destination) continue;
-      const BufferView& view = stage.writes.emplace_back(graph_.view_of(*destination));
-      stage.kernel.stores.push_back(
-          {inputs[0], view.buffer, {position.in(*destination, shape.rank()), reach_of(view)}});
-    }
+    const auto& [first, second, finisher] = destinations_;
+    if (first) store(finisher >= 0 ? add(finisher, {operation}) : operation, *first);
+    if (second) store(add(graph_.second_result(node_), {operation}), *second);
   }
 
   bool start_afresh() {
     domain_ = Domain(without(input_shape(), reading_.axes));
     domain_.add_hidden(input_shape(), reading_.axes);
     domain_.rigid = reading_.is_ordered ? domain_.hidden : 0;
+    for (int axis = 0; axis < domain_.rank; ++axis) {
+      // The axes of the domain come from a shape that lacks the row's axis, which is before the inner one.
+      if (!contains(domain_.hidden, axis) && domain_.origin[axis] == reading_.inner_axis - 1)
+        domain_.rigid |= axis_bit(axis);
+    }
     domain_.has_row_operation = true;
     return false;
   }
 
   AnnotatedGraph& graph_;
   const Backend& backend_;
-  std::array<int, 2> results_;
+  int node_;
   ir::ReadsRows reading_;
   const RowDestinations& destinations_;
   List<ir::Output> inputs_;

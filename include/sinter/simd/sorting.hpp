@@ -112,11 +112,18 @@ inline Index count_at_most(const Key* keys, Index count, Key bound) {
   return total;
 }
 
-/// Drops keys, with their tags, that are not among the `k` least, until `k` to `most` are left. Gives how many, and
-/// sets `bound` to one that `k` of them do not exceed. It finds that by bisection, which unlike partitioning has no
+template <class Key>
+struct Cutoff {
+  /// At least k keys are at most this.
+  Key bound;
+  /// How many keys that equal it may stay.
+  Index ties;
+};
+
+/// A cutoff that leaves `k` to `most` of `count` keys. It is found by bisection, which unlike partitioning has no
 /// branch on single keys.
 template <class Key>
-[[gnu::noinline]] Index keep_least(Key* keys, Tag* tags, Index count, Index k, Index most, Key& bound) {
+[[gnu::noinline]] Cutoff<Key> find_cutoff(const Key* keys, Index count, Index k, Index most) {
   KeyRange<Key> range;
   for (Index i = 0; i < count; ++i) range.include(keys[i]);
   // Fewer than k are below the least of the range, and at least k are at most its greatest.
@@ -125,15 +132,32 @@ template <class Key>
   while (within > most && range.least < range.greatest) {
     const Key middle = range.least + static_cast<Key>(range.distance_to(range.greatest) / 2);
     const Index found = count_at_most(keys, count, middle);
-    (found < k ? below : within) = found;
-    if (found < k) {
-      range.least = middle + 1;
-    } else {
-      range.greatest = middle;
-    }
+    const bool is_enough = found >= k;
+    within = is_enough ? found : within;
+    below = is_enough ? below : found;
+    range = {is_enough ? range.least : middle + 1, is_enough ? middle : range.greatest};
   }
-  const Key last = bound = range.greatest;
-  Index ties = within > most ? k - below : count;
+  return {range.greatest, within > most ? k - below : count};
+}
+
+/// A bound that at least `k` of `count` keys, which are 4k or more, do not exceed, and as a rule not many more. It is
+/// the cutoff of the least keys of 2k groups. `spare` has room for that many, in whole packs.
+template <class Key>
+inline Key estimate_bound(const Key* keys, Index count, Index k, Key* spare) {
+  const Index groups = whole_packs(2 * k);
+  for (Index first = 0; first < groups; first += pack_size) {
+    Pack<Key> least = load_pack(keys + first);
+    for (Index i = first + groups; i + pack_size <= count; i += groups)
+      least = each_part<Key>([](auto a, auto b) { return smaller(a, b); }, least, load_pack(keys + i));
+    store_pack(spare + first, least);
+  }
+  return find_cutoff(spare, groups, k, k + k / 4).bound;
+}
+
+/// Drops the keys, with their tags, that are past a cutoff. Gives how many are left.
+template <class Key>
+[[gnu::noinline]] Index keep_least(Key* keys, Tag* tags, Index count, Cutoff<Key> cutoff) {
+  auto [last, ties] = cutoff;
   Index kept = 0;
   for (Index i = 0; i < count; ++i) {
     const Key key = keys[kept] = keys[i];

@@ -4,45 +4,11 @@
 #include <sinter/core/backend.hpp>
 #include <sinter/core/trace.hpp>
 #include <sinter/cpu/rows/reader.hpp>
+#include <sinter/cpu/rows/tiling.hpp>
 #include <sinter/cpu/step_factory.hpp>
-#include <sinter/cpu/tiling.hpp>
 #include <sinter/threads/sharing.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
-
-/// The tiles that a reduction along the rows would have, changed as the operation needs. Rows that have an order get a
-/// dim. An operation that finishes one row before it starts the next gets whole rows, or else pieces of only one.
-inline Geometry row_geometry(const ir::Kernel& kernel) {
-  Geometry geometry = Tiling(kernel).geometry;
-  const ir::Value& operation = kernel.values[kernel.row_operation()];
-  if (!std::get<ir::ReadsRows>(ir::reading_of(operation.operation)).is_ordered) return geometry;
-  const int axis = std::countr_zero(kernel.reduced);
-  const bool is_innermost = axis == kernel.rank - 1;
-  Extents& extents = geometry.extents;
-  if (geometry.dim_of(axis) == no_dim) {
-    geometry.axes[0] = kernel.reduced;
-    geometry.steps[axis] = 1;
-    extents.set(0, 1);
-  } else if (const int turned = geometry.dim_of(axis); is_innermost) {
-    std::swap(geometry.axes[turned], geometry.axes[2]);
-    std::swap(extents.capacity[turned], extents.capacity[2]);
-    std::swap(extents.whole[turned], extents.whole[2]);
-  }
-
-  const int row_dim = geometry.dim_of(axis);
-  const Index length = kernel.extents[axis];
-  if (operation.is<ir::Scan>() || operation.is<ir::Scatter>() || extents.capacity[row_dim] == length) return geometry;
-  const bool is_whole = length <= tuning::cached_row;
-  // A few rows side by side share the cache lines that they cross.
-  Index rows = is_whole ? std::max(tuning::buffered_tile / length, pack_size) : 1;
-  for (int dim = tile_rank - 1; dim >= 0; --dim) {
-    if (dim != row_dim && extents.capacity[dim] > rows)
-      extents.set(dim, rows, kernel.extents[std::countr_zero(geometry.axes[dim])] % rows == 0);
-    if (dim != row_dim) rows /= extents.capacity[dim];
-  }
-  extents.set(row_dim, is_whole ? length : tuning::row_piece, is_whole || length % tuning::row_piece == 0);
-  return geometry;
-}
 
 class RowExecutor final : public Executable, private threads::Job::Work {
  public:
@@ -50,7 +16,7 @@ class RowExecutor final : public Executable, private threads::Job::Work {
       : backend_(backend),
         label_(job.label),
         context_{job.kernel, job.attachments},
-        geometry_(row_geometry(job.kernel)) {
+        geometry_(RowTiling(job.kernel).geometry) {
     const ir::Kernel& kernel = job.kernel;
     const Index pieces = tiles_along(kernel.reduced);
     rows_ = tiles_along(~kernel.reduced);

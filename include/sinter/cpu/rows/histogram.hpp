@@ -23,8 +23,8 @@ class Bins {
   [[nodiscard]] Index of(Edge x) const {
     if (!(x >= least_ && x <= greatest_)) return count_;
     const Index guess = std::min(static_cast<Index>((static_cast<double>(x) - least_) * scale_), count_ - 1);
-    if (x >= edges_[guess] && x < edges_[guess + 1] && guess + 1 < count_) return guess;
-    if (x >= edges_[count_ - 1]) return count_ - 1;
+    // One branch that is nearly always taken, where && and || would give one that depends on the bin.
+    if ((int{x >= edges_[guess]} & (int{x < edges_[guess + 1]} | int{guess + 1 == count_})) != 0) return guess;
     return std::upper_bound(edges_, edges_ + count_, x) - edges_ - 1;
   }
 
@@ -79,12 +79,13 @@ class HistogramWork final : public RowWork {
       const Strided run = run_of(tile, place, dim);
       Index i = 0;
       if constexpr (counts_bytes) {
-        for (; i + byte_tables <= length; i += byte_tables) {
-#pragma GCC unroll 4
-          for (Index table = 0; table < byte_tables; ++table)
-            ++tally[table * byte_values + run.get<std::uint8_t>(i + table)];
+        for (; run.stride == 1 && i + 2 * byte_tables <= length; i += 2 * byte_tables) {
+          const auto word = load_vector<std::uint64_t>(run.data + i);
+#pragma GCC unroll 8
+          for (Index byte = 0; byte < 2 * byte_tables; ++byte)
+            ++tally[byte % byte_tables * byte_values + static_cast<std::uint8_t>(word >> (8 * byte))];
         }
-        for (; i < length; ++i) ++tally[run.get<std::uint8_t>(i)];
+        for (; i < length; ++i) ++tally[i % byte_tables * byte_values + run.get<std::uint8_t>(i)];
       } else {
         for (; i < length; ++i) ++tally[bins.of(run.get<T>(i))];
       }

@@ -5,9 +5,63 @@
 #pragma once
 
 #include <sinter/cpu/rows/reader.hpp>
+#include <sinter/cpu/sink.hpp>
 #include <sinter/simd/running_sums.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// The running sums of one tile after another, along one dim.
+template <class T>
+class TileSums {
+ public:
+  TileSums(const Frame& frame, int dim)
+      : frame_(frame),
+        dim_(dim),
+        rows(frame.geometry.extents.size() / frame.geometry.extents.capacity[dim]),
+        sums{new_sums(), new_sums(), new_sums()} {
+    Extents batch = frame.geometry.extents;
+    batch.set(dim, 1);
+    row_numbers_ = batch.dense_strides(1);
+    std::fill_n(sums.base, rows, 0);
+  }
+
+  /// Starts every row from 0.
+  void restart() {
+    std::fill_n(sums.total, rows, 0);
+    if (std::same_as<T, double>) std::fill_n(sums.error, rows, 0);
+  }
+
+  /// Adds the frame's present tile, which is contiguous along dim 2. The results are not wanted if `to` has no data.
+  [[gnu::flatten, gnu::noinline]] void add(const Tile terms, const Tile to) {
+    const PerDim count = frame_.count;
+    const PerDim row_numbers = row_numbers_;
+    const RowSums<T> all = sums;
+    const bool is_along = dim_ == 2;
+    for_each_place({count[0], count[1], 1}, [=](const PerDim& place) {
+      const auto* const from = reinterpret_cast<const T*>(run_of(terms, place, 2).data);
+      std::byte* const out = to.data == nullptr ? nullptr : run_of(to, place, 2).data;
+      const RowSums<T> own = all.from(offset_of(row_numbers, place));
+      is_along ? sum_along(out, to.strides[2], from, count[2], own)
+               : sum_across(out, to.strides[2], from, count[2], own);
+    });
+  }
+
+ private:
+  SumOf<T>* new_sums() {
+    SumOf<T>* const fresh = frame_.scratch.template array<SumOf<T>>(rows);
+    std::fill_n(fresh, rows, 0);
+    return fresh;
+  }
+
+  const Frame& frame_;
+  int dim_;
+  PerDim row_numbers_{};
+
+ public:
+  /// The most in a tile.
+  const Index rows;
+  const RowSums<T> sums;
+};
 
 template <class T>
 class ScanWork final : public RowWork {
@@ -15,19 +69,23 @@ class ScanWork final : public RowWork {
   ScanWork(RowReader& rows, const RowWork* first)
       : RowWork(rows),
         terms_(rows.input_along(0, 2)),
-        row_count_(rows.most_rows()),
-        sums_{new_sums(), new_sums(), new_sums()},
-        segment_totals_(shared_array(first, &ScanWork::segment_totals_, (rows.segments - 1) * row_count_)) {
-    Extents batch = rows.frame.geometry.extents;
-    batch.set(rows.row_dim, 1);
-    row_numbers_ = batch.dense_strides(1);
+        along_rows_(rows.frame, rows.row_dim),
+        segment_totals_(shared_array(first, &ScanWork::segment_totals_, (rows.segments - 1) * along_rows_.rows)) {
+    Frame& frame = rows.frame;
+    const int stored = frame.kernel.stores[0].value;
+    const ir::SourceAxes* const inner = rows.operation.source_axes();
+    if (inner != nullptr)
+      inner_ = &frame.scratch.make<TileSums<T>>(frame, frame.geometry.dim_of(inner->positions[0].axis));
+    if (inner != nullptr || stored != frame.kernel.row_operation()) held_ = &frame.shared(frame.kernel.row_operation());
+    if (stored != frame.kernel.row_operation()) finisher_ = Sink(frame, stored, ~AxisSet{0}, destination(0).strides);
+    has_finisher_ = stored != frame.kernel.row_operation();
   }
 
   void compute() override {
-    std::fill_n(sums_.base, row_count_, 0);
+    std::fill_n(along_rows_.sums.base, along_rows_.rows, 0);
     for (Index segment = 0; segment < reader.segments; ++segment) {
-      if (segment > 0) add_to_base(sums_.total);
-      sum_segment(segment, reader.result(0));
+      if (segment > 0) add_to_base(along_rows_.sums.total);
+      sum_segment(segment, true);
     }
   }
 
@@ -35,43 +93,50 @@ class ScanWork final : public RowWork {
   [[nodiscard]] Index parts(int pass) const override { return reader.segments - 1 + pass; }
 
   void compute_part(int pass, Index segment) override {
-    std::fill_n(sums_.base, row_count_, 0);
-    for (Index before = 0; pass == 1 && before < segment; ++before) add_to_base(segment_totals_ + before * row_count_);
-    sum_segment(segment, pass == 1 ? reader.result(0) : RowResult{});
-    if (pass == 0) std::copy_n(sums_.total, row_count_, segment_totals_ + segment * row_count_);
+    const Index rows = along_rows_.rows;
+    std::fill_n(along_rows_.sums.base, rows, 0);
+    for (Index before = 0; pass == 1 && before < segment; ++before) add_to_base(segment_totals_ + before * rows);
+    sum_segment(segment, pass == 1);
+    if (pass == 0) std::copy_n(along_rows_.sums.total, rows, segment_totals_ + segment * rows);
   }
 
  private:
-  SumOf<T>* new_sums() { return reader.frame.scratch.template array<SumOf<T>>(row_count_); }
-
-  void add_to_base(const SumOf<T>* totals) {
-    for (Index row = 0; row < row_count_; ++row) sums_.base[row] += totals[row];
+  /// Of the tile whose rows start at `first`.
+  [[nodiscard]] Tile destination(Index first) const {
+    const RowResult& result = reader.result(0);
+    Tile tile{result.row({}).at(first), result.strides};
+    tile.strides[reader.row_dim] = result.stride;
+    return tile;
   }
 
-  [[gnu::flatten, gnu::noinline]] void sum_segment(Index segment, const RowResult& result) {
-    std::fill_n(sums_.total, row_count_, 0);
-    std::fill_n(sums_.error, row_count_, 0);
-    const int row_dim = reader.row_dim;
+  void add_to_base(const SumOf<T>* totals) {
+    for (Index row = 0; row < along_rows_.rows; ++row) along_rows_.sums.base[row] += totals[row];
+  }
+
+  void sum_segment(Index segment, bool writes) {
+    along_rows_.restart();
     reader.for_each_piece(segment, [&](Index first, Index /*count*/) {
-      const Tile terms = terms_.get();
-      PerDim runs = reader.frame.count;
-      const Index length = std::exchange(runs[2], 1);
-      for_each_place(runs, [&](const PerDim& place) {
-        const auto* const from = reinterpret_cast<const T*>(run_of(terms, place, 2).data);
-        std::byte* const to = result.data == nullptr ? nullptr : result.row(place).at(first + place[row_dim]);
-        const RowSums<T> sums = sums_.from(offset_of(row_numbers_, place));
-        row_dim == 2 ? sum_along(to, result.stride, from, length, sums)
-                     : sum_across(to, result.strides[2], from, length, sums);
-      });
+      Tile terms = terms_.get();
+      if (inner_ != nullptr) {
+        inner_->restart();
+        inner_->add(terms, held_->tile);
+        terms = held_->tile;
+      }
+      along_rows_.add(terms, !writes ? Tile{} : has_finisher_ ? held_->tile : destination(first));
+      if (writes && has_finisher_) finisher_.write(destination(first).data);
     });
   }
 
   Step& terms_;
-  /// The most rows in a tile, and by dim how they are numbered.
-  Index row_count_;
-  PerDim row_numbers_{};
-  RowSums<T> sums_;
+  TileSums<T> along_rows_;
   SumOf<T>* segment_totals_;
+  /// The sums along the inner axis, if there is one.
+  TileSums<T>* inner_ = nullptr;
+  /// A tile of sums that are not yet results.
+  Step* held_ = nullptr;
+  /// The map that makes results of those, if there is one.
+  bool has_finisher_ = false;
+  Sink finisher_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -2,9 +2,23 @@
 #pragma once
 
 #include <sinter/cpu/rows/reader.hpp>
-#include <sinter/simd/primitives.hpp>
+#include <sinter/simd/convert.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// What an element becomes under an update. They are both scalars or both registers.
+template <Combine How, class X>
+inline X combined_with(X old, X update) {
+  if constexpr (How == Combine::assign) {
+    return update;
+  } else if constexpr (!std::is_arithmetic_v<X>) {
+    return How == Combine::add ? plus(old, update) : How == Combine::max ? larger(old, update) : smaller(old, update);
+  } else if constexpr (How == Combine::add) {
+    return plus(Vector<X, 1>{old}, Vector<X, 1>{update})[0];
+  } else {
+    return (How == Combine::max ? update > old : update < old) || update != update ? update : old;
+  }
+}
 
 /// `T` is `uint8_t` for `bool`.
 template <Element T>
@@ -14,7 +28,6 @@ class ScatterWork final : public RowWork {
       : RowWork(rows),
         combine_(rows.operation.find<ir::Scatter>()->combine),
         indices_(rows.input(ir::Scatter::indices)),
-        // Where one index serves a run of elements, those are updated a pack at a time.
         has_runs_(rows.row_dim != 2 && indices_.tile.strides[2] == 0 && rows.result(0).strides[2] == sizeof(T)),
         updates_(has_runs_ ? rows.input_along(ir::Scatter::updates, 2) : rows.input(ir::Scatter::updates)) {
     if (!ShortFloating<T> || combine_ != Combine::add) return;
@@ -29,98 +42,67 @@ class ScatterWork final : public RowWork {
   void compute() override {
     const RowResult& result = reader.result(0);
     switch (combine_) {
-      case Combine::assign: return apply<T>(result, [](auto /*old*/, auto update) { return update; });
-      case Combine::max: return apply<T>(result, [](auto old, auto update) { return larger(old, update); });
-      case Combine::min: return apply<T>(result, [](auto old, auto update) { return smaller(old, update); });
+      case Combine::assign: return apply<Combine::assign, T, Value>(result);
+      case Combine::max: return apply<Combine::max, T, Value>(result);
+      case Combine::min: return apply<Combine::min, T, Value>(result);
       case Combine::add: break;
     }
-    const auto add = [](auto old, auto update) { return plus(old, update); };
     if constexpr (ShortFloating<T>) {
       // A sum that is rounded to 16 bits at each step soon stalls. Only the sums that are updated are ever touched.
-      for_each_run([&](const Run& run) { copy<float, T>(run.in(sums_), run.in(result), run.count); });
-      apply<float>(sums_, add);
-      for_each_run([&](const Run& run) { copy<T, float>(run.in(result), run.in(sums_), run.count); });
+      apply<Combine::assign, float, T>(sums_, &result);
+      apply<Combine::add, float, float>(sums_);
+      apply<Combine::assign, T, float>(result, &sums_);
     } else {
-      apply<T>(result, add);
+      apply<Combine::add, T, T>(result);
     }
   }
 
  private:
   using Value = Compute<T>;
 
-  /// Updates that have one index, and lie side by side.
-  struct Run {
-    [[nodiscard]] std::byte* in(const RowResult& result) const {
-      return result.data + offset_of(result.strides, place) + column * result.strides[2] + coordinate * result.stride;
-    }
-
-    const PerDim& place;
-    Index column;
-    Index coordinate;
-    Index count;
-  };
-
-  template <class Visit>
-  void for_each_run(const Visit& visit) {
+  /// At each index, combines an update into `target`; or else the element of `source` that is at the same place.
+  template <Combine How, class To, class From>
+  [[gnu::flatten, gnu::noinline]] void apply(const RowResult target, const RowResult* source = nullptr) {
     const Index extent = reader.result_length;
+    const bool has_runs = has_runs_;
     reader.for_each_piece([&](Index /*first*/, Index /*count*/) {
       const Tile indices = indices_.get();
-      updates_.get();
-      PerDim lines = reader.frame.count;
-      const Index columns = std::exchange(lines[2], 1);
-      const Index run = has_runs_ ? columns : 1;
-      for_each_place(lines, [&](const PerDim place) {
+      const Tile updates = updates_.get();
+      const RowResult origin = source != nullptr ? *source : RowResult{updates.data, updates.strides};
+      const PerDim count = reader.frame.count;
+      for_each_place({count[0], count[1], 1}, [=](const PerDim& place) {
         const Strided chosen = run_of(indices, place, 2);
-        for (Index column = 0; column < columns; column += run) {
+        const Strided to = target.row(place);
+        const Strided from = origin.row(place);
+        for (Index column = 0; column < (has_runs ? 1 : count[2]); ++column) {
           auto index = chosen.get<Index>(column);
           if (index < 0) index += extent;
-          if (index >= 0 && index < extent) visit(Run{place, column, index, run});
+          if (index < 0 || index >= extent) continue;
+          auto* const old = reinterpret_cast<To*>(to.at(index) + column * target.strides[2]);
+          const auto* const update = reinterpret_cast<const From*>(from.at(index) + column * origin.strides[2]);
+          has_runs ? combine_run<How>(old, update, count[2]) : combine_one<How>(old, update);
         }
       });
     });
   }
 
-  /// Calls `step(first, load, store)` for each pack of a run, and for each element that is left over. Its `load` and
-  /// `store` take an element type and the start of the run, and move lanes of `Value`.
-  template <class Step>
-  static void in_lanes(Index count, const Step& step) {
+  template <Combine How, class To, class From>
+  static void combine_one(To* old, const From* update) {
+    *old = static_cast<To>(combined_with<How>(static_cast<Value>(*old), static_cast<Value>(*update)));
+  }
+
+  template <Combine How, class To, class From>
+  static void combine_run(To* old, const From* updates, Index count) {
+    const auto combine = [](auto a, auto b) { return combined_with<How>(a, b); };
     Index i = 0;
-    for (; i + pack_size <= count; i += pack_size) {
-      step([i]<class U>(U /*type*/, const std::byte* run) { return load_lanes<U>(run + i * Index{sizeof(U)}); },
-           [i]<class U>(U /*type*/, std::byte* run, const Pack<Value>& x) {
-             store_lanes<U>(run + i * Index{sizeof(U)}, x);
-           });
-    }
-    for (; i < count; ++i) {
-      step(
-          [i]<class U>(U /*type*/, const std::byte* run) {
-            return pack_of(static_cast<Value>(reinterpret_cast<const U*>(run)[i]));
-          },
-          [i]<class U>(U /*type*/, std::byte* run, const Pack<Value>& x) {
-            reinterpret_cast<U*>(run)[i] = x.parts[0][0];
-          });
-    }
-  }
-
-  template <class To, class From>
-  static void copy(std::byte* to, const std::byte* from, Index count) {
-    in_lanes(count, [=](auto load, auto store) { store(To{}, to, load(From{}, from)); });
-  }
-
-  /// `combine` takes registers. The result's elements are `Stored`.
-  template <class Stored, class Function>
-  [[gnu::flatten, gnu::noinline]] void apply(const RowResult result, Function combine) {
-    for_each_run([&](const Run& run) {
-      std::byte* const to = run.in(result);
-      const std::byte* const from = run_of(updates_.tile, run.place, 2).at(run.column);
-      in_lanes(run.count, [=](auto load, auto store) {
-        store(Stored{}, to, each_part<Value>(combine, load(Stored{}, to), load(Value{}, from)));
-      });
-    });
+    for (; i + pack_size <= count; i += pack_size)
+      store_lanes<To>(old + i, each_part<Value>(combine, load_lanes<To>(old + i), load_lanes<From>(updates + i)));
+    for (; i < count; ++i) combine_one<How>(old + i, updates + i);
   }
 
   Combine combine_;
   Step& indices_;
+  /// Whether one index serves all the elements along dim 2, and those lie side by side.
   bool has_runs_;
   Step& updates_;
   RowResult sums_;

@@ -54,10 +54,12 @@ class OrderWork : public RowWork {
     });
   }
 
-  /// Sorts entries that belong at `first` and after in the results, and writes those that are wanted.
-  [[gnu::noinline]] void sort_and_write(Entry* entries, Entry* spare, Index count, const PerDim& place, Index first) {
-    if (first >= reader.result_length) return;
-    const Entry* const sorted = sort_entries(entries, spare, count, counts_);
+  void sort_and_write(Entry* entries, Entry* spare, Index count, const PerDim& place, Index first) const {
+    if (first < reader.result_length) write(sort_entries(entries, spare, count, counts_), count, place, first);
+  }
+
+  /// Writes the wanted ones of entries that belong at `first` and after in the results.
+  [[gnu::noinline]] void write(const Entry* sorted, Index count, const PerDim& place, Index first) const {
     count = std::min(count, reader.result_length - first);
     const Strided positions = reader.result(0).row(place);
     for (Index i = 0; positions.data != nullptr && i < count; ++i) positions.set(first + i, sorted[i].position());
@@ -137,7 +139,7 @@ class TopKWork final : public OrderWork<Key> {
         is_shared_(rows.segments > 1 && 8 * rows.segments * k_ <= rows.length),
         keys_(this->template array<Key>(most_held_ + pack_size)),
         tags_(this->template array<Tag>(most_held_ + pack_size)),
-        entries_(this->template array<SortEntry<Key>>(2 * most_kept_)),
+        entries_(this->template array<SortEntry<Key>>(std::max(2 * most_kept_, most_ranked<Key>))),
         segment_keys_(this->shared_array(first, &TopKWork::segment_keys_, is_shared_ ? rows.segments * k_ : 0)),
         segment_tags_(this->shared_array(first, &TopKWork::segment_tags_, is_shared_ ? rows.segments * k_ : 0)),
         segment_counts_(this->shared_array(first, &TopKWork::segment_counts_, rows.segments)) {}
@@ -181,15 +183,17 @@ class TopKWork final : public OrderWork<Key> {
 
   void prune(Index most) {
     if (held_ <= most) return;
-    held_ = keep_least(keys_, tags_, held_, k_, most, bound_);
+    const Cutoff<Key> cutoff = find_cutoff(keys_, held_, k_, most);
+    held_ = keep_least(keys_, tags_, held_, cutoff);
     // A later key that only ties would come after those that are held.
-    if (bound_ > std::numeric_limits<Key>::min()) --bound_;
+    bound_ = std::min<Key>(bound_, std::max<Key>(cutoff.bound, std::numeric_limits<Key>::min() + 1) - 1);
   }
 
   [[gnu::noinline]] void sift(const PerDim& place, Index first, Index count) {
     const Index size = this->coding_.element_size;
     this->for_each_strip(
         place, first, count, [&](const Key* keys, const std::byte* elements, Index start, Index length) {
+          if (held_ == 0 && length >= 2 * whole_packs(2 * k_)) bound_ = estimate_bound(keys, length, k_, keys_);
           for (Index pack = 0; pack < length; pack += pack_size) {
             const Key bound = bound_;
             const auto least = [](auto a, auto b) { return smaller(a, b); };
@@ -208,9 +212,15 @@ class TopKWork final : public OrderWork<Key> {
   }
 
   void finish(const PerDim& place) {
-    prune(most_kept_);
-    for (Index i = 0; i < held_; ++i) entries_[i] = {keys_[i], tags_[i]};
-    this->sort_and_write(entries_, entries_ + most_kept_, held_, place, 0);
+    if (held_ > most_ranked<Key> / 2) prune(most_kept_);
+    if (held_ > most_ranked<Key>) {
+      for (Index i = 0; i < held_; ++i) entries_[i] = {keys_[i], tags_[i]};
+      return this->sort_and_write(entries_, entries_ + most_kept_, held_, place, 0);
+    }
+    Key ranks[most_ranked<Key>];
+    rank_keys(ranks, keys_, held_);
+    for (Index i = 0; i < held_; ++i) entries_[ranks[i]] = {keys_[i], tags_[i]};
+    this->write(entries_, held_, place, 0);
   }
 
   Index k_;

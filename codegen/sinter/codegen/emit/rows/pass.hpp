@@ -79,8 +79,8 @@ class PassEmitter {
     const ir::Store* const store = values.kernel.store_of_result(result);
     if (store == nullptr) return;
     const auto place = point_along(ir::result_axis, {position}, row);
-    const LaneType type = computed(values.kernel.values[store->value].type);
-    place->known[store->value] = cast(type, value);
+    const int number = values.kernel.row_operation() + result;
+    place->known[number] = cast(computed(values.kernel.values[number].type), value);
     values.store(*store, *place);
   }
 
