@@ -1,10 +1,11 @@
-// sinter-statements: what a plain statement costs beside a Plan, and a spelled-out normalization beside the built-in
-// one.
+// sinter-statements: what a plain statement costs beside a Plan, a spelled-out normalization beside the built-in one,
+// and a chain of Lazy beside its written-out form.
 #include <cmath>
 #include <cstdio>
 
 #include "harness/device.hpp"
 #include "harness/report.hpp"
+#include "statements/chains.hpp"
 
 namespace bench {
 namespace {
@@ -141,9 +142,10 @@ bool benchmark_statements(const Options& options) {
   set_thread_count(options.threads);
   std::printf("%s\n\n", device.name().c_str());
   std::vector<Result> results;
-  const std::vector<std::string> parts = options.filtered({"overhead", "spelling"});
+  const std::vector<std::string> parts = options.filtered({"overhead", "spelling", "lazy"});
   if (contains(parts, "overhead")) results = measure_overheads(device, options);
   if (contains(parts, "spelling")) std::ranges::copy(measure_spellings(device, options), std::back_inserter(results));
+  if (contains(parts, "lazy")) std::ranges::copy(measure_chains(device, options), std::back_inserter(results));
   write_json(options.json, device.name(), results);
   return true;
 }

@@ -98,6 +98,31 @@ TEST_CASE("the first run of a plan with several kernels allocates nothing", "[pl
   CHECK(close(to_values(x), {5, 9, 6, 10}));
 }
 
+TEST_CASE("a recorded plan allocates nothing, wherever its selections move", "[plan]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Tensor<float> ring = ones<float>({7, 33}, device);
+  const Parameter<Index> newest;
+  const Parameter<Index> oldest;
+  const Plan plan = prepare([&] {
+    const Tensor<float> doubled = select(ring, 0, oldest) * 2;
+    Lazy<float> next = doubled + select(ring, 0, oldest);
+    next -= 1;
+    select(ring, 0, newest) = next;
+  });
+  const Stats before = device.stats();
+  const std::uint64_t calls_before = calls_to_new();
+  for (Index slot = 1; slot < 7; ++slot) {
+    newest.set(slot);
+    oldest.set(slot - 1);
+    plan.run();
+  }
+  CHECK(calls_to_new() == calls_before);
+  CHECK(device.stats().allocations == before.allocations);
+  CHECK(device.stats().compilations == before.compilations);
+  CHECK(close(to_values(select(ring, 1, 32)), {1, 2, 5, 14, 41, 122, 365}));
+}
+
 TEST_CASE("a thousand sizes of one expression need at most a dozen kernels", "[plan]") {
   const Device device = each_device();
   const auto kernels = [&] { return device.stats().compilations + device.stats().disk_cache_hits; };

@@ -53,7 +53,7 @@ struct Motion final : Counted {
   [[nodiscard]] Index rise() const { return std::max<Index>(stride, 0) * (position->extent() - 1); }
 
   /// What the present positions add to the window's offset, in elements. It is never above 0.
-  [[nodiscard]] Index shift(const char* op) const {
+  [[nodiscard]] [[gnu::noinline]] Index shift(const char* op) const {
     Index total = 0;
     for (const Motion* each = this; each != nullptr; each = each->earlier.get())
       total += each->position->read(op).as<Index>() * each->stride - each->rise();

@@ -1,6 +1,7 @@
 // A loop works on whole packs. This runs one on rows of any length.
 #pragma once
 
+#include <sinter/cpu/chain.hpp>
 #include <sinter/simd/interpreter.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -13,8 +14,9 @@ struct Spare {
 /// A loop with its operands, for rows of any length. The elements past the last whole pack go through the same
 /// instructions as the others, so they get the same bits.
 struct LoopCall {
-  /// One of the two is null.
+  /// All but one of the three are null.
   Loop compiled;
+  const Chain* chain;
   const Interpreter* interpreter;
   const Scalar* constants;
   int count;
@@ -26,12 +28,13 @@ struct LoopCall {
   bool in_place;
 
   void operator()(Index length, Index rows) const {
+    if (chain != nullptr) return chain->run(streams, constants, length, rows, in_place);
     if (whole_packs(length) == length) return loop(streams, length / pack_size, rows);
     if (length < pack_size) return short_rows(length, rows);
     ragged_rows(length, rows);
   }
 
-  /// Computes the last `pack_size` elements of each row to packs that are `pitch` bytes apart.
+  /// Computes the last `pack_size` elements of each row to packs that are `pitch` bytes apart. A chain cannot.
   void row_ends(Index first_row, Index rows, Index length, void* to, Index pitch) const {
     move(first_row, length - pack_size);
     moved[0] = {static_cast<std::byte*>(to), 0, pitch, 0};

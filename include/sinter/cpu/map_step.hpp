@@ -1,5 +1,6 @@
 // The step of a map. Its loop needs every operand contiguous along a row, so this chooses which of the tile's dims make
 // up a row, and has operands that lie otherwise copied first ("staged").
+// It may compute a chain of maps, of which its own is the last.
 #pragma once
 
 #include <sinter/cpu/loop_call.hpp>
@@ -10,14 +11,16 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 class MapStep final : public Step {
  public:
-  MapStep(Frame& owner, const ir::Value& value, ir::Map map, const PerDim* target)
-      : Step(owner, value),
-        first_scalar_(map.first_scalar),
-        count_(static_cast<int>(value.inputs.size()) + 1),
-        operands_(frame.scratch.array<Step*>(count_)) {
+  MapStep(Frame& owner, const ir::Value& value, ir::Map map, const PerDim* target) : Step(owner, value) {
+    const Chain* const chain = Chain::ending_at(frame, value);
+    const std::span<const int> inputs = chain != nullptr ? chain->inputs() : value.inputs;
+    first_scalar_ = chain != nullptr ? 0 : map.first_scalar;
+    count_ = static_cast<int>(inputs.size()) + 1;
+    operands_ = frame.scratch.array<Step*>(count_);
     auto* const streams = frame.scratch.array<Stream>(2 * count_);
     const auto* const code = frame.code_of<MapCode>(value);
-    call_ = {.compiled = code != nullptr ? code->loop : nullptr,
+    call_ = {.compiled = code != nullptr && chain == nullptr ? code->loop : nullptr,
+             .chain = chain,
              .interpreter = code != nullptr ? nullptr : &interpreter_for(value, map.formula),
              .constants = nullptr,
              .count = count_,
@@ -26,7 +29,7 @@ class MapStep final : public Step {
              .spares = frame.scratch.array<Spare>(count_),
              .in_place = false};
     operands_[0] = this;
-    for (int i = 1; i < count_; ++i) operands_[i] = &frame.shared(value.inputs[i - 1]);
+    for (int i = 1; i < count_; ++i) operands_[i] = &frame.shared(inputs[i - 1]);
 
     choose_rows(target);
     if (target != nullptr && is_contiguous(*target, element_size)) {
@@ -61,7 +64,7 @@ class MapStep final : public Step {
   bool compute_reducing(const ReducingLoop& loop, Index length, int dim, float* partials, float* row_ends) override {
     const bool rows_are_merged = row_dim_ == no_dim && (dim == no_dim || tile.strides[dim] == length * element_size);
     const bool same_rows = row_dim_ == dim && row_length_ == length;
-    if (plane_dim_ != no_dim || !(rows_are_merged || same_rows)) return false;
+    if (call_.chain != nullptr || plane_dim_ != no_dim || !(rows_are_merged || same_rows)) return false;
     Stream* const streams = gather_operands();
     // The plain loop sees merged rows as one, and so has no use for these.
     for (int i = 0; i < count_ && rows_are_merged; ++i) streams[i].row_step = length * (streams[i].step / pack_size);
@@ -99,7 +102,8 @@ class MapStep final : public Step {
     planes_ = count[plane_dim_];
   }
 
-  /// A row takes in outer dims where that is free, and where it would otherwise be too short to fill its packs.
+  /// A row takes in outer dims where that is free, and where it would otherwise be too short to fill its packs, or
+  /// a chain's blocks.
   void choose_rows(const PerDim* target) {
     int last = no_dim;
     for (int dim = tile_rank - 1; dim >= 0; --dim) {
@@ -109,7 +113,8 @@ class MapStep final : public Step {
       };
       bool free = target == nullptr || follows(*target);
       for (int i = 1; i < count_; ++i) free = free && follows(operands_[i]->tile.strides);
-      const bool narrow = row_length_ < 3 * pack_size && row_length_ % pack_size != 0;
+      const Index unit = call_.chain != nullptr ? call_.chain->block_size() : pack_size;
+      const bool narrow = row_length_ < 3 * unit && row_length_ % unit != 0;
       if (row_dim_ != no_dim) {
         plane_dim_ = dim;
       } else if (extents.whole[last] && (free || narrow)) {
@@ -157,7 +162,10 @@ class MapStep final : public Step {
     for (int dim = first_dim_; dim < tile_rank && !repeats; ++dim) {
       if (!copied.uses(dim)) copied.set(dim, extents.capacity[dim]);
     }
-    if (repeats) copied.set(tile_rank - 1, std::min(stride_packs * pack_size, whole_packs(row_length_)));
+    if (repeats) {
+      copied.set(tile_rank - 1, call_.chain != nullptr ? call_.chain->block_size()
+                                                       : std::min(stride_packs * pack_size, whole_packs(row_length_)));
+    }
     operand = &frame.staged(*operand, copied, copied.dense_strides(operand->element_size));
     return repeats;
   }

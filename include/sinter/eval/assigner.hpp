@@ -1,6 +1,7 @@
 // Evaluation, as users' files see it: assignment, `eval` and `moments`.
 #pragma once
 
+#include <sinter/cpu/link_code.hpp>
 #include <sinter/cpu/native_code.hpp>
 #include <sinter/eval/assignment.hpp>
 #include <sinter/expr/lazy.hpp>

@@ -52,10 +52,7 @@ class BoundPlan final : public Prepared {
     constexpr const char* op = "Plan::run";
     const DefaultFloatMode mode;
     const std::lock_guard lock(turns_->running);
-    if (BoundPlan* const outer = being_recorded()) {
-      for (const Ref<BoundStatement>& step : steps_) outer->append(step->statement);
-      return;
-    }
+    if (BoundPlan* const outer = being_recorded()) return append_to(*outer);
     // No step runs until all are known to be able to. The first checks its own mappings.
     for (const Ref<BoundStatement>& step : steps_) {
       step->statement.read_parameters(op);
@@ -107,6 +104,10 @@ class BoundPlan final : public Prepared {
   struct Turns final : Counted {
     std::mutex running;
   };
+
+  [[gnu::cold, gnu::noinline]] void append_to(BoundPlan& outer) const {
+    for (const Ref<BoundStatement>& step : steps_) outer.append(step->statement);
+  }
 
   /// Nothing in a temporary outlasts its statement, so those of one may serve the next.
   void share_temporaries_with_earlier(Workspace& workspace) {

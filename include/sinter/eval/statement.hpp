@@ -107,7 +107,7 @@ class Statement {
   [[nodiscard]] Backend& backend() const { return *backend_; }
 
   /// Fills the slots that follow parameters, or throws if a position is out of range. It must come before each run.
-  void read_parameters(const char* op) {
+  [[gnu::always_inline]] void read_parameters(const char* op) {
     for (const auto [cell, scalar] : parameters) scalars[scalar] = cell->read(op);
     for (const auto [window, buffer, highest] : moving_buffers_)
       buffers[buffer].offset = highest + window->motion->shift(op) * size_of(window->type);
@@ -249,36 +249,46 @@ class Statement {
     words[statement_words::memory_start] = words.size();
     const Index granule = backend_->capabilities().binding_granule;
     SmallList<int, 16> slots;
-    SmallList<const Window*, 16> first_windows;
+    const int buffer_count = words.size();
+    words.push_back(0);
     for (const Window* window : windows) {
       const auto& storage = static_cast<const Storage&>(*window->source);
       const ir::Word key = word_of(&storage) + static_cast<ir::Word>(window->type);
-      int slot = numbers_.find(
-          key, [&](int buffer) { return move_together(first_windows[buffer]->motion.get(), window->motion.get()); });
+      int slot = window->motion ? moving_buffer_for(*window) : numbers_.find(key);
       if (slot == HashIndex::absent) {
-        numbers_.add(key, slot = buffers.size());
+        slot = buffers.size();
         const Index start = storage.bytes < largest_movable_storage ? window->offset & -granule : 0;
         buffers.push_back({&storage, start * size_of(window->type)});
-        first_windows.push_back(window);
-        if (window->motion) moving_buffers_.push_back({window, slot, buffers[slot].offset});
+        statement_words::BufferHead head{static_cast<std::uint32_t>(window->type), 0};
+        if (window->motion) [[unlikely]] {
+          moving_buffers_.push_back({window, slot, buffers[slot].offset});
+          head.drift = static_cast<std::uint32_t>(window->motion->drift() & (granule - 1));
+        } else {
+          numbers_.add(key, slot);
+        }
+        words.push_back(std::bit_cast<ir::Word>(head));
       }
       slots.push_back(slot);
     }
-    words.push_back(buffers.size());
-    for (const Window* window : first_windows) {
-      const Index drift = window->motion ? window->motion->drift() & (granule - 1) : 0;
-      words.push_back(std::bit_cast<ir::Word>(
-          statement_words::BufferHead{static_cast<std::uint32_t>(window->type), static_cast<std::uint32_t>(drift)}));
-    }
+    words[buffer_count] = buffers.size();
     words.push_back(windows.size());
     for (const int* slot = slots.begin(); const Window* window : windows) {
       const Index start = buffers[*slot].offset >> std::countr_zero(static_cast<ir::Word>(size_of(window->type)));
       add_layout(*slot++, window->offset - start, window->shape, window->dense ? nullptr : &window->strides);
     }
-    for (const int window : destinations) add_aliases(slots[window], first_windows.span());
+    for (const int window : destinations) add_aliases(slots[window]);
   }
 
-  void add_aliases(int written, std::span<const Window* const> first_windows) {
+  [[gnu::noinline]] int moving_buffer_for(const Window& window) const {
+    for (const auto [first, buffer, highest] : moving_buffers_) {
+      if (first->source.get() == window.source.get() && first->type == window.type &&
+          move_together(first->motion.get(), window.motion.get()))
+        return buffer;
+    }
+    return HashIndex::absent;
+  }
+
+  void add_aliases(int written) {
     const auto start = [](const Binding& buffer) {
       return buffer.storage->origin + static_cast<ir::Word>(buffer.offset);
     };
@@ -286,7 +296,9 @@ class Statement {
       if (other == written || !share_memory(*buffers[written].storage, *buffers[other].storage)) continue;
       words.push_back(written);
       words.push_back(other);
-      const bool moves = first_windows[written]->motion || first_windows[other]->motion;
+      const bool moves = std::any_of(moving_buffers_.begin(), moving_buffers_.end(), [&](const MovingBuffer& moving) {
+        return moving.buffer == written || moving.buffer == other;
+      });
       words.push_back(moves ? statement_words::any_distance : start(buffers[other]) - start(buffers[written]));
     }
   }

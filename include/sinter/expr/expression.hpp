@@ -118,10 +118,15 @@ SINTER_ENTRY Operand shape_holder(const char* op, const Shape& a, const Shape& b
 template <class Tree, class T>
 concept OnlyReads = OneOf<Tree, Input<T, false>, Input<T, true>, LazyInput<T>>;
 
-template <class Out, class Tree>
+template <class Out, class Tree, bool Links = Tree::reads_lazy>
 MapParts parts_of(Leaves<Tree::inputs, Tree::constants>& leaves) {
-  return {type_of<Out>,     *leaves.shape,       leaves.inputs,
-          leaves.constants, recorded_tree<Tree>, native_code<ir::Map, Out, Tree>()};
+  const ir::NativeCode* code = nullptr;
+  if constexpr (Links) {
+    code = native_code<ir::Map, Out, Tree, WithLink>();
+  } else {
+    code = native_code<ir::Map, Out, Tree>();
+  }
+  return {type_of<Out>, *leaves.shape, leaves.inputs, leaves.constants, recorded_tree<Tree>, code};
 }
 
 /// A window of `Out` on what `Tree` computes from `leaves`.

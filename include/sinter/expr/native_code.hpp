@@ -9,6 +9,9 @@ namespace sinter::inline SINTER_ABI::detail {
 template <class Kind, class... Details>
 struct CodeFor;
 
+/// As the last detail of a map: it is likely to follow or be followed by another, and brings code for that too.
+struct WithLink;
+
 /// Makes the plan cache forget all code, some of which is about to be unloaded. Defined in eval/run.hpp.
 SINTER_ENTRY void note_unloading();
 

@@ -17,6 +17,7 @@ struct Input {
   static constexpr int inputs = 1;
   static constexpr int constants = 0;
   static constexpr bool small = Small;
+  static constexpr bool reads_lazy = false;
 
   template <int FirstInput, int FirstConstant, class Leaves>
   static auto evaluate(Leaves& leaves) {
@@ -26,7 +27,9 @@ struct Input {
 
 /// An operand that is a `Lazy`, and so is likely to be the result of another tree. `T` is a compute type.
 template <class T>
-struct LazyInput : Input<T> {};
+struct LazyInput : Input<T> {
+  static constexpr bool reads_lazy = true;
+};
 
 /// A scalar whose value is given at run time.
 template <class T>
@@ -35,6 +38,7 @@ struct Constant {
   static constexpr int inputs = 0;
   static constexpr int constants = 1;
   static constexpr bool small = true;
+  static constexpr bool reads_lazy = false;
 
   template <int FirstInput, int FirstConstant, class Leaves>
   static auto evaluate(Leaves& leaves) {
@@ -66,6 +70,7 @@ struct Apply {
   static constexpr int inputs = (Arguments::inputs + ...);
   static constexpr int constants = (Arguments::constants + ...);
   static constexpr bool small = (Arguments::small && ...);
+  static constexpr bool reads_lazy = (Arguments::reads_lazy || ...);
 
   template <int FirstInput, int FirstConstant, class Leaves>
   static auto evaluate(Leaves& leaves) {

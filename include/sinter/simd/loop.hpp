@@ -150,9 +150,13 @@ template <class Out, class Tree>
   run_rows<Out, Tree>(streams, constants, packs, rows, NoWatcher{});
 }
 
+struct LinkCode;
+
 /// The native code of a map.
 struct MapCode : ir::NativeCode {
   Loop loop;
+  /// Null unless it can be part of a chain: see simd/links.hpp.
+  const LinkCode* link = nullptr;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
