@@ -71,7 +71,7 @@ TEST_CASE("histogram loses no count when every element falls in one bin", "[hist
 TEMPLATE_TEST_CASE("histogram takes the extremes of each type, and ranges beyond them", "[histogram]", bool, std::int8_t,
                    std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, float16, bfloat16, float) {
   const Device device = each_device();
-  const double largest = std::numeric_limits<TestType>::max();
+  const double largest = largest_finite<TestType>();
   const Binning binning = GENERATE_COPY(values<Binning>({{7, -largest - 1, largest},
                                                          {5, -1.5, 2.25},
                                                          {40, 0, 3},

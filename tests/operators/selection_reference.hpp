@@ -39,6 +39,13 @@ Verdict selects(const Selection& selection, const ExpectedSelection& expected) {
   return counted ? matches(indices, expected.indices) : Verdict{"count: " + counted.fault};
 }
 
+template <class T>
+double largest_finite() {
+  if constexpr (std::same_as<T, float16>) return 65504;
+  if constexpr (std::same_as<T, bfloat16>) return 0x1.FEp127;
+  return static_cast<double>(std::numeric_limits<T>::max());
+}
+
 /// Every kind of value of `T`, beside numbers that are ordered as those values are. A double cannot hold every int64_t,
 /// and `==` does not show the sign of a zero or a NaN.
 template <class T>
@@ -57,13 +64,15 @@ struct Ladder {
       climb({Limits::min(), Limits::min() + 1, -half_width, -1, 0, 1, half_width - 1, half_width, Limits::max() - 1,
              Limits::max()});
     } else {
-      const T largest = Limits::max();
+      const T largest(largest_finite<T>());
+      // A device may flush what is smaller.
+      const T tiny(std::same_as<T, float16> ? 0x1p-24 : std::same_as<T, double> ? 0x1p-1022 : 0x1p-126);
       const T above_one = with_bits(bits_of(T(1.f)) + 1);
       const std::uint64_t sign = bits_of(T(-0.f));
       const auto negative = [&](T value) { return with_bits(bits_of(value) | sign); };
-      climb({T(-infinity), negative(largest), negative(above_one), T(-1.f), negative(Limits::min()), T(0.f)});
+      climb({T(-infinity), negative(largest), negative(above_one), T(-1.f), negative(tiny), T(0.f)});
       tie(T(-0.f));
-      climb({Limits::min(), T(1.f), above_one, largest, T(infinity), T(not_a_number)});
+      climb({tiny, T(1.f), above_one, largest, T(infinity), T(not_a_number)});
       tie(negative(T(not_a_number)));
     }
   }
