@@ -21,6 +21,8 @@ enum class RowTask : std::uint8_t {
   count,
   write_counts,
   suppress,
+  /// Tests the boxes after a segment against those that were kept of it.
+  strike_boxes,
   /// Combines a scatter's updates that are neighbours once they are sorted by index.
   combine_updates,
 };
@@ -32,6 +34,8 @@ struct RowPass {
   bool writes_results = false;
   /// Whether a row has several segments.
   bool is_split = false;
+  /// Whether the teams are too small to move their own rows in whole cache lines.
+  bool has_small_teams = false;
 
   friend bool operator==(const RowPass&, const RowPass&) = default;
 };
@@ -55,7 +59,8 @@ enum class RowNumber : std::uint8_t {
   /// The most elements of a sorted run that are wanted, and how far apart runs are written.
   kept,
   spacing,
-  /// The tiles in a sorted run; or the distance between the partial results of a scatter.
+  /// The tiles in a sorted run; the distance between the partial results of a scatter; or where a segment of boxes
+  /// starts.
   step,
   /// The sets of counters that a histogram has.
   tallies,
@@ -66,14 +71,16 @@ enum class RowNumber : std::uint8_t {
   next_positions,
   partials,
   labels,
+  counts,
+  survivors,
 };
 
 inline constexpr std::array row_number_names = {
     "rows",        "length",    "next_length", "result_length",  "teams",        "team_size",
     "span",        "row_pitch", "segments",    "segment_length", "kept",         "spacing",
     "step",        "tallies",   "keys_at",     "positions_at",   "next_keys_at", "next_positions_at",
-    "partials_at", "labels_at"};
-static_assert(row_number_names.size() == static_cast<std::size_t>(RowNumber::labels) + 1);
+    "partials_at", "labels_at", "counts_at",   "survivors_at"};
+static_assert(row_number_names.size() == static_cast<std::size_t>(RowNumber::survivors) + 1);
 
 struct RowLaunch {
   Index& operator[](RowNumber which) { return numbers[static_cast<std::size_t>(which)]; }

@@ -19,6 +19,7 @@ inline const char* summary_of(RowTask task) {
     case RowTask::count: return "Counts elements in the bins of a histogram.";
     case RowTask::write_counts: return "Writes the counters of a histogram as its result.";
     case RowTask::suppress: return "Non-maximum suppression of sorted boxes, a row for each work-group.";
+    case RowTask::strike_boxes: return "Tests later boxes against those that suppression has just kept.";
     case RowTask::combine_updates: return "Combines the updates of a scatter, which are sorted by index.";
   }
   return "";
@@ -33,7 +34,8 @@ inline void emit_row_pass(Values& values, const RowPass& pass) {
     case RowTask::clear_counts: return HistogramEmitter(values, pass).emit_clearing();
     case RowTask::count: return HistogramEmitter(values, pass).emit_counting();
     case RowTask::write_counts: return HistogramEmitter(values, pass).emit_writing();
-    case RowTask::suppress: return SuppressEmitter(values, pass).emit();
+    case RowTask::suppress: return SuppressEmitter(values, pass).emit_suppression();
+    case RowTask::strike_boxes: return SuppressEmitter(values, pass).emit_striking();
     case RowTask::combine_updates: return ScatterEmitter(values, pass).emit();
   }
 }

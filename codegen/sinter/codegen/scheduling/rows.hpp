@@ -51,6 +51,8 @@ class RowScheduler {
 
   /// Rows side by side that fill the cache lines which they cross.
   static constexpr Index crosswise_teams = 32;
+  /// Work-items that fill most of a cache line with neighbouring elements.
+  static constexpr Index smallest_moving_team = 16;
   /// Groups for each compute unit: enough not to split rows, and what they are otherwise split into.
   static constexpr Index enough_groups = 2;
   static constexpr Index wanted_groups = 8;
@@ -58,6 +60,10 @@ class RowScheduler {
   static constexpr Index fewest_split_tiles = 4;
   /// Each work-item of a team adds up at most this many totals of earlier segments.
   static constexpr Index most_totals_each = 16;
+
+  /// A segment of boxes has at least this many groups' worth, and a row at most that many segments.
+  static constexpr Index batches_in_segment = 4;
+  static constexpr Index most_box_segments = 64;
 
   [[nodiscard]] Index tile_size() const { return group_ * schedule_.rows.registers; }
 
@@ -79,7 +85,10 @@ class RowScheduler {
   }
 
   /// Adds a launch with the numbers of `next_`.
-  void launch(const RowPass& pass, Index groups) {
+  void launch(RowPass pass, Index groups) {
+    const bool has_teams =
+        pass.task == RowTask::sort_tiles || pass.task == RowTask::total_segments || pass.task == RowTask::scan_segments;
+    pass.has_small_teams = has_teams && next_[N::team_size] < smallest_moving_team;
     std::vector<RowPass>& passes = schedule_.rows.passes;
     next_.pass = static_cast<int>(std::find(passes.begin(), passes.end(), pass) - passes.begin());
     if (next_.pass == std::ssize(passes)) passes.push_back(pass);
@@ -140,7 +149,19 @@ class RowScheduler {
     const Index most_kept = next_[N::kept] = std::min(length_, kernel_.result_length);
     next_[N::partials] = allot(rows_ * most_kept, Index{4} * bytes_of(survey_.item_type()));
     next_[N::labels] = allot(rows_ * most_kept, 8);
-    launch({RowTask::suppress, true, true}, rows_);
+    next_[N::step] = 0;
+    next_[N::segment_length] = length_;
+    // One group would take too long to test each box against more kept ones than a segment has.
+    const Index segment = group_ * std::max(batches_in_segment, ceil_div(length_, most_box_segments * group_));
+    if (most_kept <= segment) return launch({RowTask::suppress, true, true}, rows_);
+    next_[N::segment_length] = segment;
+    next_[N::counts] = allot(2 * rows_, 4);
+    next_[N::survivors] = allot(rows_ * length_, 4);
+    for (Index& start = next_[N::step]; start < length_; start += segment) {
+      launch({RowTask::suppress, true, true, true}, rows_);
+      next_[N::segments] = ceil_div(length_ - start - segment, group_);
+      if (start + segment < length_) launch({RowTask::strike_boxes, true, false, true}, rows_ * next_[N::segments]);
+    }
   }
 
   void add_updates() {

@@ -67,7 +67,7 @@ class ScanEmitter : PassEmitter {
       const Term position = first + element.column;
       const auto row = row_at(element.row);
       const Term term = cast(type_, input(0, *element_at(*row, minimum(position, end - 1))));
-      terms_.store(element.slot, select(position < end, term, number_like(term, 0)), element.is_in_tile);
+      terms_.store(element.slot, select(position < end, term, number_like(term, 0)));
     });
     barrier();
     return first;

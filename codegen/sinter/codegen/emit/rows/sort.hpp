@@ -113,9 +113,9 @@ class SortEmitter : PassEmitter {
   [[nodiscard]] Entry load(const Entries& from, Term number) const {
     return {from.keys.load(number, "key"), carries_ ? from.positions.load(number, "position") : Term{}};
   }
-  void store(const Entries& to, Term number, const Entry& entry, Term guard = {}) const {
-    to.keys.store(number, entry.key, guard);
-    if (entry.position) to.positions.store(number, entry.position, guard);
+  void store(const Entries& to, Term number, const Entry& entry) const {
+    to.keys.store(number, entry.key);
+    if (entry.position) to.positions.store(number, entry.position);
   }
   void hold(int k, const Entry& entry) const {
     out.assign(run_[k].key, entry.key);
@@ -158,7 +158,7 @@ class SortEmitter : PassEmitter {
       Entry entry = pass.reads_inputs ? Entry{key_at(element.row, position), {}}
                                       : load(from_, element.row * number(N::length) + position);
       entry.key = select(wanted < number(N::length), entry.key, last_key());
-      store(local_, element.slot, entry, element.is_in_tile);
+      store(local_, element.slot, entry);
     });
   }
 

@@ -8,11 +8,10 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// One element of a tile. Its row exists and its slot is in bounds even where `is_real` does not hold.
+/// One element of a tile. So that loading a whole tile needs no branch, its row exists even if it is not real, and it
+/// then has a slot to itself.
 struct TileElement {
-  Term row, column, slot;
-  /// Whether it is in the tile, and whether also its team has a row.
-  Term is_in_tile, is_real;
+  Term row, column, slot, is_real;
 };
 
 class RowTile {
@@ -40,19 +39,20 @@ class RowTile {
   /// lie as the kernel's operands do, and not row after row.
   template <std::invocable<const TileElement&> Visit>
   void for_each_element(N width, bool in_operands, const Visit& visit) const {
-    const Indexing& index = e_.index;
-    const Term round = begin_range("round", index.number(0), index.number(e_.registers), index.number(1));
-    const Term wanted = named("i", e_.item + round * e_.group_size);
-    const Term size = e_.number(N::teams) * e_.number(width);
-    const Term number = named("i", minimum(wanted, size - 1));
     const bool across = in_operands && e_.survey.is_crosswise();
-    const Quotient place = e_.divide(number, across ? N::teams : width, "i");
+    if (!across && e_.pass.has_small_teams) {
+      visit(element_of_group(width, begin_rounds()));
+      return void(e_.out.end());
+    }
+    // A work-item stays in one row, so it finds that only once.
+    const Quotient place = e_.divide(e_.item, across ? N::teams : N::team_size, "i");
     const Term team = across ? place.remainder : place.quotient;
-    const Term column = across ? place.quotient : place.remainder;
-    const Term is_in_tile = named("in_tile", wanted < size);
-    visit({named("row", minimum(first_row_ + team, e_.number(N::rows) - 1)), column,
-           named("slot", team * e_.number(N::row_pitch) + column), is_in_tile,
-           is_in_tile & (first_row_ + team < e_.number(N::rows))});
+    const Term first = across ? place.quotient : place.remainder;
+    const Term own_row = named("row", first_row_ + team);
+    e_.out.begin_if((team < e_.number(N::teams)) & (first < e_.number(N::team_size)) & (own_row < e_.number(N::rows)));
+    const Term column = named("column", first + begin_rounds() * e_.number(N::team_size));
+    visit({own_row, column, named("slot", team * e_.number(N::row_pitch) + column), column < e_.number(width)});
+    e_.out.end();
     e_.out.end();
   }
 
@@ -63,6 +63,20 @@ class RowTile {
   Term team_start, run_start;
 
  private:
+  [[nodiscard]] Term begin_rounds() const {
+    return begin_range("round", e_.index.number(0), e_.index.number(e_.registers), e_.index.number(1));
+  }
+
+  /// With the whole group going over the rows as if they were one. Past their end, each slot is a spare one.
+  [[nodiscard]] TileElement element_of_group(N width, Term round) const {
+    const Quotient place = e_.divide(named("i", e_.item + round * e_.group_size), width, "column");
+    const Term team = place.quotient;
+    const Term wanted = named("row", first_row_ + team);
+    const Term slot = named("slot", team * e_.number(N::row_pitch) + place.remainder);
+    return {named("row", minimum(wanted, e_.number(N::rows) - 1)), place.remainder, slot,
+            (team < e_.number(N::teams)) & (wanted < e_.number(N::rows))};
+  }
+
   const PassEmitter& e_;
   Term first_row_;
 };
