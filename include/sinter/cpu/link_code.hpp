@@ -41,30 +41,32 @@ template <class T>
 inline constexpr ChainCode chain_code{type_of<T>, block_packs<T>* pack_size, Linked<T>::run,
                                       erased_link<T, T, Input<T>, 0>};
 
-/// Null for a tree that has nothing to pass in registers.
-template <class Out, class Tree>
-class LinkFor {
-  using T = Either<typename FirstLazy<Tree>::type, typename Tree::value_type>;
-  static constexpr int lazy = number_of_input<LazyInput<T>, Tree>;
-  static constexpr int carried = lazy >= 0 ? lazy : number_of_input<Input<T>, Tree>;
-  static constexpr bool stores = !std::same_as<Out, T>;
+/// `T` is the type that it takes in registers.
+template <class Out, class Tree, class T>
+inline constexpr LinkCode link_code = [] {
+  constexpr int lazy = number_of_input<LazyInput<T>, Tree>;
+  constexpr int carried = lazy >= 0 ? lazy : number_of_input<Input<T>, Tree>;
+  constexpr bool stores = !std::same_as<Out, T>;
+  return LinkCode{&chain_code<T>, erased_link<T, std::conditional_t<stores, Out, void>, Tree, carried>, carried,
+                  stores};
+}();
 
- public:
-  static constexpr LinkCode code() {
-    if constexpr (std::same_as<T, bool>) {
-      return {};
-    } else {
-      return {&chain_code<T>, erased_link<T, std::conditional_t<stores, Out, void>, Tree, carried>, carried, stores};
-    }
+/// Null for a tree that has only masks to pass in registers.
+template <class Out, class Tree>
+constexpr const LinkCode* link_code_for() {
+  using T = Either<typename FirstLazy<Tree>::type, typename Tree::value_type>;
+  if constexpr (std::same_as<T, bool>) {
+    return nullptr;
+  } else {
+    return &link_code<Out, Tree, T>;
   }
-};
+}
 
 }  // namespace cpu
 
 template <class Out, class Tree>
 struct CodeFor<ir::Map, Out, Tree, WithLink> {
-  static constexpr cpu::LinkCode link = cpu::LinkFor<Out, Tree>::code();
-  static constexpr cpu::MapCode code{{}, cpu::fused_loop<Out, Tree>, link.chain != nullptr ? &link : nullptr};
+  static constexpr cpu::MapCode code{{}, cpu::fused_loop<Out, Tree>, cpu::link_code_for<Out, Tree>()};
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail
