@@ -24,6 +24,45 @@ TEST_CASE("cumsum works along any axis", "[cumsum]") {
   CHECK(matches(cumsum(upload(x, device), axis), running_sums(x, axis)));
 }
 
+TEST_CASE("a cumsum of a cumsum is an integral image, over any two axes", "[cumsum][fusion]") {
+  const Device device = each_device();
+  const Extents shape = GENERATE(Extents{37, 70, 3}, Extents{2, 300, 1100});
+  const std::vector<int> axes = GENERATE(values<std::vector<int>>({{0, 1}, {1, 0}, {2, 1}, {1, 2}, {0, 2}, {1, 1}}));
+  CAPTURE(device, shape, axes);
+  const Array x = random_integer_array(shape, 8, 0, 255);
+  const auto integral = cumsum(cumsum(upload<std::uint8_t>(x, device), axes[0]), axes[1]);
+  if (device.is_cpu() && axes[0] != axes[1]) CHECK(explain(integral).kernel_count() == 1);
+  CHECK(matches(integral, running_sums(running_sums(x, axes[0]), axes[1])));
+}
+
+TEST_CASE("an integral image does not drift, and a NaN or an infinity reaches only below and right of itself",
+          "[cumsum]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  Array x{{3000, 300}, Values(900'000, 0.1f)};
+  x.values[2990 * 300 + 100] = infinity;
+  x.values[2995 * 300 + 50] = -infinity;
+  x.values[10 * 300 + 290] = not_a_number;
+  CHECK(matches(cumsum(cumsum(upload(x, device), 1), 0), running_sums(running_sums(x, 1), 0), {.relative = 2e-6}));
+}
+
+TEST_CASE("a map of nothing but a cumsum is the end of its kernel", "[cumsum][fusion]") {
+  const Device device = each_device();
+  const Index length = GENERATE(37, 70001);
+  CAPTURE(device, length);
+  const Array x = random_integer_array({2, length}, 9, -9, 11);
+  const Array expected = running_sums(x, 1);
+  const auto sums = cumsum(upload<std::int32_t>(x, device), 1);
+  const auto halves = cast<float>(sums) * 0.5f;
+  const Array expected_halves = each(expected, [](double sum) { return sum / 2; });
+  CHECK(explain(halves).kernel_count() == explain(sums).kernel_count());
+  CHECK(matches(halves, expected_halves));
+
+  const auto [plain, mapped] = eval(sums, halves);
+  CHECK(matches(plain, expected));
+  CHECK(matches(mapped, expected_halves));
+}
+
 TEST_CASE("cumsum does not drift", "[cumsum][hard]") {
   const Device device = each_device();
   // One long row, and long columns. A plain sum of either in float ends several percent off.

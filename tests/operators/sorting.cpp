@@ -130,6 +130,23 @@ TEMPLATE_TEST_CASE("sort and top_k order the extremes of each type, and give bac
   CHECK(ladder.holds_at(values, taken_along(rungs, sliced(expected, 1, 0, k), 1)));
 }
 
+TEST_CASE("an extreme beside its position is the first of top_k", "[sort][fusion]") {
+  const Device device = each_device();
+  const int axis = GENERATE(0, 1);
+  CAPTURE(device, axis);
+  Array x = random_integer_array({40, 70}, 6, -20, 20);
+  x.values[5 * 70 + 9] = infinity;
+  x.values[7 * 70 + 11] = -infinity;
+  const Tensor<float> input = upload(x, device);
+  const auto [low, low_at] = eval(min(input, axis, keep_dims), argmin(input, axis, keep_dims));
+  CHECK(is_ranked(low, low_at, x, sorting_order(x, axis, Order::ascending, 1), axis));
+
+  x.values[3 * 70 + 9] = x.values[20 * 70 + 9] = x.values[3 * 70 + 60] = not_a_number;
+  input.assign(upload(x, device));
+  CHECK(is_ranked(max(input, axis, keep_dims), argmax(input, axis, keep_dims), x,
+                  sorting_order(x, axis, Order::descending, 1), axis));
+}
+
 TEST_CASE("a tensor is sorted in place, whole or from a view of itself", "[sort]") {
   const Device device = each_device();
   const Index length = GENERATE(33, 9001);

@@ -61,7 +61,7 @@ Step* draw_image_step(Dice& dice) {
 Step* draw_selection_step(Dice& dice) {
   return dice.one_of<Step*>({sort_step, sort_step, sort_step, cumsum_step, cumsum_step, nonzero_step, nms_step,
                              take_along_axis_step, take_along_axis_step, scatter_step, scatter_step, scatter_step,
-                             histogram_step});
+                             histogram_step, extreme_step, cumsum_step});
 }
 
 Step* draw_step(Dice& dice) {

@@ -82,6 +82,8 @@ Positions empty_positions(Shape shape, int entry_axes, Index height, Index width
 /// Where output `o` of `count` reads between two edges of a box.
 Bounded box_position(Bounded low, Bounded high, Index o, Index count) {
   const Bounded one{1, 0};
+  // The extent may be multiplied before it is divided, and so overflow.
+  if (std::abs(high.value - low.value) * static_cast<double>(count) > range_of(Type::f32).second) return unknown;
   const Bounded step = quotient(dot({{high, one}, {negated(low), one}}), exactly(count));
   return dot({{step, exactly(o)}, {step, {0.5, 0}}, {low, one}, {{-0.5, 0}, one}});
 }

@@ -85,6 +85,16 @@ const Term& scattered(Graph& graph, const Term& x, const Term& indices, const Te
   return perhaps_in_place(graph, x, result);
 }
 
+const Term& summed_up(Graph& graph, const Term& x) {
+  const int axis = draw_row_axis(graph.structure, x);
+  Operand window;
+  const auto scan = [&]<class T>(T /*tag*/) { window = erased(cumsum(typed<T>(x), axis)); };
+  if (!with_number_type(x.type(), scan)) scan(false);
+  const Term& sums = graph.add(window, reference::cumsum(x.expected, axis), "cumsum({}, {})", x, axis);
+  if (graph.structure.percent(10)) graph.output_later(sums);
+  return sums;
+}
+
 /// Boxes for `scores`, with corners that are whole or halves. A few are inverted or have no area.
 const Term& boxes_for(Graph& graph, const Term& scores) {
   const Index field = graph.sizes.one_of({2, 10, 60});
@@ -128,11 +138,33 @@ const Term& sort_step(Graph& graph, const Term& input) {
 const Term& cumsum_step(Graph& graph, const Term& input) {
   if (input.rank() == 0) return input;
   const Term& x = input.type() == Type::boolean ? input : as_number(graph, input);
+  // An integral image and a map of the sums each fuse in a way of their own.
+  const Term* sums = &summed_up(graph, x);
+  if (graph.structure.percent(30)) sums = &summed_up(graph, *sums);
+  if (graph.structure.percent(25)) sums = graph.structure.percent(50) ? &unary_step(graph, *sums) : &cast_step(graph, *sums);
+  return perhaps_in_place(graph, x, *sums);
+}
+
+const Term& extreme_step(Graph& graph, const Term& input) {
+  if (input.rank() == 0 || input.size() == 0) return input;
+  const Term& x = as_float(graph, input);
   const int axis = draw_row_axis(graph.structure, x);
-  Operand window;
-  const auto scan = [&]<class T>(T /*tag*/) { window = erased(cumsum(typed<T>(x), axis)); };
-  if (!with_number_type(x.type(), scan)) scan(false);
-  return perhaps_in_place(graph, x, graph.add(window, reference::cumsum(x.expected, axis), "cumsum({}, {})", x, axis));
+  const bool largest = graph.structure.percent(50);
+  const bool keeps = graph.structure.percent(50);
+  const auto shaped = [&](const Reference& kept) {
+    return keeps ? kept : reference::reshaped(kept, without(kept.shape, detail::axis_bit(axis)));
+  };
+  const auto value = typed<float>(x);
+  const std::string name = largest ? "max" : "min";
+  const Term& extreme =
+      graph.add(largest ? erased(max(value, axis, keeps)) : erased(min(value, axis, keeps)),
+                shaped(reference::extreme(x.expected, detail::axis_bit(axis), largest ? 1 : -1)), "{}({}, {})", name, x, axis);
+  const Term& position =
+      graph.add(largest ? erased(argmax(value, axis, keeps)) : erased(argmin(value, axis, keeps)),
+                shaped(reference::position_of_extreme(x.expected, detail::axis_bit(axis), largest ? 1 : -1)),
+                "arg{}({}, {})", name, x, axis);
+  graph.output_later(position);
+  return extreme;
 }
 
 const Term& nonzero_step(Graph& graph, const Term& input) {

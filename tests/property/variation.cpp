@@ -35,7 +35,10 @@ bool has_reducer(const ir::Kernel& kernel, const Holds& holds) {
   });
 }
 
-std::vector<ScheduleKind> classify(const codegen::ScheduledKernel& scheduled) {
+constexpr bool gpu_only = true;
+
+/// The kinds for maps and reductions.
+std::vector<ScheduleKind> classify_plain(const codegen::ScheduledKernel& scheduled) {
   const ir::Kernel& kernel = scheduled.kernel;
   const codegen::Schedule& s = scheduled.schedule;
   const bool loads_along_unrolled = std::ranges::any_of(kernel.values, [&](const ir::Value& value) {
@@ -50,7 +53,6 @@ std::vector<ScheduleKind> classify(const codegen::ScheduledKernel& scheduled) {
   const bool looped = !map && !s.is_resident() && !s.is_split();
   const bool writes_rows = codegen::writes_whole_rows(kernel);
   const bool several_rows = s.across.items > 1 && kernel.count(codegen::kept_axes(kernel)) > 1;
-  constexpr bool gpu_only = true;
   return {
       {"flat", map && kernel.rank == 1 && s.width() > 1},
       {"partial vectors", map && s.width() > 1 && kernel.count(s.vector_axes) % s.width() != 0},
@@ -87,6 +89,39 @@ std::vector<ScheduleKind> classify(const codegen::ScheduledKernel& scheduled) {
   };
 }
 
+/// The kinds for sorts, scans and the other row operations.
+std::vector<ScheduleKind> classify_rows(const codegen::ScheduledKernel& scheduled) {
+  using codegen::RowTask;
+  const ir::Kernel& kernel = scheduled.kernel;
+  const codegen::RowSchedule& s = scheduled.schedule.rows;
+  const auto runs = [&](RowTask task) { return std::ranges::count(s.passes, task, &codegen::RowPass::task); };
+  const bool merges = runs(RowTask::merge_runs) > 0;
+  const bool several_rows = kernel.count(codegen::kept_axes(kernel)) > 1;
+  const bool columns = kernel.has_row_operation() && !codegen::reduces_innermost(kernel);
+  const bool drops = kernel.result_length < kernel.count(kernel.reduced);
+  const bool counts = has<ir::Histogram>(kernel);
+  return {
+      {"sort of short rows", has<ir::Sort>(kernel) && s.passes.size() == 1 && several_rows},
+      {"sort of columns", has<ir::Sort>(kernel) && columns, gpu_only},
+      {"sort with merges", has<ir::Sort>(kernel) && merges && !drops},
+      {"top k with merges", has<ir::Sort>(kernel) && merges && drops, gpu_only},
+      {"top k of each tile first", runs(RowTask::sort_tiles) > 1, gpu_only},
+      {"scan of rows", has<ir::Scan>(kernel) && !columns && several_rows},
+      {"scan of columns", has<ir::Scan>(kernel) && columns, gpu_only},
+      {"split scan", has<ir::Scan>(kernel) && runs(RowTask::total_segments) > 0, gpu_only},
+      {"nonzero", has<ir::Nonzero>(kernel) && several_rows},
+      {"split nonzero", has<ir::Nonzero>(kernel) && runs(RowTask::total_segments) > 0, gpu_only},
+      {"suppression", has<ir::Suppress>(kernel)},
+      {"suppression after merges", has<ir::Suppress>(kernel) && merges, gpu_only},
+      {"scatter", runs(RowTask::combine_updates) == 1},
+      {"scatter in several steps", runs(RowTask::combine_updates) > 1, gpu_only},
+      {"histogram in local memory", counts && s.local_counters > 0},
+      {"histogram in global memory", counts && s.local_counters == 0, gpu_only},
+      {"row operation with 64-bit indices", scheduled.schedule.wide_indices, gpu_only},
+      {"row operation with larger tiles", !counts && s.registers > codegen::Tuning{}.tile_registers, gpu_only},
+  };
+}
+
 std::string candidate_name(std::size_t candidate, bool reduces) {
   return detail::format("candidate {} for a {}", {candidate, std::string(reduces ? "reduction" : "map")});
 }
@@ -96,8 +131,8 @@ void check_outline(const detail::opencl::CompiledKernel& compiled) {
   codegen::Outline with_sizes(compiled.scheduled);
   with_sizes.kernel = compiled.scheduled.kernel;
   with_sizes.schedule = compiled.scheduled.schedule;
-  for (int launch = 0; const auto& [source, program] : compiled.launches) {
-    if (codegen::emit(with_sizes, launch++).text != source.text)
+  for (int number = 0; const auto& [source, program] : compiled.programs) {
+    if (codegen::emit(with_sizes, number++).text != source.text)
       throw std::logic_error("the source of a kernel depends on more than its outline");
   }
 }
@@ -151,8 +186,8 @@ class VariedPlan {
       const Shape extents(stage.kernel.extents.begin(), stage.kernel.extents.begin() + stage.kernel.rank);
       text += detail::format("// Candidate {}: extents {}, {} teams of {}, {} segments\n",
                              {candidate_, extents, s.across.items, s.along.items, s.along.groups});
-      for (int launch = 0; launch < scheduled.launch_count(); ++launch)
-        text += codegen::emit(codegen::Outline(scheduled), launch).text;
+      for (int program = 0; program < scheduled.program_count(); ++program)
+        text += codegen::emit(codegen::Outline(scheduled), program).text;
     }
     return text;
   }
@@ -171,10 +206,11 @@ class VariedPlan {
   }
 
   void add_kinds(const codegen::ScheduledKernel& scheduled, Kinds& kinds) const {
-    for (const ScheduleKind& kind : classify(scheduled)) {
+    const bool of_rows = scheduled.kernel.has_row_operation();
+    for (const ScheduleKind& kind : of_rows ? classify_rows(scheduled) : classify_plain(scheduled)) {
       if (kind.reached) kinds.insert(kind.name);
     }
-    if (codegen::element_total(scheduled.kernel) >= 256)
+    if (!of_rows && codegen::element_total(scheduled.kernel) >= 256)
       kinds.insert(candidate_name(candidate_, scheduled.kernel.reduced != 0));
   }
 
@@ -193,8 +229,10 @@ bool Variation::is_like_gpu(Device device) { return !compiler_of(device).limits.
 Kinds Variation::all_kinds(Device device) {
   Kinds kinds;
   const ir::Kernel any_kernel{.values = {{ir::LoadScalar{0}}}, .stores = {}};
-  for (const ScheduleKind& kind : classify({any_kernel, {}})) {
-    if (!kind.gpu_only || is_like_gpu(device)) kinds.insert(kind.name);
+  for (const auto classify : {classify_plain, classify_rows}) {
+    for (const ScheduleKind& kind : classify({any_kernel, {}})) {
+      if (!kind.gpu_only || is_like_gpu(device)) kinds.insert(kind.name);
+    }
   }
   for (std::size_t candidate = 0; is_like_gpu(device) && candidate < compiler_of(device).candidates.size();
        ++candidate) {
