@@ -22,6 +22,7 @@
 #include <sinter/ops/joining.hpp>
 #include <sinter/ops/logic.hpp>
 #include <sinter/ops/maths.hpp>
+#include <sinter/ops/moving_select.hpp>
 #include <sinter/ops/nms.hpp>
 #include <sinter/ops/normalization.hpp>
 #include <sinter/ops/ordering.hpp>

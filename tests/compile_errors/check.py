@@ -41,6 +41,8 @@ CASES = [
     ("take(x, words, 0) += x", "where(mask, x, tensor)", "x.assign(where(mask, x + 1, x))"),
     ("reshape(view, {-1}) = x", "view.assign(reshape(x, view.shape()))", "view.assign(reshape(x, view.shape()))"),
     ("reshape(view, {-1}).assign(0)", "not a view", "view.assign(0)"),
+    ("Lazy<float> e = x; e.assign(x + 1)", "lazy = x", "Lazy<float> e = x; e = x + 1"),
+    ("prepare([&] { return x + 1; })", "y.assign(expression)", "prepare([&] { x.assign(x + 1); })"),
     ("Parameter<float> p; p = 2", "parameter.set(value)", "Parameter<float> p; p.set(2)"),
     ("auto y = mean(words)", "cast<float>(x)", "x = mean(cast<float>(words))"),
     ("auto y = softmax(bytes)", "cast<float>(x)", "x = softmax(cast<float>(bytes))"),

@@ -13,6 +13,7 @@ operator_tests = files(
   'image_reference.cpp',
   'images.cpp',
   'integers.cpp',
+  'lazy.cpp',
   'mappings.cpp',
   'moving_select.cpp',
   'nms.cpp',

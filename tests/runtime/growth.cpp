@@ -66,6 +66,16 @@ TEST_CASE("an expression as deep as the limit allows runs on a stack of 128 KB",
               balanced(values, 40, steps, alternates), {.relative = 1e-4}));
 }
 
+TEST_CASE("a Lazy as deep as the limit allows runs on a stack of 128 KB", "[growth]") {
+  const Tensor<float> x = ones<float>({200}, Device::cpu());
+  const Values sums = on_a_small_stack([&] {
+    Lazy<float> total = x;
+    for (int step = 0; step < max_lazy_depth; ++step) total += x;
+    return to_values(total);
+  });
+  CHECK(close(sums, Values(200, max_lazy_depth + 1)));
+}
+
 TEST_CASE("ten times the steps take ten times the work", "[growth]") {
   const Device device = each_device();
   CAPTURE(device);

@@ -1,6 +1,7 @@
 // The scoped host window that `map()` returns.
 #pragma once
 
+#include <sinter/core/rewindow.hpp>
 #include <sinter/core/strided_iterator.hpp>
 #include <span>
 #include <type_traits>
@@ -12,7 +13,7 @@ namespace sinter::inline SINTER_ABI {
 template <class T>
 class Mapping {
  public:
-  explicit Mapping(detail::Operand window) : window_(std::move(window)) {
+  explicit Mapping(detail::Operand window) : window_(detail::pinned("map", std::move(window))) {
     using Access = detail::Backend::Access;
     detail::check_has_data("map", *window_->source);
     const detail::Span span = detail::span_of(shape(), strides());

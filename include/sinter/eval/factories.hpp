@@ -27,6 +27,7 @@ Tensor<T> new_tensor(const char* op, const Shape& shape, Device device) {
 template <class Range>
 auto upload(Range& values, const Shape* shape, Device device) {
   using T = RangeValue<Range>;
+  check_not_recording("from_host");
   const auto from_memory = [&](const void* memory, std::size_t size) {
     const auto count = static_cast<Index>(size);
     if (shape != nullptr) {

@@ -24,6 +24,7 @@ Tensor<T> sequence_on(const char* op, Device device, const Array auto& values) {
   if (device.supports<double>()) {
     result.assign(values);
   } else {
+    check_not_recording(op);
     const Tensor<T> host = new_tensor<T>(op, values.shape(), Device::cpu());
     host.assign(values);
     backend_of(device).write(operand_of(result)->storage(), 0, operand_of(host)->host(),

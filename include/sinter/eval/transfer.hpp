@@ -26,6 +26,7 @@ SINTER_ENTRY void read_elements(const Operand& window, void* to) {
 SINTER_ENTRY Operand copy_to(const Operand& window, Device device) {
   constexpr const char* op = "copy";
   Backend& backend = backend_of(device);
+  if (window->backend() != &backend && window->source->has_data) check_not_recording("to");
   Operand result = new_result(op, window->type, window->shape, &backend, {&window, 1});
   if (window->size == 0 || !window->source->has_data) return result;
   if (window->backend() == &backend) {

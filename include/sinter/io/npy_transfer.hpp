@@ -9,6 +9,7 @@ namespace sinter::inline SINTER_ABI::detail {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 SINTER_ENTRY Operand load_npy_window(const FileName& path, Type type, Device device) {
+  check_not_recording("load_npy");
   InputFile file("load_npy", path);
   const NpyHeader header = open_npy(file, type);
   Operand window = allocate("load_npy", backend_of(device), type, header.shape);
