@@ -42,7 +42,7 @@ struct Capabilities {
   double cost_of_byte = 0;
   /// Of running one more kernel, however small.
   double cost_of_kernel = 0;
-  /// Of starting on the elements behind one index of a `take`, if they are computed and not loaded.
+  /// Of starting on the elements behind one index of a `take`, for each node that computes them.
   double cost_of_gathered_run = 0;
   /// Whether resamples, stencils and warps work on whole rows or patches of their image, which they keep. If not, they
   /// compute it again for every tap.

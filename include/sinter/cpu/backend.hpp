@@ -17,7 +17,7 @@ class HostBackend final : public Backend {
     // A core runs a simple instruction on some tens of elements in a nanosecond, and moves about ten bytes.
     capabilities_ = {.cost_of_byte = 3,
                      .cost_of_kernel = 1 << 13,
-                     .cost_of_gathered_run = 1 << 10,
+                     .cost_of_gathered_run = 1 << 11,
                      .resamples_by_rows = true,
                      .most_concat_inputs = 32,
                      .longest_inner_scan = tuning::row_piece};

@@ -51,6 +51,8 @@ class CostModel {
   struct Work {
     double instructions = 0;
     double bytes = 0;
+    /// How many nodes are computed.
+    int nodes = 0;
     /// Whether any of it reads several taps.
     bool has_taps = false;
   };
@@ -72,7 +74,7 @@ class CostModel {
     const Work work = work_under(fused.node);
     if (waits_for_taps && !work.has_taps && work.instructions <= work_hidden_by_a_tap) return 0;
     const double fused_cost = evaluations * work.instructions + streamed * work.bytes * target_.cost_of_byte +
-                              fused.gathered_runs * target_.cost_of_gathered_run;
+                              fused.gathered_runs * work.nodes * target_.cost_of_gathered_run;
     const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
     const double kept_cost =
         size * (work.instructions + work.bytes * target_.cost_of_byte) + trip + evaluations + target_.cost_of_kernel;
@@ -96,6 +98,7 @@ class CostModel {
         work.bytes += weight * static_cast<double>(size_of(node.type));
         continue;
       }
+      ++work.nodes;
       const double per_element = weight / static_cast<double>(element_count(node.shape));
       const ir::Reading reading = ir::reading_of(node.operation);
       const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);

@@ -1,7 +1,7 @@
 // The inner loops of `cumsum`. Floats are summed in `double`, and doubles with Kahan's compensation, so neither drifts.
 #pragma once
 
-#include <sinter/simd/vector.hpp>
+#include <sinter/simd/loop.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -11,7 +11,41 @@ using SumOf = std::conditional_t<std::floating_point<T>, double, std::uint64_t>;
 
 inline constexpr int sum_lanes = vector_bytes / 8;
 
-/// Adds `term` to `total`, which are scalars or registers. For `double`, `error` is what the additions have lost.
+/// The state of several rows' sums. A floating result is its `base` plus the total so far.
+template <class T>
+struct RowSums {
+  [[nodiscard]] RowSums from(Index row) const { return {total + row, error + row, base + row}; }
+
+  SumOf<T>* total;
+  /// For `double`, what the additions have lost.
+  SumOf<T>* error;
+  SumOf<T>* base;
+};
+
+/// Where results go: `stride` bytes apart, or nowhere if `first` is null.
+template <class T>
+struct SumResults {
+  /// `sums` is a scalar or a register.
+  template <class Sums>
+  void write(Index position, Sums base, Sums sums) const {
+    if (first == nullptr) return;
+    std::byte* const to = first + position * stride;
+    if constexpr (std::floating_point<T>) sums += base;
+    if constexpr (std::is_arithmetic_v<Sums>) {
+      store_vector(to, static_cast<T>(sums));
+    } else if (const auto rounded = __builtin_convertvector(sums, Vector<T, sum_lanes>); stride == sizeof(T)) {
+      prefetch(to, fetch_distance);
+      store_vector(to, rounded);
+    } else {
+      for (int lane = 0; lane < sum_lanes; ++lane) store_vector(to + lane * stride, T{rounded[lane]});
+    }
+  }
+
+  std::byte* first;
+  Index stride;
+};
+
+/// They are all scalars or all registers.
 template <class T, class Sums>
 inline void add_term(Sums& total, Sums& error, Sums term) {
   if constexpr (std::same_as<T, double>) {
@@ -19,23 +53,22 @@ inline void add_term(Sums& total, Sums& error, Sums term) {
     const Sums after = total + corrected;
     const Sums lost = (after - total) - corrected;
     // Once the total is infinite, what was lost is NaN or infinite, and would spoil it.
-    error = lost - lost == 0 ? lost : Sums{};
+    error = lost * 0 == 0 ? lost : Sums{};
     total = after;
   } else {
     total += term;
   }
 }
 
-template <class T>
-inline auto load_terms(const T* terms) {
-  return __builtin_convertvector(load_vector<Vector<T, sum_lanes>>(terms), Vector<SumOf<T>>);
-}
-
-template <class T>
-inline void store_results(std::byte* to, Index stride, Vector<SumOf<T>> sums) {
-  const auto rounded = __builtin_convertvector(sums, Vector<T, sum_lanes>);
-  if (stride == sizeof(T)) return store_vector(to, rounded);
-  for (int lane = 0; lane < sum_lanes; ++lane) store_vector(to + lane * stride, T{rounded[lane]});
+/// Calls `visit(position, terms)` for each register of a run, and then for each term that is left.
+template <class T, class Visit>
+inline void for_each_term(const T* terms, Index count, const Visit& visit) {
+  Index i = 0;
+  for (; i + sum_lanes <= count; i += sum_lanes) {
+    prefetch(terms + i, fetch_distance);
+    visit(i, __builtin_convertvector(load_vector<Vector<T, sum_lanes>>(terms + i), Vector<SumOf<T>>));
+  }
+  for (; i < count; ++i) visit(i, static_cast<SumOf<T>>(terms[i]));
 }
 
 /// The running sums of a register's lanes.
@@ -49,56 +82,51 @@ inline V summed_lanes(V x, std::index_sequence<Lane...> lanes) {
   }
 }
 
-/// The state of several rows' sums. A result is `base` plus the total so far.
-template <class T>
-struct RowSums {
-  [[nodiscard]] RowSums from(Index row) const { return {total + row, error + row, base + row}; }
-
-  SumOf<T>* total;
-  SumOf<T>* error;
-  SumOf<T>* base;
-};
-
-/// Adds `count` terms to the first of `sums`, and writes each result `stride` bytes after the last, unless `to` is
-/// null.
-template <class T>
-inline void sum_along(std::byte* to, Index stride, const T* terms, Index count, const RowSums<T>& sums) {
+/// As `for_each_term`, but gives the running sums along the run, which start from `total` and leave it.
+template <class T, class Visit>
+inline void for_each_sum(const T* terms, Index count, SumOf<T>& total, SumOf<T>& error, const Visit& visit) {
   using V = Vector<SumOf<T>>;
-  const SumOf<T> base = *sums.base;
-  V totals = filled<V>(*sums.total);
-  V errors = filled<V>(*sums.error);
-  Index i = 0;
-  for (; i + sum_lanes <= count; i += sum_lanes) {
-    const V running = summed_lanes(load_terms(terms + i), std::make_index_sequence<sum_lanes>{});
-    if (to != nullptr) store_results<T>(to + i * stride, stride, base + (totals + running));
-    add_term<T>(totals, errors, filled<V>(running[sum_lanes - 1]));
-  }
-  SumOf<T> total = totals[0];
-  SumOf<T> error = errors[0];
-  for (; i < count; ++i) {
-    add_term<T>(total, error, static_cast<SumOf<T>>(terms[i]));
-    if (to != nullptr) store_vector(to + i * stride, static_cast<T>(base + total));
-  }
-  *sums.total = total;
-  *sums.error = error;
+  V totals = filled<V>(total);
+  V errors = filled<V>(error);
+  for_each_term(terms, count, [&]<class Terms>(Index position, Terms next) {
+    if constexpr (std::same_as<Terms, V>) {
+      const V running = summed_lanes(next, std::make_index_sequence<sum_lanes>{});
+      visit(position, totals + running);
+      add_term<T>(totals, errors, filled<V>(running[sum_lanes - 1]));
+    } else {
+      add_term<T>(totals, errors, filled<V>(next));
+      visit(position, SumOf<T>{totals[0]});
+    }
+  });
+  total = totals[0];
+  if (std::same_as<T, double>) error = errors[0];
 }
 
-/// The same for one term of each of `count` rows.
+/// Adds `count` terms to the first of `sums`.
 template <class T>
-inline void sum_across(std::byte* to, Index stride, const T* terms, Index count, const RowSums<T> sums) {
-  using V = Vector<SumOf<T>>;
-  Index i = 0;
-  for (; i + sum_lanes <= count; i += sum_lanes) {
-    V totals = load_vector<V>(sums.total + i);
-    V errors = load_vector<V>(sums.error + i);
-    add_term<T>(totals, errors, load_terms(terms + i));
-    store_vector(sums.total + i, totals);
-    if (std::same_as<T, double>) store_vector(sums.error + i, errors);
-    if (to != nullptr) store_results<T>(to + i * stride, stride, load_vector<V>(sums.base + i) + totals);
-  }
-  for (; i < count; ++i) {
-    add_term<T>(sums.total[i], sums.error[i], static_cast<SumOf<T>>(terms[i]));
-    if (to != nullptr) store_vector(to + i * stride, static_cast<T>(sums.base[i] + sums.total[i]));
+inline void sum_along(SumResults<T> results, const T* terms, Index count, RowSums<T> sums) {
+  const SumOf<T> base = *sums.base;
+  for_each_sum(terms, count, *sums.total, *sums.error,
+               [=]<class Sums>(Index position, Sums totals) { results.write(position, base - Sums{}, totals); });
+}
+
+/// Adds one term to each of `count` rows' sums; or if `Twice`, the running sum of the terms up to that row's.
+template <bool Twice, class T>
+inline void sum_across(SumResults<T> results, const T* terms, Index count, RowSums<T> sums) {
+  const auto add = [=]<class Sums>(Index row, Sums term) {
+    auto total = load_vector<Sums>(sums.total + row);
+    auto error = load_vector<Sums>(sums.error + row);
+    add_term<T>(total, error, term);
+    store_vector(sums.total + row, total);
+    if (std::same_as<T, double>) store_vector(sums.error + row, error);
+    results.write(row, load_vector<Sums>(sums.base + row), total);
+  };
+  if constexpr (Twice) {
+    SumOf<T> total = 0;
+    SumOf<T> error = 0;
+    for_each_sum(terms, count, total, error, add);
+  } else {
+    for_each_term(terms, count, add);
   }
 }
 

@@ -42,7 +42,7 @@ class HistogramWork final : public RowWork {
       : RowWork(rows),
         elements_(rows.input(0)),
         bins_(rows.frame.context.attachments.table(rows.operation.find<ir::Histogram>()->edges), rows.result_length),
-        slots_(counts_bytes ? byte_tables * byte_values : rows.result_length + 1),
+        slots_(counts_bytes ? byte_tables * table_pitch : rows.result_length + 1),
         is_shared_(4 * rows.segments * slots_ <= rows.length),
         tallies_(shared_array(first, &HistogramWork::tallies_, (is_shared_ ? rows.segments : 1) * slots_)) {}
 
@@ -66,8 +66,9 @@ class HistogramWork final : public RowWork {
   /// Bytes are counted by value, and put in bins at the end. Neighbours, which are often equal, go to different tables,
   /// so that one increment need not wait for the last.
   static constexpr bool counts_bytes = sizeof(T) == 1;
-  static constexpr Index byte_values = 256;
-  static constexpr Index byte_tables = 4;
+  static constexpr Index byte_tables = 8;
+  /// With a gap, since a processor takes addresses that are a multiple of 4096 apart to depend on each other.
+  static constexpr Index table_pitch = 256 + 8;
 
   [[gnu::noinline]] void count_tile(Index* tally) const {
     const Tile tile = elements_.get();
@@ -79,13 +80,13 @@ class HistogramWork final : public RowWork {
       const Strided run = run_of(tile, place, dim);
       Index i = 0;
       if constexpr (counts_bytes) {
-        for (; run.stride == 1 && i + 2 * byte_tables <= length; i += 2 * byte_tables) {
+        for (; run.stride == 1 && i + byte_tables <= length; i += byte_tables) {
           const auto word = load_vector<std::uint64_t>(run.data + i);
 #pragma GCC unroll 8
-          for (Index byte = 0; byte < 2 * byte_tables; ++byte)
-            ++tally[byte % byte_tables * byte_values + static_cast<std::uint8_t>(word >> (8 * byte))];
+          for (Index byte = 0; byte < byte_tables; ++byte)
+            ++tally[byte * table_pitch + static_cast<std::uint8_t>(word >> (8 * byte))];
         }
-        for (; i < length; ++i) ++tally[i % byte_tables * byte_values + run.get<std::uint8_t>(i)];
+        for (; i < length; ++i) ++tally[i % byte_tables * table_pitch + run.get<std::uint8_t>(i)];
       } else {
         for (; i < length; ++i) ++tally[bins.of(run.get<T>(i))];
       }
@@ -98,7 +99,7 @@ class HistogramWork final : public RowWork {
     for (const Index* tally = tallies_; tally != tallies_ + tally_count * slots_; tally += slots_) {
       for (Index slot = 0; slot < slots_; ++slot) {
         const Index bin = tally[slot] == 0 ? reader.result_length
-                          : counts_bytes   ? bins_.of(static_cast<T>(slot))
+                          : counts_bytes   ? bins_.of(static_cast<T>(slot % table_pitch))
                                            : slot;
         if (bin < reader.result_length) result.set(bin, result.get<Index>(bin) + tally[slot]);
       }

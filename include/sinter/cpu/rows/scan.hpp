@@ -22,29 +22,33 @@ class TileSums {
     Extents batch = frame.geometry.extents;
     batch.set(dim, 1);
     row_numbers_ = batch.dense_strides(1);
-    std::fill_n(sums.base, rows, 0);
   }
 
-  /// Starts every row from 0.
+  /// Starts a segment. Integers are exact in any order, so they go on from the base and are spared adding it.
   void restart() {
-    std::fill_n(sums.total, rows, 0);
+    for (Index row = 0; row < rows; ++row) sums.total[row] = Integer<T> ? sums.base[row] : 0;
     if (std::same_as<T, double>) std::fill_n(sums.error, rows, 0);
   }
 
   /// Adds the frame's present tile, which is contiguous along dim 2. The results are not wanted if `to` has no data.
   [[gnu::flatten, gnu::noinline]] void add(const Tile terms, const Tile to) {
-    const PerDim count = frame_.count;
-    const PerDim row_numbers = row_numbers_;
-    const RowSums<T> all = sums;
-    const bool is_along = dim_ == 2;
-    for_each_place({count[0], count[1], 1}, [=](const PerDim& place) {
-      const auto* const from = reinterpret_cast<const T*>(run_of(terms, place, 2).data);
-      std::byte* const out = to.data == nullptr ? nullptr : run_of(to, place, 2).data;
-      const RowSums<T> own = all.from(offset_of(row_numbers, place));
-      is_along ? sum_along(out, to.strides[2], from, count[2], own)
-               : sum_across(out, to.strides[2], from, count[2], own);
-    });
+    const auto for_each_line = [&](auto sum) {
+      const PerDim count = frame_.count;
+      const PerDim row_numbers = row_numbers_;
+      const RowSums<T> all = sums;
+      for_each_place({count[0], count[1], 1}, [=](const PerDim& place) {
+        sum(SumResults<T>{to.data == nullptr ? nullptr : run_of(to, place, 2).data, to.strides[2]},
+            reinterpret_cast<const T*>(run_of(terms, place, 2).data), count[2],
+            all.from(offset_of(row_numbers, place)));
+      });
+    };
+    if (dim_ == 2) return for_each_line([](auto... line) { sum_along(line...); });
+    if (sums_lines_first) return for_each_line([](auto... line) { sum_across<true>(line...); });
+    for_each_line([](auto... line) { sum_across<false>(line...); });
   }
+
+  /// Whether the terms are the running sums of the tile along dim 2.
+  bool sums_lines_first = false;
 
  private:
   SumOf<T>* new_sums() {
@@ -74,17 +78,22 @@ class ScanWork final : public RowWork {
     Frame& frame = rows.frame;
     const int stored = frame.kernel.stores[0].value;
     const ir::SourceAxes* const inner = rows.operation.source_axes();
-    if (inner != nullptr)
-      inner_ = &frame.scratch.make<TileSums<T>>(frame, frame.geometry.dim_of(inner->positions[0].axis));
-    if (inner != nullptr || stored != frame.kernel.row_operation()) held_ = &frame.shared(frame.kernel.row_operation());
-    if (stored != frame.kernel.row_operation()) finisher_ = Sink(frame, stored, ~AxisSet{0}, destination(0).strides);
+    const int inner_dim = frame.geometry.dim_of(inner != nullptr ? inner->positions[0].axis : -1);
+    along_rows_.sums_lines_first = inner_dim == 2;
+    if (inner_dim < 2) inner_ = &frame.scratch.make<TileSums<T>>(frame, inner_dim);
     has_finisher_ = stored != frame.kernel.row_operation();
+    if (inner_ != nullptr || has_finisher_) held_ = &frame.shared(frame.kernel.row_operation());
+    if (has_finisher_) finisher_ = Sink(frame, stored, ~AxisSet{0}, destination(0).strides);
   }
 
   void compute() override {
     std::fill_n(along_rows_.sums.base, along_rows_.rows, 0);
+    along_rows_.restart();
     for (Index segment = 0; segment < reader.segments; ++segment) {
-      if (segment > 0) add_to_base(along_rows_.sums.total);
+      if (segment > 0 && !Integer<T>) {
+        add_to_base(along_rows_.sums.total);
+        along_rows_.restart();
+      }
       sum_segment(segment, true);
     }
   }
@@ -96,6 +105,7 @@ class ScanWork final : public RowWork {
     const Index rows = along_rows_.rows;
     std::fill_n(along_rows_.sums.base, rows, 0);
     for (Index before = 0; pass == 1 && before < segment; ++before) add_to_base(segment_totals_ + before * rows);
+    along_rows_.restart();
     sum_segment(segment, pass == 1);
     if (pass == 0) std::copy_n(along_rows_.sums.total, rows, segment_totals_ + segment * rows);
   }
@@ -114,7 +124,6 @@ class ScanWork final : public RowWork {
   }
 
   void sum_segment(Index segment, bool writes) {
-    along_rows_.restart();
     reader.for_each_piece(segment, [&](Index first, Index /*count*/) {
       Tile terms = terms_.get();
       if (inner_ != nullptr) {
@@ -130,7 +139,7 @@ class ScanWork final : public RowWork {
   Step& terms_;
   TileSums<T> along_rows_;
   SumOf<T>* segment_totals_;
-  /// The sums along the inner axis, if there is one.
+  /// The sums along the inner axis, if there is one and it is not dim 2.
   TileSums<T>* inner_ = nullptr;
   /// A tile of sums that are not yet results.
   Step* held_ = nullptr;

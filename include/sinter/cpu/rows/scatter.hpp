@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sinter/cpu/rows/reader.hpp>
-#include <sinter/simd/convert.hpp>
+#include <sinter/simd/loop.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -60,6 +60,29 @@ class ScatterWork final : public RowWork {
  private:
   using Value = Compute<T>;
 
+  /// The updates along dim 2 of a tile.
+  struct Line {
+    template <class To, class From, class Visit>
+    void for_each(Index count, const Visit& visit) const {
+      for (Line next = *this; count > 0; --count) {
+        prefetch(next.indices.data, fetch_distance);
+        auto index = next.indices.template get<Index>(0);
+        index += index < 0 ? next.extent : 0;
+        if (static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(next.extent))
+          visit(reinterpret_cast<To*>(next.to.at(index)), reinterpret_cast<const From*>(next.from.at(index)));
+        next.indices.data += next.indices.stride;
+        next.to.data += next.to_step;
+        next.from.data += next.from_step;
+      }
+    }
+
+    Strided indices;
+    /// By index, for the first update; and the bytes from one update's row to the next's.
+    Strided to, from;
+    Index to_step, from_step;
+    Index extent;
+  };
+
   /// At each index, combines an update into `target`; or else the element of `source` that is at the same place.
   template <Combine How, class To, class From>
   [[gnu::flatten, gnu::noinline]] void apply(const RowResult target, const RowResult* source = nullptr) {
@@ -71,17 +94,13 @@ class ScatterWork final : public RowWork {
       const RowResult origin = source != nullptr ? *source : RowResult{updates.data, updates.strides};
       const PerDim count = reader.frame.count;
       for_each_place({count[0], count[1], 1}, [=](const PerDim& place) {
-        const Strided chosen = run_of(indices, place, 2);
-        const Strided to = target.row(place);
-        const Strided from = origin.row(place);
-        for (Index column = 0; column < (has_runs ? 1 : count[2]); ++column) {
-          auto index = chosen.get<Index>(column);
-          if (index < 0) index += extent;
-          if (index < 0 || index >= extent) continue;
-          auto* const old = reinterpret_cast<To*>(to.at(index) + column * target.strides[2]);
-          const auto* const update = reinterpret_cast<const From*>(from.at(index) + column * origin.strides[2]);
-          has_runs ? combine_run<How>(old, update, count[2]) : combine_one<How>(old, update);
-        }
+        const Line line{run_of(indices, place, 2), target.row(place), origin.row(place),
+                        target.strides[2],         origin.strides[2], extent};
+        if (!has_runs)
+          return line.template for_each<To, From>(count[2],
+                                                  [](To* old, const From* update) { combine_one<How>(old, update); });
+        line.template for_each<To, From>(
+            1, [&](To* old, const From* updates) { combine_run<How>(old, updates, count[2]); });
       });
     });
   }

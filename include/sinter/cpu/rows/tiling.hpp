@@ -22,7 +22,7 @@ class RowTiling {
     const Index length = kernel.extents[axis];
     if (inner >= 0) {
       give_dim(inner, axis);
-      resize(inner, kernel.extents[inner], inner == kernel.rank - 1 ? 1 : pack_size);
+      resize(inner, kernel.extents[inner], inner == kernel.rank - 1 ? 1 : pack_size, summed_tile);
     } else if (!operation.is<ir::Scan>() && !operation.is<ir::Scatter>() &&
                geometry.extents.capacity[geometry.dim_of(axis)] < length) {
       // A few rows side by side share the cache lines that they cross.
@@ -33,6 +33,8 @@ class RowTiling {
   Geometry geometry;
 
  private:
+  /// Sums have 8 bytes, so a tile of no more elements stays in the first cache beside those of each column.
+  static constexpr Index summed_tile = 2048;
   static_assert(tuning::row_piece > tuning::buffered_tile, "a tile must hold a piece of only one row");
 
   /// Takes the outermost dim that is not `spared`'s for `axis`, unless that has one.
@@ -55,9 +57,9 @@ class RowTiling {
   }
 
   /// Gives the tile `capacity` along `axis`. The other dims shrink to make room, but not below `least_lines` in all.
-  void resize(int axis, Index capacity, Index least_lines) {
+  void resize(int axis, Index capacity, Index least_lines, Index budget = tuning::buffered_tile) {
     set_capacity(geometry.dim_of(axis), capacity);
-    Index lines = std::max(tuning::buffered_tile / capacity, least_lines);
+    Index lines = std::max(budget / capacity, least_lines);
     for (int dim = tile_rank - 1; dim >= 0; --dim) {
       if (dim == geometry.dim_of(axis)) continue;
       if (geometry.extents.capacity[dim] > lines) set_capacity(dim, lines);
