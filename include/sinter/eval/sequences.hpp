@@ -20,17 +20,11 @@ struct Progression {
 /// `values`, which are computed in `double`, on `device`. The CPU computes them for a device that cannot.
 template <Element T>
 Tensor<T> sequence_on(const char* op, Device device, const Array auto& values) {
-  Tensor<T> result = new_tensor<T>(op, values.shape(), device);
-  if (device.supports<double>()) {
-    result.assign(values);
-  } else {
-    check_not_recording(op);
-    const Tensor<T> host = new_tensor<T>(op, values.shape(), Device::cpu());
-    host.assign(values);
-    backend_of(device).write(operand_of(result)->storage(), 0, operand_of(host)->host(),
-                             host.size() * size_of(type_of<T>));
-  }
-  return result;
+  check_support(op, backend_of(device), type_of<T>);
+  const Device worker = device.supports<double>() ? device : Device::cpu();
+  const Tensor<T> result = new_tensor<T>(op, values.shape(), worker);
+  result.assign(values);
+  return worker == device ? result : result.to(device);
 }
 
 [[noreturn]] void refuse_long_range(auto start, auto stop, auto step) {
