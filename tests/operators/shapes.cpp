@@ -211,6 +211,8 @@ TEST_CASE("concat takes a range of tensors, views or expressions", "[shape]") {
 
   const std::array expressions{slice(x, 0, 1, 2) * 2, slice(x, 0, 0, 1) * 2};
   CHECK(matches(concat(0, expressions), each(sliced(a, 0, 1, 2, -1), [](double v) { return 2 * v; })));
+  const std::vector<Lazy<float>> mixed{slice(x, 0, 0, 1), abs(-slice(x, 0, 1, 2))};
+  CHECK(matches(concat(0, mixed), a));
   const std::vector halves(2, upload<float16>(vector_of({1, 2}), device));
   static_assert(holds<decltype(concat(0, halves)), float16>);
   CHECK(matches(concat(0, halves), vector_of({1, 2, 1, 2})));
