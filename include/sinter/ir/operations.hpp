@@ -133,7 +133,7 @@ struct Reduce {
   friend bool operator==(Reduce, Reduce) = default;
 };
 
-/// The second result of its input, such as the variance of moments. Only the fuser makes these.
+/// The second component of a reduction, such as the variance of moments. Only the fuser makes these.
 struct SecondComponent {
   static constexpr const char* name = "second_component";
   static ReadsElementwise reads() { return {}; }
