@@ -9,7 +9,7 @@
 namespace sinter::test {
 namespace {
 
-Values counting(Index count) {
+Values numbered(Index count) {
   Values values(count);
   std::iota(values.begin(), values.end(), 0);
   return values;
@@ -28,7 +28,7 @@ TEST_CASE("one plan reads and writes every slot of a ring, at any alignment", "[
   CAPTURE(device, pitch);
   constexpr Index slots = 5;
   constexpr Index length = 64;
-  Values expected = counting(slots * pitch);
+  Values expected = numbered(slots * pitch);
   const Tensor<float> memory = make_tensor<float>(expected, {slots, pitch}, device);
   const View<float> ring = slice(memory, 1, 0, length);
   const Tensor<float> oldest = zeros<float>({length}, device);
@@ -68,7 +68,7 @@ TEST_CASE("a kernel counts on a slot's alignment only if every position has it",
 TEST_CASE("a selection at a parameter is evaluated directly, and follows the parameter", "[select]") {
   const Device device = each_device();
   CAPTURE(device);
-  const Tensor<float> x = make_tensor<float>(counting(6), {2, 3}, device);
+  const Tensor<float> x = make_tensor<float>(numbered(6), {2, 3}, device);
   const Parameter<Index> position;
   const View<float> column = select(x, -1, position);
   const auto computed = select(x * 2, 1, position);
@@ -102,7 +102,7 @@ TEST_CASE("a selection at a parameter moves only its slice", "[select][explain]"
 TEST_CASE("a selection at a parameter can be viewed further, and selected from again", "[select]") {
   const Device device = each_device();
   CAPTURE(device);
-  const Tensor<float> x = make_tensor<float>(counting(Index{3} * 2 * 4 * 5), {3, 2, 4, 5}, device);
+  const Tensor<float> x = make_tensor<float>(numbered(Index{3} * 2 * 4 * 5), {3, 2, 4, 5}, device);
   const Parameter<Index> layer;
   const Parameter<Index> step;
   const View<float> part = transpose(slice(select(flip(select(x, 0, layer), 1), 1, step), 1, 1, 3));
@@ -123,7 +123,7 @@ TEST_CASE("a moving destination may overlap its sources at any position", "[sele
   const Device device = each_device();
   CAPTURE(device);
   constexpr Index side = 3;
-  const Values start = counting(side * side);
+  const Values start = numbered(side * side);
   const Tensor<float> original = make_tensor<float>(start, {side, side}, device);
   const Tensor<float> x = original.clone();
   const Parameter<Index> i;
@@ -157,7 +157,7 @@ TEST_CASE("a position out of range is refused before anything is written", "[sel
   const Device device = each_device();
   const Index bad = GENERATE(as<Index>{}, 2, -3, std::numeric_limits<Index>::min(), std::numeric_limits<Index>::max());
   CAPTURE(device, bad);
-  const Tensor<float> ring = make_tensor<float>(counting(6), {2, 3}, device);
+  const Tensor<float> ring = make_tensor<float>(numbered(6), {2, 3}, device);
   const Tensor<float> row = zeros<float>({3}, device);
   const Parameter<Index> position(bad);
   const Plan plan = prepare([&] {
@@ -170,7 +170,7 @@ TEST_CASE("a position out of range is refused before anything is written", "[sel
   CHECK(throws<ArgumentError>([&] { row.assign(select(ring * 2, 0, position)); }, {"assign", given.c_str()}));
   CHECK(throws<ArgumentError>([&] { static_cast<void>(select(ring, 0, position).map()); }, {"map", given.c_str()}));
   CHECK(close(to_values(row), {0, 0, 0}));
-  CHECK(close(to_values(ring), counting(6)));
+  CHECK(close(to_values(ring), numbered(6)));
 
   position.set(1);
   plan.run();
@@ -191,7 +191,7 @@ TEST_CASE("replace moves a ring with all of its slots", "[select][plan]") {
   const Device device = each_device();
   CAPTURE(device);
   const Tensor<float> ring = zeros<float>({3, 2}, device);
-  const Tensor<float> other = make_tensor<float>(counting(6), {3, 2}, device);
+  const Tensor<float> other = make_tensor<float>(numbered(6), {3, 2}, device);
   const Tensor<float> row = zeros<float>({2}, device);
   const Parameter<Index> position;
   Plan plan = prepare(row, select(ring, 0, position));
@@ -201,7 +201,7 @@ TEST_CASE("replace moves a ring with all of its slots", "[select][plan]") {
   for (Index slot = 0; slot < 3; ++slot) {
     position.set(slot);
     plan.run();
-    CHECK(close(to_values(row), row_of(counting(6), slot, 2)));
+    CHECK(close(to_values(row), row_of(numbered(6), slot, 2)));
   }
 }
 
