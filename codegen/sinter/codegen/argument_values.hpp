@@ -106,7 +106,9 @@ inline std::size_t argument_bytes(const ir::Kernel& kernel) {
             [&](ir::Concat /*concat*/) { return Room{.indices = 2 + static_cast<int>(value.inputs.size())}; },
             [](ir::Take /*take*/) { return Room{.indices = 2}; },
             [](const ir::RowOperation auto& /*kind*/) { return Room{.words = 1, .indices = 16}; },
-            [](OneOf<ir::Reduce, ir::SecondComponent, ir::Renumber, ir::Call> auto /*kind*/) { return Room{}; }},
+            [](OneOf<ir::Reduce, ir::SecondComponent, ir::LowBits, ir::Renumber, ir::Call> auto /*kind*/) {
+              return Room{};
+            }},
         value.operation);
   };
 

@@ -87,6 +87,19 @@ class SecondComponentStep final : public Step {
   void compute() override {}
 };
 
+/// Copies nothing: the low bytes of an element come first.
+class LowBitsStep final : public Step {
+ public:
+  LowBitsStep(Frame& owner, const ir::Value& value) : Step(owner, value), input_(frame.shared(value.inputs[0])) {
+    tile.strides = input_.tile.strides;
+  }
+
+  void compute() override { tile.data = input_.get().data; }
+
+ private:
+  Step& input_;
+};
+
 /// Only a tile, which a row operation fills for the map that reads it.
 class FilledStep final : public Step {
  public:

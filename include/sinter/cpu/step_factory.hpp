@@ -37,6 +37,7 @@ struct StepMaker {
   Step& operator()(ir::SecondComponent /*second*/) const {
     return frame.scratch.make<SecondComponentStep>(static_cast<Reduction&>(frame.shared(value.inputs[0])));
   }
+  Step& operator()(ir::LowBits /*bits*/) const { return frame.scratch.make<LowBitsStep>(frame, value); }
   Step& operator()(OneOf<ir::Renumber, ir::Call> auto /*never_in_a_kernel*/) const { __builtin_unreachable(); }
   Step& operator()(const ir::RowOperation auto& /*kind*/) const { return frame.scratch.make<FilledStep>(frame, value); }
 

@@ -123,12 +123,14 @@ struct Renumber {
 struct Reduce {
   static constexpr const char* name = "reduce";
   [[nodiscard]] ReadsAlongAxes reads() const {
-    return {axes, reducer == Reducer::moments ? 2 : 1, reports_position(reducer)};
+    return {axes, reducer == Reducer::moments || gives_element ? 2 : 1, reports_position(reducer)};
   }
   static Index cost() { return 2; }
 
   Reducer reducer;
-  std::array<std::uint8_t, 3> unused{};
+  /// Whether a search has a second component, whose low bits are the element that it found. Only the planner sets it.
+  bool gives_element = false;
+  std::array<std::uint8_t, 2> unused{};
   AxisSet axes = 0;
   friend bool operator==(Reduce, Reduce) = default;
 };
@@ -140,6 +142,15 @@ struct SecondComponent {
   static Index cost() { return 0; }
 
   friend bool operator==(SecondComponent, SecondComponent) = default;
+};
+
+/// The low bits of its int64 input, as an element of the node's type, which has 4 or 8 bytes.
+struct LowBits {
+  static constexpr const char* name = "low_bits";
+  static ReadsElementwise reads() { return {}; }
+  static Index cost() { return 0; }
+
+  friend bool operator==(LowBits, LowBits) = default;
 };
 
 /// Its input, filtered by `taps[0]` along `axis` and by `taps[1]` along the next. With weights, the input is of the
@@ -264,8 +275,8 @@ struct Call {
 };
 
 using Operation =
-    std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, SecondComponent, Resample, Stencil, Warp,
-                 Concat, Take, Call, Scan, Sort, Nonzero, Suppress, Scatter, Histogram, SecondResult>;
+    std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, SecondComponent, LowBits, Resample, Stencil,
+                 Warp, Concat, Take, Call, Scan, Sort, Nonzero, Suppress, Scatter, Histogram, SecondResult>;
 
 using Reading = std::variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsRows, ReadsWhole>;
 

@@ -1,7 +1,7 @@
-// Spares a pass over memory where a statement asks both for the largest elements and for where they are, as for the
-// scores and the labels of a classifier:
+// Spares a pass where a statement asks both for the largest elements and for where they are, as for the scores and the
+// labels of a classifier. A search has the element in hand anyway, and can give its bits as a second component:
 //
-//   max(x, axis), beside argmax(x, axis)    becomes  take_along_axis(x, argmax(x, axis), axis)
+//   max(x, axis), beside argmax(x, axis)    becomes  the low bits of that argmax's second component
 #pragma once
 
 #include <sinter/plan/graph_builder.hpp>
@@ -10,38 +10,44 @@ namespace sinter::inline SINTER_ABI::detail {
 
 class FoundExtremes {
  public:
-  /// `original` is the graph before any rewrite.
-  FoundExtremes(GraphBuilder& builder, const ir::Graph& original) : builder_(builder), original_(original) {
-    for (int number = 0; number < std::ssize(original.nodes); ++number) {
-      const ir::Node& node = original.nodes[number];
+  /// Equal nodes of `graph` must have been merged.
+  explicit FoundExtremes(ir::Graph graph) : graph_(std::move(graph)) {
+    for (int number = 0; number < std::ssize(graph_.nodes); ++number) {
+      const ir::Node& node = graph_.nodes[number];
       const auto* const reduce = node.find<ir::Reduce>();
-      // Reading one element of a row costs a cache line, so a short row may as well be read whole.
-      constexpr Index shortest_row = 32;
-      if (reduce != nullptr && ir::reports_position(reduce->reducer) &&
-          original.nodes[node.inputs[0].node].find<ir::Load>() != nullptr &&
-          node.inputs[0].shape[std::countr_zero(reduce->axes)] >= shortest_row)
-        searches_.add(key_of(node), number);
+      if (reduce != nullptr && ir::reports_position(reduce->reducer)) searches_.add(key_of(node), number);
     }
   }
 
-  /// The search that finds the result of `reduction`, a node of the original graph; or null.
-  [[nodiscard]] const ir::Node* search_for(const ir::Node& reduction) const {
-    ir::Reduce wanted = *reduction.find<ir::Reduce>();
-    if (wanted.reducer != ir::Reducer::max && wanted.reducer != ir::Reducer::min) return nullptr;
-    wanted.reducer = wanted.reducer == ir::Reducer::max ? ir::Reducer::argmax : ir::Reducer::argmin;
-    const int found = searches_.find(key_of(reduction), [&](int number) {
-      return *original_.nodes[number].find<ir::Reduce>() == wanted &&
-             original_.nodes[number].inputs == reduction.inputs;
-    });
-    return found != HashIndex::absent ? &original_.nodes[found] : nullptr;
-  }
+  ir::Graph rewritten() && {
+    List<int> searches;
+    for (const ir::Node& node : graph_.nodes) searches.push_back(search_for(node));
+    if (std::ranges::count(searches, HashIndex::absent) == std::ssize(searches)) return std::move(graph_);
+    for (const int search : searches) {
+      if (search != HashIndex::absent) std::get<ir::Reduce>(graph_.nodes[search].operation).gives_element = true;
+    }
 
-  /// Adds `reduction`, whose input is already that of the new graph, as a read at the result of `search`.
-  int add(ir::Node reduction, ir::Node search) {
-    search.inputs = reduction.inputs;
-    reduction.operation = ir::Take{std::countr_zero(search.find<ir::Reduce>()->axes)};
-    reduction.inputs.push_back(builder_.graph.whole(builder_.add(std::move(search))));
-    return builder_.add(std::move(reduction));
+    const List<ir::Node> nodes = std::exchange(graph_.nodes, {});
+    List<int> successors(nodes.size(), -1);
+    const auto copy = [&](int number) {
+      ir::Node node = nodes[number];
+      for (ir::Edge& input : node.inputs) input.node = successors[input.node];
+      return successors[number] >= 0 ? successors[number] : successors[number] = graph_.add(std::move(node));
+    };
+    for (int number = 0; number < std::ssize(nodes); ++number) {
+      if (searches[number] == HashIndex::absent) {
+        copy(number);
+        continue;
+      }
+      ir::Edge element = graph_.whole(copy(searches[number]));
+      element.offset = element.size();
+      const ir::Node& extreme = nodes[number];
+      successors[number] = graph_.add({ir::LowBits{}, extreme.type, extreme.shape, {element}, extreme.attachment});
+    }
+    for (auto& [destination, source] : graph_.outputs) {
+      for (ir::Edge* edge : {&destination, &source}) edge->node = successors[edge->node];
+    }
+    return std::move(graph_);
   }
 
  private:
@@ -49,8 +55,19 @@ class FoundExtremes {
     return ir::mixed(hash_of(reduction.inputs[0]), reduction.find<ir::Reduce>()->axes);
   }
 
-  GraphBuilder& builder_;
-  const ir::Graph& original_;
+  /// The search that finds the result of `node`, if it is a maximum or a minimum and there is one.
+  [[nodiscard]] int search_for(const ir::Node& node) const {
+    const auto* const reduce = node.find<ir::Reduce>();
+    if (reduce == nullptr || (reduce->reducer != ir::Reducer::max && reduce->reducer != ir::Reducer::min))
+      return HashIndex::absent;
+    ir::Reduce wanted = *reduce;
+    wanted.reducer = reduce->reducer == ir::Reducer::max ? ir::Reducer::argmax : ir::Reducer::argmin;
+    return searches_.find(key_of(node), [&](int number) {
+      return *graph_.nodes[number].find<ir::Reduce>() == wanted && graph_.nodes[number].inputs == node.inputs;
+    });
+  }
+
+  ir::Graph graph_;
   HashIndex searches_;
 };
 

@@ -64,15 +64,11 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
   Terms terms(builder.graph);
   SharedFormulas maps(builder, terms);
   const List<bool> all_components_read = later_components_read(graph);
-  FoundExtremes extremes(builder, graph);
   List<int> successors;
   for (ir::Node node : graph.nodes) {
-    const ir::Node* const search = node.find<ir::Reduce>() != nullptr ? extremes.search_for(node) : nullptr;
     for (ir::Edge& input : node.inputs) input.node = successors[input.node];
     if (node.find<ir::Map>() != nullptr) {
       successors.push_back(maps.add(std::move(node)));
-    } else if (search != nullptr) {
-      successors.push_back(extremes.add(std::move(node), *search));
     } else if (node.find<ir::Scan>() != nullptr) {
       successors.push_back(add_scan(builder, std::move(node)));
     } else if (node.find<ir::Reduce>() != nullptr) {
@@ -93,7 +89,7 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
     for (ir::Edge* edge : {&output.destination, &output.source}) edge->node = successors[edge->node];
     if (output.destination.size() != 0) builder.graph.outputs.push_back(output);
   }
-  return std::move(builder.graph);
+  return FoundExtremes(std::move(builder.graph)).rewritten();
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail

@@ -100,7 +100,8 @@ struct Search {
   using Rule = ir::RuleOf<R>;
   using Input = T;
   using Output = Index;
-  static constexpr int components = 1;
+  /// The place, and the bits of the element.
+  static constexpr int components = 2;
   /// The element and its place in the block, which is short enough for any `T` to count.
   using RowPartial = std::array<T, 2>;
   using Partial = std::array<Pack<T>, 2>;
@@ -142,7 +143,11 @@ struct Search {
 
   static void merge(State& state, const State& later) { state.found = Rule::step(state.found, later.found); }
 
-  static void finish(const State& state, Index* out, Index /*second*/) { store_pack(out, state.found.place); }
+  static void finish(const State& state, Index* out, Index second) {
+    store_pack(out, state.found.place);
+    store_pack(out + second,
+               convert<Index>(each_part<Signed<sizeof(T)>>([](auto bits) { return bits; }, state.found.best)));
+  }
   static void finish(const Partial& partial, Index count, Index* out, Index second) {
     finish(state_of(partial, count, 0), out, second);
   }

@@ -80,7 +80,8 @@ class FoldReduction final : public Reduction {
   }
 
   [[nodiscard]] Partial finish() const override {
-    if (fold_.searches) return {cast(Type::i64, result_[1])};
+    if (fold_.searches)
+      return {cast(Type::i64, result_[1]), cast(Type::i64, reinterpret(signed_of(bytes_of(type_)), result_[0]))};
     return {fold_.finish(result_[0], cast(type_, values_.index.size(Argument::What::row_length)))};
   }
 

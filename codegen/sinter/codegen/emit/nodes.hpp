@@ -70,6 +70,10 @@ struct NodeLowering {
   Term operator()(const ir::Warp& warp) const { return lower_warp(values, number, warp, point); }
   Term operator()(ir::Concat /*concat*/) const { return ConcatReader(values, number, point).emit(); }
   Term operator()(ir::Take /*take*/) const { return lower_take(values, number, point); }
+  Term operator()(ir::LowBits /*bits*/) const {
+    const Type type = values.kernel.values[number].type;
+    return reinterpret(type, cast(signed_of(bytes_of(type)), values.input(number, 0, point)));
+  }
   /// `ReductionKernel` makes these known before anything asks for them.
   Term operator()(OneOf<ir::Reduce, ir::SecondComponent> auto /*result*/) const {
     throw std::logic_error("codegen: a reduction is used before it is finished");
