@@ -38,6 +38,7 @@ TEMPLATE_TEST_CASE("histogram tells apart the values on either side of each edge
                                                     {7, -3e38, 3e38},     // A width that float cannot hold.
                                                     {9, 1e-30, 2e-30},
                                                     {70001, -1, 1}}));
+  if (samples_only(device) && std::same_as<TestType, double>) return;
   CAPTURE(device, binning.bins, binning.low, binning.high);
   Values x;
   for (const double edge : bin_edges(binning.bins, binning.low, binning.high)) {
@@ -54,6 +55,7 @@ TEST_CASE("histogram counts any number of elements, in any shape", "[histogram]"
   const Device device = each_device();
   const Extents shape = GENERATE(Extents{}, Extents{0}, Extents{3, 0}, Extents{33}, Extents{5, 4, 257}, Extents{300007});
   const Index bins = GENERATE(1, 64, 20000);
+  if (samples_only(device) && (shape.size() != 1 || bins == 1)) return;
   CAPTURE(device, shape, bins);
   CHECK(counts_right(upload(random_array(shape, 1, -2.5, 2.5), device), {bins, -2, 2}));
 }
@@ -81,6 +83,7 @@ TEMPLATE_TEST_CASE("histogram takes the extremes of each type, and ranges beyond
                                                          {3, largest, 2 * largest},
                                                          {3, 2 * largest, 3 * largest},
                                                          {2, 0.25, 0.75}}));
+  if (samples_only(device) && !std::same_as<TestType, std::int16_t>) return;
   CAPTURE(device, binning.bins, binning.low, binning.high);
   const Ladder<TestType> ladder;
   CHECK(counts_right(ladder.tensor_at(ladder.random_rungs({1000}, 2), device), binning));
@@ -89,6 +92,7 @@ TEMPLATE_TEST_CASE("histogram takes the extremes of each type, and ranges beyond
 TEST_CASE("histogram compares integers that no float holds", "[histogram]") {
   const Device device = each_device();
   if (!has_double(device)) return;
+  if (samples_only(device)) return;
   CAPTURE(device);
   const Tensor<Index> steps = upload<Index>(counting({11}), device);
   // From one below the range to one above it.

@@ -43,6 +43,7 @@ TEST_CASE("the areas of nms do not overflow a narrow type", "[nms][hard]") {
   CAPTURE(device);
   const Values corners{0, 0, 400, 400, 0, 0, 400, 380};
   CHECK(kept_of<float16>(corners, {9, 8}, device) == Values{0});
+  if (samples_only(device)) return;
   CHECK(kept_of<bfloat16>(corners, {9, 8}, device) == Values{0});
   CHECK(kept_of<std::int16_t>(corners, {9, 8}, device) == Values{0});
 }
@@ -50,6 +51,7 @@ TEST_CASE("the areas of nms do not overflow a narrow type", "[nms][hard]") {
 TEST_CASE("nms keeps the precision of doubles, and the order of wide integers", "[nms]") {
   const Device device = each_device();
   if (!has_double(device)) return;
+  if (samples_only(device)) return;
   CAPTURE(device);
   constexpr double far = 1e10;
   CHECK(kept_of<double>({far, 0, far + 4, 2, far, 0, far + 3, 2}, {1, 1 + 1e-12}, device) == Values{1});
@@ -116,6 +118,7 @@ TEST_CASE("nms is greedy for any number of boxes, with and without classes, in b
   // In a small field few boxes survive, so that the last of them come from far down the order.
   const Index field = GENERATE(30, 200);
   const Index count = shape.back();
+  if (samples_only(device) && shape.size() != 2) return;
   CAPTURE(device, shape, field);
   const Array boxes = random_boxes(shape, 1, field);
   const Array scores = random_integer_array(shape, 3, 0, 999);
@@ -134,6 +137,7 @@ TEST_CASE("nms is greedy for any number of boxes, with and without classes, in b
 
 TEMPLATE_TEST_CASE("nms tells apart any two classes", "[nms]", std::uint8_t, std::int64_t) {
   const Device device = each_device();
+  if (samples_only(device) && !std::same_as<TestType, std::int64_t>) return;
   CAPTURE(device);
   const Ladder<TestType> ladder;
   const Array classes = ladder.random_rungs({100}, 5);

@@ -8,17 +8,18 @@ namespace {
 
 TEST_CASE("cumsum is exact on whole numbers, in rows of every length", "[cumsum]") {
   const Device device = each_device();
-  const Extents shape = GENERATE(from_range(rows_of_every_length));
+  const Extents shape = each_shape_of_rows(device);
   CAPTURE(device, shape);
   const Array x = random_integer_array(shape, 1, -9, 11);
   CHECK(matches(cumsum(upload(x, device), -1), running_sums(x, -1)));
-  CHECK(matches(cumsum(upload<std::int32_t>(x, device), -1), running_sums(x, -1)));
+  if (!samples_only(device)) CHECK(matches(cumsum(upload<std::int32_t>(x, device), -1), running_sums(x, -1)));
 }
 
 TEST_CASE("cumsum works along any axis", "[cumsum]") {
   const Device device = each_device();
   const Extents shape = GENERATE(Extents{19, 4, 37}, Extents{2, 30001, 3}, Extents{3, 70, 1100}, Extents{1, 6, 1});
   const int axis = GENERATE(0, -2);
+  if (samples_only(device)) return;
   CAPTURE(device, shape, axis);
   const Array x = random_integer_array(shape, 2, -9, 11);
   CHECK(matches(cumsum(upload(x, device), axis), running_sums(x, axis)));
@@ -28,6 +29,7 @@ TEST_CASE("a cumsum of a cumsum is an integral image, over any two axes", "[cums
   const Device device = each_device();
   const Extents shape = GENERATE(Extents{37, 70, 3}, Extents{2, 300, 1100});
   const std::vector<int> axes = GENERATE(values<std::vector<int>>({{0, 1}, {1, 0}, {2, 1}, {1, 2}, {0, 2}, {1, 1}}));
+  if (samples_only(device)) return;
   CAPTURE(device, shape, axes);
   const Array x = random_integer_array(shape, 8, 0, 255);
   const auto integral = cumsum(cumsum(upload<std::uint8_t>(x, device), axes[0]), axes[1]);
@@ -38,6 +40,7 @@ TEST_CASE("a cumsum of a cumsum is an integral image, over any two axes", "[cums
 TEST_CASE("an integral image does not drift, and a NaN or an infinity reaches only below and right of itself",
           "[cumsum]") {
   const Device device = each_device();
+  if (samples_only(device)) return;
   CAPTURE(device);
   Array x{{3000, 300}, Values(900'000, 0.1f)};
   x.values[2990 * 300 + 100] = infinity;
@@ -49,6 +52,7 @@ TEST_CASE("an integral image does not drift, and a NaN or an infinity reaches on
 TEST_CASE("a map of nothing but a cumsum is the end of its kernel", "[cumsum][fusion]") {
   const Device device = each_device();
   const Index length = GENERATE(37, 70001);
+  if (samples_only(device) && length != 37) return;
   CAPTURE(device, length);
   const Array x = random_integer_array({2, length}, 9, -9, 11);
   const Array expected = running_sums(x, 1);
@@ -74,6 +78,7 @@ TEST_CASE("cumsum does not drift", "[cumsum][hard]") {
 
 TEMPLATE_TEST_CASE("cumsum of 16-bit floats does not stall", "[cumsum][hard]", float16, bfloat16) {
   const Device device = each_device();
+  if (samples_only(device) && std::same_as<TestType, bfloat16>) return;
   CAPTURE(device);
   const Array x{{5000}, Values(5000, 1)};
   const auto sums = cumsum(upload<TestType>(x, device), 0);
@@ -87,6 +92,7 @@ TEMPLATE_TEST_CASE("in cumsum, a huge value, an infinity or a NaN reaches what f
   if (!has_type<TestType>(device)) return;
   const Index length = GENERATE(9, 300, 70001);
   const int axis = GENERATE(0, 1);
+  if (samples_only(device) && (axis == 0 || std::same_as<TestType, double>)) return;
   CAPTURE(device, length, axis);
   const double largest = std::numeric_limits<TestType>::max();
   // Each pair is put among ones.
@@ -112,6 +118,7 @@ TEST_CASE("cumsum of doubles keeps their precision", "[cumsum]") {
 TEMPLATE_TEST_CASE("cumsum of integers is int64_t, and wraps only there", "[cumsum]", bool, std::int8_t, std::uint8_t,
                    std::int16_t, std::uint16_t, std::int32_t, std::int64_t) {
   const Device device = each_device();
+  if (samples_only(device) && !std::same_as<TestType, std::int64_t>) return;
   CAPTURE(device);
   const Ladder<TestType> ladder;
   const Tensor<TestType> x = ladder.tensor_at(ladder.random_rungs({9001}, 4), device);
@@ -128,12 +135,14 @@ TEMPLATE_TEST_CASE("cumsum of integers is int64_t, and wraps only there", "[cums
 TEST_CASE("cumsum works in place, also from a view of its destination", "[cumsum]") {
   const Device device = each_device();
   const Extents shape = GENERATE(Extents{33, 5}, Extents{70001});
+  if (samples_only(device) && shape.size() > 1) return;
   CAPTURE(device, shape);
   const Array a = random_integer_array(shape, 5, -9, 11);
   const Tensor<float> x = upload(a, device);
   x.assign(cumsum(x, 0));
   CHECK(matches(x, running_sums(a, 0)));
 
+  if (samples_only(device)) return;
   const Tensor<float> reversed = upload(a, device);
   reversed.assign(cumsum(flip(reversed, 0), 0));
   CHECK(matches(reversed, running_sums(sliced(a, 0, shape[0] - 1, shape[0], -1), 0)));
@@ -155,7 +164,7 @@ TEST_CASE("nonzero counts NaN, and neither zero", "[nonzero][hard]") {
 
 TEST_CASE("nonzero finds the first in rows of every length, however many there are", "[nonzero]") {
   const Device device = each_device();
-  const Extents shape = GENERATE(from_range(rows_of_every_length));
+  const Extents shape = each_shape_of_rows(device);
   const double share = GENERATE(0.0, 0.002, 0.5, 1.0);
   CAPTURE(device, shape, share);
   Array x = each(random_array(shape, 6, 0, 0.999), [&](double draw) { return draw < share ? 1 : 0; });
@@ -171,6 +180,7 @@ TEMPLATE_TEST_CASE("nonzero looks at every bit of a value but the sign of a zero
                    std::uint16_t, std::int64_t, float16, bfloat16, double) {
   const Device device = each_device();
   if (!has_type<TestType>(device)) return;
+  if (samples_only(device) && !std::same_as<TestType, float16>) return;
   CAPTURE(device);
   const Ladder<TestType> ladder;
   const Tensor<TestType> x = ladder.tensor_at(ladder.random_rungs({2, 3, 70}, 7), device);
@@ -183,6 +193,7 @@ TEMPLATE_TEST_CASE("nonzero looks at every bit of a value but the sign of a zero
 
 TEST_CASE("take reads the spare indices of nonzero as zero, and scatter drops them", "[nonzero]") {
   const Device device = each_device();
+  if (samples_only(device)) return;
   CAPTURE(device);
   const Tensor<float> x = make_tensor<float>({5, -1, 7, -3, 9}, device);
   const auto negative = nonzero(x < 0, 4).indices;

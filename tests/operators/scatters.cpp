@@ -33,6 +33,7 @@ TEST_CASE("take_along_axis reads along any axis, and broadcasts the others", "[t
                                                                {{4, 1}, {4, 3}, 1},
                                                                {{4, 0}, {4, 3}, 1},
                                                                {{4, 3}, {4, 0}, 1}}));
+  if (samples_only(device) && shapes.x.size() != 3) return;
   CAPTURE(device, shapes.x, shapes.indices, shapes.axis);
   const Array x = random_array(shapes.x, 1);
   const Array indices = random_indices(shapes.indices, to_shape(shapes.x)[shapes.axis]);
@@ -63,6 +64,7 @@ TEST_CASE("scatter combines few or many updates, into few or many places, along 
                                                                {{6, 67}, {13, 67}, 0},
                                                                {{2, 40, 3}, {2, 4097, 3}, -2}}));
   const Combine combine = each_combine();
+  if (samples_only(device) && (shapes.axis != 1 || combine == Combine::min)) return;
   CAPTURE(device, shapes.x, shapes.indices, shapes.axis, combine);
   // Sums of these are exact in any order.
   const Array x = random_integer_array(shapes.x, 2, -99, 99);
@@ -78,11 +80,12 @@ TEST_CASE("scatter broadcasts its indices and its values", "[scatter]") {
   const Array x = random_integer_array({3, 9, 5}, 4, -99, 99);
   const auto updates = [](const Extents& shape) { return random_integer_array(shape, 5, -99, 99); };
   const Array indices = random_indices({3, 12, 5}, 9);
+  // Whole rows, as when gradients are added to a table of embeddings.
+  CHECK(scatters(x, random_indices({3, 12, 1}, 9), updates({3, 12, 5}), 1, combine, device));
+  if (samples_only(device)) return;
   CHECK(scatters(x, indices, updates({12, 1}), 1, combine, device));
   CHECK(scatters(x, indices, updates({5}), 1, combine, device));
   CHECK(scatters(x, random_indices({1, 12, 1}, 9), updates({1, 12, 1}), 1, combine, device));
-  // Whole rows, as when gradients are added to a table of embeddings.
-  CHECK(scatters(x, random_indices({3, 12, 1}, 9), updates({3, 12, 5}), 1, combine, device));
   CHECK(matches(scatter(upload(x, device), upload<Index>(indices, device), 7, 1, combine),
                 scattered(x, indices, {{}, {7}}, 1, combine)));
 }
@@ -113,6 +116,7 @@ TEMPLATE_TEST_CASE("take_along_axis and scatter move the very elements of each t
                    std::int8_t, std::uint16_t, std::int64_t, float16, bfloat16, float, double) {
   const Device device = each_device();
   if (!has_type<TestType>(device)) return;
+  if (samples_only(device) && !std::same_as<TestType, bfloat16>) return;
   CAPTURE(device);
   const Ladder<TestType> ladder;
   const Array rungs = ladder.random_rungs({3, 70}, 7);
@@ -128,6 +132,7 @@ TEMPLATE_TEST_CASE("take_along_axis and scatter move the very elements of each t
 TEMPLATE_TEST_CASE("scatter of integers compares their extremes, and wraps as it adds", "[scatter]", std::int8_t,
                    std::uint8_t, std::int16_t, std::int32_t, std::int64_t) {
   const Device device = each_device();
+  if (samples_only(device) && !std::same_as<TestType, std::int8_t>) return;
   CAPTURE(device);
   const Ladder<TestType> ladder;
   const Array rungs = ladder.random_rungs({70}, 7);
@@ -149,6 +154,7 @@ TEMPLATE_TEST_CASE("scatter of integers compares their extremes, and wraps as it
 
 TEST_CASE("scatter of bool is an or for add and max, and an and for min", "[scatter]") {
   const Device device = each_device();
+  if (samples_only(device)) return;
   CAPTURE(device);
   const Tensor<bool> x = make_tensor<bool>({0, 0, 1, 1}, device);
   const Tensor<Index> places = make_tensor<Index>({0, 1, 1, 2, 2, 3}, device);
@@ -173,6 +179,7 @@ TEMPLATE_TEST_CASE("wild indices of any type read zero and write nothing", "[sca
                    std::uint8_t, std::uint16_t, std::int32_t, std::int64_t) {
   const Device device = each_device();
   const Index length = GENERATE(5, 300);
+  if (samples_only(device) && (length == 5 || !std::same_as<TestType, std::int64_t>)) return;
   CAPTURE(device, length);
   const Ladder<TestType> ladder;
   const Tensor<TestType> places = ladder.tensor_at(ladder.random_rungs({1, 100}, 10), device);
@@ -193,6 +200,7 @@ TEST_CASE("scatter in place reads its values and indices before it writes", "[sc
   const Device device = each_device();
   const Index length = GENERATE(33, 20001);
   const Combine combine = GENERATE(Combine::assign, Combine::add);
+  if (samples_only(device) && (length == 33 || combine == Combine::add)) return;
   CAPTURE(device, length, combine);
   const Array a = random_integer_array({length}, 13, 0, length - 1);
   const Array other = random_integer_array({length}, 14, 0, length - 1);

@@ -53,6 +53,7 @@ TEST_CASE("selection reads views that are transposed, flipped, spaced or broadca
   const Device device = each_device();
   const Index length = GENERATE(37, 4500);
   const bool broadcast = GENERATE(false, true);
+  if (samples_only(device)) return;
   CAPTURE(device, length, broadcast);
   const Array stored = random_integer_array({2 * length, 3}, 4, -5, 5);
   const Tensor<float> memory = upload(stored, device);
@@ -70,6 +71,7 @@ TEST_CASE("selection reads views that are transposed, flipped, spaced or broadca
 TEST_CASE("selection writes a strided destination, and nothing between its elements", "[selection]") {
   const Device device = each_device();
   const Index length = GENERATE(37, 4500);
+  if (samples_only(device)) return;
   CAPTURE(device, length);
   const Array values = random_integer_array({3, length}, 5, -5, 5);
   const View<float> x = upload(values, device);
@@ -115,7 +117,10 @@ TEST_CASE("a producer fuses into the first pass of a selection", "[selection][fu
   const Array expected = each(values, weights, [](double v, double w) { return v * w + 1; });
   for_each_selection(3, length, device, [&](const char* name, const auto& apply, const auto& expect) {
     CAPTURE(name);
-    CHECK(explain(apply(produced)).kernel_count() == explain(apply(x)).kernel_count());
+    // The CPU computes elements one at a time more slowly than it stores them all and gathers from there.
+    const bool may_store = device.is_cpu() && std::string(name) == "take_along_axis";
+    if (!may_store) CHECK(explain(apply(produced)).kernel_count() == explain(apply(x)).kernel_count());
+    if (samples_only(device)) return;
     const std::uint64_t before = device.stats().launches;
     const auto result = eval(apply(produced));
     CHECK(static_cast<int>(device.stats().launches - before) == explain(apply(produced)).kernel_count());
@@ -141,6 +146,7 @@ TEST_CASE("two parts of a selection that are evaluated together are computed onc
 
 TEST_CASE("the result of a selection is an expression like any other", "[selection][fusion]") {
   const Device device = each_device();
+  if (samples_only(device)) return;
   CAPTURE(device);
   const Array logits = random_array({3, 500}, 8, -4, 4);
   const auto [best, tokens] = top_k(upload(logits, device), 10);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 
 namespace sinter::test {
@@ -174,6 +175,23 @@ ExpectedSelection greedy_nms(const Array& boxes, const Array& scores, const Arra
     }
     return kept;
   });
+}
+
+bool samples_only(const Device& device) {
+  if (device.is_cpu() || std::getenv("SINTER_TEST_EVERYTHING") != nullptr) return false;  // NOLINT(concurrency-mt-unsafe)
+  try {
+    return device == Device::opencl("Portable Computing Language");
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
+Extents each_shape_of_rows(const Device& device) {
+  Extents shape = GENERATE(values<Extents>({{3, 1}, {3, 2}, {20011, 8}, {301, 33}, {5, 257}, {3, 1024}, {2, 1025}, {3, 4097},
+                                            {8400}, {2, 70001}, {300007}}));
+  if (!samples_only(device)) return shape;
+  // A single row, and rows of one element, have kernels of their own.
+  return {shape.size() == 1 ? 2 : shape[0], std::max<Index>(shape.back(), 3)};
 }
 
 Array random_boxes(Extents shape, std::uint32_t seed, Index field) {

@@ -1,6 +1,7 @@
 // What the selection operators should give, by the plainest means.
 #pragma once
 
+#include <cmath>
 #include <cstring>
 
 #include "reference.hpp"
@@ -92,18 +93,18 @@ struct Ladder {
     return from_host(elements, to_shape(rungs.shape), device);
   }
 
-  /// Where the very bits of each element are on the ladder; -1 if they are not.
+  /// Where each element is on the ladder; -1 if it is not.
   [[nodiscard]] Array rungs_of(const Tensor<T>& x) const {
     Array rungs{Extents(x.shape().begin(), x.shape().end()), {}};
     for (const T element : x.to_vector()) {
       auto rung = std::ssize(values) - 1;
-      while (rung >= 0 && bits_of(values[rung]) != bits_of(element)) --rung;
+      while (rung >= 0 && !is_same_value(values[rung], element)) --rung;
       rungs.values.push_back(static_cast<double>(rung));
     }
     return rungs;
   }
 
-  /// Passes when `x` has the very bits of the values at `rungs`.
+  /// Passes when `x` has the very values at `rungs`.
   [[nodiscard]] Verdict holds_at(const Tensor<T>& x, const Array& rungs) const {
     return matches(x.shape(), rungs_of(x).values, rungs, {});
   }
@@ -113,6 +114,14 @@ struct Ladder {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &value, sizeof(T));
     return bits;
+  }
+
+  /// The payload of a NaN need not be kept.
+  static bool is_same_value(T a, T b) {
+    const double first = to_double(a);
+    const double second = to_double(b);
+    if (std::isnan(first) && std::isnan(second)) return std::signbit(first) == std::signbit(second);
+    return bits_of(a) == bits_of(b);
   }
 
   static T with_bits(std::uint64_t bits) {
@@ -140,9 +149,12 @@ bool has_type(const Device& device) {
   return !std::same_as<T, double> || has_double(device);
 }
 
-/// Shapes whose last axis is on both sides of each length at which an algorithm gives way to another, with few rows and
-/// with many.
-inline const std::vector<Extents> rows_of_every_length{{1},       {3, 2},    {20011, 8}, {301, 33},  {5, 257}, {3, 1024},
-                                                       {2, 1025}, {3, 4097}, {8400},     {2, 70001}, {300007}};
+/// Whether a test should try only a sample of its cases. That is so on PoCL, which would take ten minutes to build the
+/// kernels of them all, unless SINTER_TEST_EVERYTHING is set. The CPU and a GPU try every case.
+bool samples_only(const Device& device);
+
+/// Runs the rest of the calling test case for shapes whose last axis is on both sides of each length at which an
+/// algorithm gives way to another, with one row, a few and many.
+Extents each_shape_of_rows(const Device& device);
 
 }  // namespace sinter::test

@@ -37,6 +37,7 @@ Verdict finds_top(const Array& x, const Extents& counts, int axis, Order order, 
 
 TEST_CASE("sort ascends along the last axis, and top_k descends, unless told otherwise", "[sort]") {
   const Device device = each_device();
+  if (samples_only(device)) return;
   CAPTURE(device);
   const Tensor<float> x = upload({{2, 3}, {2, 3, 1, 5, 4, 6}}, device);
   CHECK(matches(sort(x), {{2, 3}, {1, 2, 3, 4, 5, 6}}));
@@ -62,21 +63,23 @@ TEST_CASE("in top_k, ties do not push out larger values and NaN leaves no wild i
 
 TEST_CASE("sort and top_k are stable on rows of every length", "[sort]") {
   const Device device = each_device();
-  const Extents shape = GENERATE(from_range(rows_of_every_length));
+  const Extents shape = each_shape_of_rows(device);
   const Order order = each_order();
+  if (samples_only(device) && order == Order::ascending) return;
   CAPTURE(device, shape, order);
   // Most values have an equal, and some differ from another only in their last bits.
   const Array picks = random_integer_array(shape, 1, 0, shape.back() / 2 + 1);
   const Values pool = random_values(shape.back() / 2 + 2, 2, -3, 3);
   const Array x = each(picks, [&](double pick) { return pool[static_cast<std::size_t>(pick)]; });
-  CHECK(sorts(x, -1, order, device));
-  CHECK(finds_top(x, {1, 2, 5, 50, 300, 1025, 5000, std::min<Index>(shape.back(), 70001)}, -1, order, device));
+  if (!samples_only(device)) CHECK(sorts(x, -1, order, device));
+  CHECK(finds_top(x, {1, 2, 5, 50, 300, 1025, 5000, shape.back()}, -1, order, device));
 }
 
 TEST_CASE("sort and top_k take rows that are sorted, reversed, all equal or nearly so", "[sort]") {
   const Device device = each_device();
   const Index length = GENERATE(33, 1025, 20001);
   const Order order = each_order();
+  if (samples_only(device) && order == Order::ascending) return;
   CAPTURE(device, length, order);
   const Array x = tabulate({8, length}, [&](const Position& p) {
     const auto i = static_cast<double>(p[1]);
@@ -92,14 +95,15 @@ TEST_CASE("sort and top_k take rows that are sorted, reversed, all equal or near
       default: return p[1] % 3 == 0 ? not_a_number : p[1] % 3 == 1 ? infinity : -infinity;
     }
   });
-  CHECK(sorts(x, 1, order, device));
-  CHECK(finds_top(x, {1, 20, 300, length - 1}, 1, order, device));
+  if (!samples_only(device)) CHECK(sorts(x, 1, order, device));
+  CHECK(finds_top(x, {1, 20, 300, length - 1, length}, 1, order, device));
 }
 
 TEST_CASE("sort and top_k work along any axis", "[sort]") {
   const Device device = each_device();
   const Extents shape = GENERATE(Extents{19, 4, 37}, Extents{2, 4500, 3}, Extents{1, 6, 1});
   const int axis = GENERATE(0, -2);
+  if (samples_only(device)) return;
   CAPTURE(device, shape, axis);
   const Array x = random_integer_array(shape, 3, -20, 20);
   CHECK(sorts(x, axis, Order::descending, device));
@@ -113,6 +117,9 @@ TEMPLATE_TEST_CASE("sort and top_k order the extremes of each type, and give bac
   if (!has_type<TestType>(device)) return;
   const Index length = GENERATE(29, 9001);
   const Order order = each_order();
+  // Long rows of the narrower types are merged as those of int32_t and float are.
+  const bool is_sampled = order == Order::descending && (length == 29 || sizeof(TestType) == 8);
+  if (samples_only(device) && !is_sampled) return;
   CAPTURE(device, length, order);
   const Ladder<TestType> ladder;
   const Array rungs = ladder.random_rungs({2, length}, 4);
@@ -120,10 +127,12 @@ TEMPLATE_TEST_CASE("sort and top_k order the extremes of each type, and give bac
   const Array expected = sorting_order(ladder.ranks_at(rungs), 1, order);
 
   static_assert(holds<decltype(sort(x)), TestType> && holds<decltype(argsort(x)), Index>);
-  CHECK(ladder.holds_at(sort(x, 1, order), taken_along(rungs, expected, 1)));
-  CHECK(matches(argsort(x, 1, order), expected));
+  if (!samples_only(device)) {
+    CHECK(ladder.holds_at(sort(x, 1, order), taken_along(rungs, expected, 1)));
+    CHECK(matches(argsort(x, 1, order), expected));
+  }
 
-  constexpr Index k = 20;
+  const Index k = samples_only(device) ? length : 20;
   const auto top = top_k(x, k, 1, order);
   const auto [values, indices] = eval(top.values, top.indices);
   CHECK(matches(indices, sliced(expected, 1, 0, k)));
@@ -133,6 +142,7 @@ TEMPLATE_TEST_CASE("sort and top_k order the extremes of each type, and give bac
 TEST_CASE("an extreme beside its position is the first of top_k", "[sort][fusion]") {
   const Device device = each_device();
   const int axis = GENERATE(0, 1);
+  if (samples_only(device)) return;
   CAPTURE(device, axis);
   Array x = random_integer_array({40, 70}, 6, -20, 20);
   x.values[5 * 70 + 9] = infinity;
@@ -159,6 +169,7 @@ TEST_CASE("a tensor is sorted in place, whole or from a view of itself", "[sort]
   whole.assign(sort(whole));
   CHECK(matches(whole, sorted));
 
+  if (samples_only(device)) return;
   const Tensor<float> rows_reversed = upload(a, device);
   rows_reversed.assign(sort(flip(rows_reversed, 0)));
   CHECK(matches(rows_reversed, sliced(sorted, 0, 2, 3, -1)));

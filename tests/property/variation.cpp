@@ -154,6 +154,7 @@ class VariedPlan {
 
   [[nodiscard]] Kinds kinds() const {
     Kinds kinds;
+    if (is_slow_to_simulate()) return kinds;
     for (const detail::Stage& stage : stages_.list) add_kinds(schedule(stage), kinds);
     return kinds;
   }
@@ -193,6 +194,19 @@ class VariedPlan {
   }
 
  private:
+  /// Whether oclgrind would take more than a few seconds. A kernel of which fewer copies can be afforded is longer.
+  [[nodiscard]] bool is_slow_to_simulate() const {
+    constexpr Index most_work = 400;
+    constexpr Index copies_of_a_row_operation = 32;
+    Index work = 0;
+    for (const detail::Stage& stage : stages_.list) {
+      const Index elements = codegen::element_total(stage.kernel);
+      work += elements / codegen::TextSizes(stage.kernel).most_copies();
+      if (stage.kernel.has_row_operation()) work += elements / copies_of_a_row_operation;
+    }
+    return work > most_work;
+  }
+
   void widen_indices() {
     for (detail::Stage& stage : stages_.list) {
       // The planner counted on 32-bit arguments.

@@ -21,7 +21,7 @@ class Variation {
   /// Whether `device` gets the schedules of a GPU.
   static bool is_like_gpu(Device device);
 
-  /// Compiles nothing.
+  /// Compiles nothing. Gives none for work that is too slow to simulate, so that other seeds are chosen.
   [[nodiscard]] Kinds kinds(std::span<const detail::Assignment> assignments) const;
   /// Gives the kinds that ran.
   [[nodiscard]] Kinds run(std::span<const detail::Assignment> assignments) const;
