@@ -8,8 +8,7 @@
 namespace sinter::test {
 namespace {
 
-static_assert(std::ranges::random_access_range<Mapping<float>>);
-static_assert(std::ranges::contiguous_range<decltype(Tensor<float>().map())>);
+static_assert(std::same_as<std::ranges::iterator_t<Mapping<float>>, float*>);
 
 TEST_CASE("a mapping is indexed at any strides", "[map]") {
   const Device device = each_device();
@@ -52,29 +51,31 @@ TEST_CASE("a mapping iterates in row-major order at any strides", "[map]") {
     CHECK(columns.begin()[1] == 3);
     CHECK(*(columns.end() - 2) == 2);
     std::ranges::sort(columns, std::greater{});
+    CHECK(columns(0, 1) == 4);
+    CHECK(columns[4] == 1);
   }
   CHECK(to_values(x) == Values{5, 3, 1, 4, 2, 0});
 }
 
-TEST_CASE("a mapping gives pointers and spans only to one run of memory", "[map]") {
-  const Tensor<float> x = upload(counting({2, 3}), each_device());
+TEST_CASE("iterating over a strided mapping loses no write", "[map]") {
+  const Tensor<float> x = upload(counting({2, 3}), Device::cpu());
   {
-    const auto whole = x.map();
-    const std::span<const float> converted = whole;
-    const std::span<float> constructed(whole);
-    CHECK(converted.data() == constructed.data());
-    CHECK(std::span(whole.begin(), whole.end()).back() == 5);
+    const auto columns = transpose(x).map();
+    columns.begin()[1] = -3;
+    columns(2, 1) = -5;
+    x.map()(0, 1) = -1;
+    CHECK(throws<ArgumentError>([&] { static_cast<void>(columns.data()); }, {"map", "[3, 2]", "[1, 3]", "either"}));
   }
-  {
-    const Mapping<float> row = select(x, 0, 1).map();
-    const float* first = row.begin();
-    CHECK(first[2] == 5);
-    CHECK(std::span<float>(row).size() == 3);
-  }
+  CHECK(to_values(x) == Values{0, -1, 2, -3, 4, -5});
+
   const auto columns = transpose(x).map();
-  CHECK(throws<ArgumentError>([&] { static_cast<void>(static_cast<float*>(columns.begin())); },
-                              {"map", "[3, 2]", "[1, 3]", "one run"}));
-  CHECK(throws<ArgumentError>([&] { static_cast<void>(std::span<float>(columns)); }, {"map", "one run"}));
+  columns.data()[0] = 7;
+  CHECK(throws<ArgumentError>([&] { static_cast<void>(columns.begin()); }, {"map", "one run", "data()"}));
+  CHECK(throws<DeviceError>(
+      [&] {
+        static_cast<void>(broadcast_to(x, {1 << 18, 1 << 19, 2, 3}).map().begin());
+      },
+      {"map", "out of memory"}));
 }
 
 TEST_CASE("read-only mappings coexist with each other and with evaluations that read", "[map]") {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <sinter/core/rewindow.hpp>
-#include <sinter/core/strided_iterator.hpp>
-#include <span>
+#include <sinter/core/row_major_copy.hpp>
 #include <type_traits>
 
 namespace sinter::inline SINTER_ABI {
@@ -24,6 +23,7 @@ class Mapping {
                                         std::is_const_v<T> ? Access::read : Access::read_write);
       data_ = reinterpret_cast<T*>(static_cast<std::byte*>(mapped_) - span.first * bytes);
     }
+    if (!window_->dense) copy_ = std::make_unique<detail::RowMajorCopy<T>>(data_, *window_);
     count(1);
   }
 
@@ -32,12 +32,16 @@ class Mapping {
 
   ~Mapping() {
     if (!window_) return;
+    copy_.reset();
     if (mapped_ != nullptr) window_->backend()->unmap(window_->storage(), mapped_);
     count(-1);
   }
 
   /// Element 0. The others lie at `strides()` from it.
-  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] T* data() const {
+    if (copy_) copy_->note_memory_is_lent();
+    return data_;
+  }
   [[nodiscard]] const Shape& shape() const { return window_->shape; }
   [[nodiscard]] const Strides& strides() const { return window_->strides; }
   [[nodiscard]] Index size() const { return window_->size; }
@@ -49,60 +53,52 @@ class Mapping {
       detail::fail<ShapeError>("map", "{} indices were given, but shape {} needs {}", sizeof...(Indices), shape(),
                                shape().rank());
     }
+    T* const copy = copy_if_made();
     Index offset = 0;
-    [[maybe_unused]] int axis = 0;
-    ((offset += offset_along(axis++, indices)), ...);
-    return data_[offset];
+    int axis = 0;
+    [[maybe_unused]] const auto add = [&](auto index) {
+      const Index position = position_along(axis, index);
+      offset =
+          copy != nullptr ? offset * shape().begin()[axis] + position : offset + position * strides().begin()[axis];
+      ++axis;
+    };
+    (add(indices), ...);
+    return (copy != nullptr ? copy : data_)[offset];
   }
 
-  /// The elements in row-major order, at any strides.
-  [[nodiscard]] detail::StridedIterator<T> begin() const { return {data_, *window_, 0}; }
-  [[nodiscard]] detail::StridedIterator<T> end() const { return {data_, *window_, size()}; }
+  /// The elements in row-major order. If they are not one run of memory, these point into a copy, whose changes reach
+  /// the storage when the mapping ends. `()` and `[]` then use the copy too, and a writable mapping refuses `data()`.
+  [[nodiscard]] T* begin() const { return copy_ ? copy_->elements() : data_; }
+  [[nodiscard]] T* end() const { return begin() + size(); }
   /// By position in that order, which is not checked.
   T& operator[](Index position) const {
-    return window_->dense ? data_[position] : *detail::StridedIterator<T>(data_, *window_, position);
+    if (!copy_) return data_[position];
+    return copy_if_made() != nullptr ? copy_if_made()[position] : data_[detail::offset_at(*window_, position)];
   }
-
-  /// The elements must be one run of memory.
-  operator std::span<T>() const {
-    detail::check_one_run(*window_);
-    return {data_, static_cast<std::size_t>(size())};
-  }
-  operator std::span<const T>() const requires(!std::is_const_v<T>) { return std::span<T>(*this); }
 
  private:
+  [[nodiscard]] T* copy_if_made() const { return copy_ ? copy_->elements_if_made() : nullptr; }
+
   void count(int change) const {
     window_->storage().mappings += change;
     if (!std::is_const_v<T>) window_->storage().writable_mappings += change;
   }
 
-  [[nodiscard]] Index offset_along(int axis, detail::Integer auto index) const {
+  [[nodiscard]] Index position_along(int axis, detail::Integer auto index) const {
     const Index extent = shape().begin()[axis];
     if (std::cmp_less(+index, -extent) || std::cmp_greater_equal(+index, extent)) {
       detail::fail<ShapeError>("map", "index {} is outside axis {} of shape {}, which has {} elements", +index, axis,
                                shape(), extent);
     }
     const auto position = static_cast<Index>(index);
-    return (position < 0 ? position + extent : position) * strides().begin()[axis];
+    return position < 0 ? position + extent : position;
   }
 
   detail::Operand window_;
   void* mapped_ = nullptr;
   T* data_ = nullptr;
+  /// Null if the window is dense.
+  std::unique_ptr<detail::RowMajorCopy<T>> copy_;
 };
-
-namespace detail {
-
-/// The mapping of a `Tensor`, which is always dense. Its iterators are pointers, so it is a contiguous range.
-template <class T>
-class DenseMapping : public Mapping<T> {
- public:
-  using Mapping<T>::Mapping;
-
-  [[nodiscard]] T* begin() const { return this->data(); }
-  [[nodiscard]] T* end() const { return this->data() + this->size(); }
-};
-
-}  // namespace detail
 
 }  // namespace sinter::inline SINTER_ABI

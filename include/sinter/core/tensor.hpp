@@ -85,9 +85,6 @@ class Tensor : public detail::StoredBase<Tensor<T>, T> {
     this->rebind(detail::Assigner<T>::evaluate(std::forward<X>(x)));
     return *this;
   }
-
-  /// As a view's, and its iterators are pointers.
-  [[nodiscard]] detail::DenseMapping<T> map() const { return detail::DenseMapping<T>(operand_of(*this)); }
 };
 
 /// A strided window that keeps its storage alive: the type for output parameters.

@@ -138,8 +138,11 @@ inline void run_rows(const Stream* streams, const Scalar* constants, Index packs
     watcher.end_row();
     if (--rows == 0) return;
     left = packs;
-#pragma GCC unroll 32
-    for (int i = 0; i < count; ++i) leaves.next[i] += streams[i].row_step - strides * steps[i];
+    // Not a loop with a pragma: clang may merge that with the loop around it, and then warn that it cannot unroll it.
+    [&]<std::size_t... I>(std::index_sequence<I...> /*streams*/) {
+      ((leaves.next[I] += streams[I].row_step - strides * steps[I]), ...);
+    }
+    (std::make_index_sequence<count>{});
     watcher.begin_row(first);
   }
 }
