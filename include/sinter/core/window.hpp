@@ -166,14 +166,14 @@ inline void check_has_data(std::string_view op, const Source& source) {
 }
 
 /// Before `storage` is written.
-inline void check_unmapped(std::string_view op, const Storage& storage) {
+inline void check_unmapped(const char* op, const Storage& storage) {
   if (storage.mappings.load(std::memory_order_relaxed) != 0) {
     fail<ArgumentError>(op, "a tensor is still mapped; let the result of map() go out of scope first");
   }
 }
 
 /// Before `storage` is read. A device need not see what the host writes through a mapping until that is closed.
-inline void check_readable(std::string_view op, const Storage& storage) {
+inline void check_readable(const char* op, const Storage& storage) {
   if (storage.writable_mappings.load(std::memory_order_relaxed) != 0) {
     fail<ArgumentError>(op,
                         "a tensor is still mapped for writing; let the result of map() go out of scope first, or map "

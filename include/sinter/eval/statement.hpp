@@ -288,6 +288,11 @@ class Statement {
     return HashIndex::absent;
   }
 
+  [[nodiscard]] [[gnu::noinline]] bool is_moving(int buffer) const {
+    return std::any_of(moving_buffers_.begin(), moving_buffers_.end(),
+                       [&](const MovingBuffer& moving) { return moving.buffer == buffer; });
+  }
+
   void add_aliases(int written) {
     const auto start = [](const Binding& buffer) {
       return buffer.storage->origin + static_cast<ir::Word>(buffer.offset);
@@ -296,9 +301,7 @@ class Statement {
       if (other == written || !share_memory(*buffers[written].storage, *buffers[other].storage)) continue;
       words.push_back(written);
       words.push_back(other);
-      const bool moves = std::any_of(moving_buffers_.begin(), moving_buffers_.end(), [&](const MovingBuffer& moving) {
-        return moving.buffer == written || moving.buffer == other;
-      });
+      const bool moves = is_moving(written) || is_moving(other);
       words.push_back(moves ? statement_words::any_distance : start(buffers[other]) - start(buffers[written]));
     }
   }
