@@ -4,7 +4,8 @@ With no mode, times the workloads beside the peers and a plain copy. On a GPU, P
 installed, and on the CPU PyTorch joins the selection rows. The modes are below; the last two have their own --help.
   --sweep         awkward shapes, views and types, each beside the nearest convenient one
   --sharing       the CPU's threads beside one thread: on an idle machine, a busy one, and at 30 frames a second
-  --statements    a plain statement beside a Plan, and normalizations that are spelled out beside the built-in ones
+  --statements    a plain statement beside a Plan, spelled-out normalizations beside the built-in ones, and chains of
+                  Lazy beside their written-out forms
   --neon-count    AArch64 instructions for each output element, under qemu
   --compile-time  the time to compile a one-line program, beside Eigen Tensor's
 
