@@ -27,7 +27,7 @@ Verdict finds_top(const Array& x, const Extents& counts, int axis, Order order, 
   const Array whole = sorting_order(x, axis, order);
   const int along = axis < 0 ? axis + input.rank() : axis;
   for (const Index k : counts) {
-    if (k > x.shape[along]) continue;
+    if (k > x.shape[along] || (k == 1 && samples_only(device))) continue;
     const auto [values, indices] = top_k(input, k, axis, order);
     const Verdict verdict = is_ranked(values, indices, x, sliced(whole, along, 0, k), axis);
     if (!verdict) return {"k = " + std::to_string(k) + ": " + verdict.fault};

@@ -93,15 +93,16 @@ void Graph::draw() {
   // Some graphs start from a picture, and are mostly of operators on images. The others have a few of those.
   const bool of_images = structure.percent(30);
   if (of_images && structure.percent(35)) type = Type::u8;
-  // Likewise, some graphs are rich in selection operators.
-  const int percent_selection = structure.percent(25) ? 45 : 2;
-  const Term* last = &source(type, of_images ? first_image_shape() : first_shape());
+  // Likewise for selection operators, most of whose passes only a long row reaches.
+  const bool of_selections = structure.percent(25);
+  const bool of_long_rows = structure.percent(50) && of_selections && !of_images;
+  const Term* last = &source(type, of_images ? first_image_shape() : of_long_rows ? first_long_shape() : first_shape());
   std::vector<const Term*> results{last};
   for (int left = parts.one_of({1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8, 12}); left > 0; --left) {
     restart();
     const Term* input = structure.percent(85) ? last : results[structure.below(results.size())];
     Step* step = structure.percent(of_images ? 65 : 12) ? draw_image_step(structure) : draw_step(structure);
-    if (structure.percent(percent_selection)) step = draw_selection_step(structure);
+    if (structure.percent(of_selections ? 50 : 2)) step = draw_selection_step(structure);
     last = &step(*this, *input);
     results.push_back(last);
   }
@@ -169,6 +170,13 @@ Shape Graph::first_image_shape() {
   const Index height = extent(std::max<Index>(pixels / width, 4));
   const Shape image = structure.percent(50) ? Shape{height, width, channels} : Shape{channels, height, width};
   return batch == 0 ? image : inserted(image, 0, batch);
+}
+
+Shape Graph::first_long_shape() {
+  const Index rows = structure.one_of({0, 0, 1, 2, 3});
+  const Index most = room({rows});
+  const Shape row{sizes.between(most / 4, most)};
+  return rows == 0 ? row : inserted(row, structure.percent(75) ? 0 : 1, rows);
 }
 
 Graph::Placement Graph::place(const Shape& shape) {

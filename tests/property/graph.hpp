@@ -103,6 +103,7 @@ class Graph {
   Buffer& new_buffer(const Reference& contents);
   Shape first_shape();
   Shape first_image_shape();
+  Shape first_long_shape();
   Placement place(const Shape& shape);
   void output(const Term& x);
   bool write_over(const Term& view, const Term& x);

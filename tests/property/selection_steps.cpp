@@ -118,7 +118,8 @@ const Term& sort_step(Graph& graph, const Term& input) {
   const int axis = draw_row_axis(graph.structure, x);
   const Order order = graph.structure.one_of({Order::ascending, Order::descending});
   const bool whole = graph.structure.percent(45);
-  const Index k = whole ? x.shape()[axis] : std::min(x.shape()[axis], draw_capacity(graph, x, axis, max_elements));
+  const Index most = graph.structure.percent(40) ? 40 : max_elements;
+  const Index k = whole ? x.shape()[axis] : std::min(x.shape()[axis], draw_capacity(graph, x, axis, most));
   Operand values;
   Operand indices;
   with_selected_type(x.type(), [&]<class T>(T /*tag*/) {
@@ -242,7 +243,8 @@ const Term& scatter_step(Graph& graph, const Term& input) {
 
 const Term& histogram_step(Graph& graph, const Term& input) {
   const Term& x = selectable(graph, input);
-  const Index bins = graph.extent(graph.room({}));
+  // Some have more bins than fit a work-group's local memory.
+  const Index bins = graph.structure.percent(10) ? graph.sizes.between(4097, 5000) : graph.extent(graph.room({}));
   // A power of two, so that every edge is exact.
   const double span = graph.sizes.one_of({1, 4, 4, 256, 65536});
   const double width = std::exp2(std::round(std::log2(span / static_cast<double>(bins))));

@@ -196,7 +196,7 @@ class VariedPlan {
  private:
   /// Whether oclgrind would take more than a few seconds. A kernel of which fewer copies can be afforded is longer.
   [[nodiscard]] bool is_slow_to_simulate() const {
-    constexpr Index most_work = 400;
+    constexpr Index most_work = 500;
     constexpr Index copies_of_a_row_operation = 32;
     Index work = 0;
     for (const detail::Stage& stage : stages_.list) {
