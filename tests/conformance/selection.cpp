@@ -91,7 +91,8 @@ Outputs run_nms(const Case& test) {
   const auto* scores = std::get_if<Tensor<float16>>(&test.input(1));
   if (boxes != nullptr && scores != nullptr) return suppress(test, *boxes, *scores);
   // These are the scores whose order a float would lose.
-  if (std::holds_alternative<Tensor<std::int32_t>>(test.input(1)) || std::holds_alternative<Tensor<Index>>(test.input(1))) {
+  if (std::holds_alternative<Tensor<std::int32_t>>(test.input(1)) ||
+      std::holds_alternative<Tensor<Index>>(test.input(1))) {
     return suppress(test, as_float(test.input(0)), whole_numbers(test.input(1)));
   }
   return suppress(test, as_float(test.input(0)), as_float(test.input(1)));

@@ -53,7 +53,8 @@ TEMPLATE_TEST_CASE("histogram tells apart the values on either side of each edge
 
 TEST_CASE("histogram counts any number of elements, in any shape", "[histogram]") {
   const Device device = each_device();
-  const Extents shape = GENERATE(Extents{}, Extents{0}, Extents{3, 0}, Extents{33}, Extents{5, 4, 257}, Extents{300007});
+  const Extents shape =
+      GENERATE(Extents{}, Extents{0}, Extents{3, 0}, Extents{33}, Extents{5, 4, 257}, Extents{300007});
   const Index bins = GENERATE(1, 64, 20000);
   if (samples_only(device) && (shape.size() != 1 || bins == 1)) return;
   CAPTURE(device, shape, bins);
@@ -70,8 +71,8 @@ TEST_CASE("histogram loses no count when every element falls in one bin", "[hist
   CHECK(close(to_values(histogram(full<float>({count}, 200, device), 256, 0, 256)), expected));
 }
 
-TEMPLATE_TEST_CASE("histogram takes the extremes of each type, and ranges beyond them", "[histogram]", bool, std::int8_t,
-                   std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, float16, bfloat16, float) {
+TEMPLATE_TEST_CASE("histogram takes the extremes of each type, and ranges beyond them", "[histogram]", bool,
+                   std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, float16, bfloat16, float) {
   const Device device = each_device();
   // These ranges are wider than an int32_t, which is then compared as a double.
   if (std::same_as<TestType, std::int32_t> && !has_double(device)) return;

@@ -97,9 +97,8 @@ TEMPLATE_TEST_CASE("in cumsum, a huge value, an infinity or a NaN reaches what f
   CAPTURE(device, length, axis);
   const double largest = std::numeric_limits<TestType>::max();
   // Each pair is put among ones.
-  const std::vector<Values> pairs{{infinity, 1},       {infinity, -infinity}, {-infinity, -infinity},
-                                  {not_a_number, 1},   {1, not_a_number},     {0x1p100, 1},
-                                  {largest, largest}};
+  const std::vector<Values> pairs{{infinity, 1},     {infinity, -infinity}, {-infinity, -infinity}, {not_a_number, 1},
+                                  {1, not_a_number}, {0x1p100, 1},          {largest, largest}};
   Array x = tabulate({std::ssize(pairs), length}, [&](const Position& p) {
     return p[1] == length / 3 ? pairs[p[0]][0] : p[1] == 2 * length / 3 ? pairs[p[0]][1] : 1;
   });

@@ -112,8 +112,8 @@ TEST_CASE("in scatter, a NaN or an infinity reaches its own place and no other",
   CHECK(scatters(x, indices, updates, 0, combine, device));
 }
 
-TEMPLATE_TEST_CASE("take_along_axis and scatter move the very elements of each type", "[scatter][take_along_axis]", bool,
-                   std::int8_t, std::uint16_t, std::int64_t, float16, bfloat16, float, double) {
+TEMPLATE_TEST_CASE("take_along_axis and scatter move the very elements of each type", "[scatter][take_along_axis]",
+                   bool, std::int8_t, std::uint16_t, std::int64_t, float16, bfloat16, float, double) {
   const Device device = each_device();
   if (!has_type<TestType>(device)) return;
   if (samples_only(device) && !std::same_as<TestType, bfloat16>) return;

@@ -32,7 +32,9 @@ void for_each_selection(Index rows, Index length, const Device& device, const Vi
       [&](const Array& x) { return first_nonzero(x, 40).indices; });
   visit(
       "nms", [&](const auto& x) { return nms(box_tensor, x, few).indices; },
-      [&](const Array& x) { return greedy_nms(boxes, x, {{}, {0}}, few).indices; });
+      [&](const Array& x) {
+        return greedy_nms(boxes, x, {{}, {0}}, few).indices;
+      });
   visit(
       "cumsum", [&](const auto& x) { return cumsum(x, 1); }, [&](const Array& x) { return running_sums(x, 1); });
   visit(

@@ -38,15 +38,24 @@ TEST_CASE("take_along_axis and scatter refuse shapes that do not fit", "[selecti
   const auto indices = [](const Shape& shape) { return zeros<Index>(shape, Device::cpu()); };
   CHECK(throws<ShapeError>([&] { take_along_axis(x, indices({2}), 1); },
                            {"take_along_axis:", "[2]", "[3, 5]", "unsqueeze"}));
-  CHECK(throws<ShapeError>([&] { take_along_axis(x, indices({2, 4}), 1); },
-                           {"take_along_axis:", "[2, 4]", "[3, 5]", "broadcast"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        take_along_axis(x, indices({2, 4}), 1);
+      },
+      {"take_along_axis:", "[2, 4]", "[3, 5]", "broadcast"}));
   CHECK(throws<ShapeError>([&] { scatter(x, indices({3}), 1, 0); }, {"scatter:", "[3]", "[3, 5]", "unsqueeze"}));
   CHECK(throws<ShapeError>([&] { scatter(x, indices({2, 4}), 1, 0); }, {"scatter:", "[2, 4]", "[3, 5]"}));
-  CHECK(throws<ShapeError>([&] { scatter(slice(x, 0, 0, 1), indices({3, 2}), 1, 1); },
-                           {"scatter:", "[3, 2]", "broadcast to the input's [1, 5]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        scatter(slice(x, 0, 0, 1), indices({3, 2}), 1, 1);
+      },
+      {"scatter:", "[3, 2]", "broadcast to the input's [1, 5]"}));
   CHECK(throws<ShapeError>([&] { scatter(x, indices({3, 2}), x, 1); }, {"scatter:", "values", "[3, 5]", "[3, 2]"}));
-  CHECK(throws<ArgumentError>([&] { scatter(x, indices({3, 2}), 1, 1, static_cast<Combine>(4)); },
-                              {"scatter:", "is 4", "Combine::assign"}));
+  CHECK(throws<ArgumentError>(
+      [&] {
+        scatter(x, indices({3, 2}), 1, 1, static_cast<Combine>(4));
+      },
+      {"scatter:", "is 4", "Combine::assign"}));
   CHECK(throws<ArgumentError>([&] { scatter(zeros<std::uint8_t>({5}, Device::cpu()), indices({2}), 300, 0); },
                               {"scatter:", "300", "uint8"}));
   const View<Index> too_many = broadcast_to(indices({}), {1, (1 << 30) + 1});
@@ -60,8 +69,11 @@ TEST_CASE("nms refuses shapes that do not fit, and bad options", "[selection][er
   CHECK(throws<ShapeError>([&] { nms(floats({2, 4, 7}), scores); }, {"nms:", "[2, 4, 7]", "[..., N, 4]"}));
   CHECK(throws<ShapeError>([&] { nms(floats({4}), floats({})); }, {"nms:", "[4]", "[..., N, 4]"}));
   CHECK(throws<ShapeError>([&] { nms(boxes, floats({2, 6})); }, {"nms:", "scores", "[2, 6]", "[2, 7]"}));
-  CHECK(throws<ShapeError>([&] { nms(boxes, scores, zeros<Index>({2, 6}, Device::cpu())); },
-                           {"nms:", "classes", "[2, 6]", "[2, 7]"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        nms(boxes, scores, zeros<Index>({2, 6}, Device::cpu()));
+      },
+      {"nms:", "classes", "[2, 6]", "[2, 7]"}));
   for (const double threshold : {-0.1, 45.0, not_a_number}) {
     CHECK(throws<ArgumentError>([&] { nms(boxes, scores, {.iou_threshold = threshold}); },
                                 {"nms:", "iou_threshold", "0 to 1"}));
@@ -70,8 +82,11 @@ TEST_CASE("nms refuses shapes that do not fit, and bad options", "[selection][er
                               {"nms:", "score_threshold is NaN"}));
   CHECK(throws<ArgumentError>([&] { nms(boxes, scores, {.max_output = -1}); }, {"nms:", "max_output is -1"}));
   constexpr Index too_many = (1 << 30) + 1;
-  CHECK(throws<ShapeError>([&] { nms(broadcast_to(floats({}), {too_many, 4}), broadcast_to(floats({}), {too_many})); },
-                           {"nms:", "limit"}));
+  CHECK(throws<ShapeError>(
+      [&] {
+        nms(broadcast_to(floats({}), {too_many, 4}), broadcast_to(floats({}), {too_many}));
+      },
+      {"nms:", "limit"}));
 }
 
 TEST_CASE("histogram refuses a bad number of bins or a bad range", "[selection][errors]") {

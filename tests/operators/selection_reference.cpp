@@ -62,7 +62,8 @@ double combined(double old, double value, Combine combine) {
   return combine == Combine::max ? std::max(old, value) : std::min(old, value);
 }
 
-/// Fills `capacity` places for each row of `x` with what `choose` finds in that row, and the rest with the row's length.
+/// Fills `capacity` places for each row of `x` with what `choose` finds in that row, and the rest with the row's
+/// length.
 ExpectedSelection select_in_rows(const Array& x, Index capacity, const std::function<Values(Index row)>& choose) {
   const Extents batch(x.shape.begin(), x.shape.end() - 1);
   ExpectedSelection result{{batch, {}}, {batch, {}}};
@@ -139,7 +140,8 @@ Array bin_counts(const Array& x, Index bins, double low, double high, bool float
   }
   Values counts(bins);
   for (const double value : x.values) {
-    if (value >= edges.front() && value <= edges.back()) ++counts[std::upper_bound(edges.begin(), edges.end() - 1, value) - edges.begin() - 1];
+    if (value >= edges.front() && value <= edges.back())
+      ++counts[std::upper_bound(edges.begin(), edges.end() - 1, value) - edges.begin() - 1];
   }
   return vector_of(counts);
 }
@@ -178,7 +180,8 @@ ExpectedSelection greedy_nms(const Array& boxes, const Array& scores, const Arra
 }
 
 bool samples_only(const Device& device) {
-  if (device.is_cpu() || std::getenv("SINTER_TEST_EVERYTHING") != nullptr) return false;  // NOLINT(concurrency-mt-unsafe)
+  if (device.is_cpu() || std::getenv("SINTER_TEST_EVERYTHING") != nullptr)
+    return false;  // NOLINT(concurrency-mt-unsafe)
   try {
     return device == Device::opencl("Portable Computing Language");
   } catch (const DeviceError&) {
@@ -187,8 +190,17 @@ bool samples_only(const Device& device) {
 }
 
 Extents each_shape_of_rows(const Device& device) {
-  Extents shape = GENERATE(values<Extents>({{3, 1}, {3, 2}, {20011, 8}, {301, 33}, {5, 257}, {3, 1024}, {2, 1025}, {3, 4097},
-                                            {8400}, {2, 70001}, {300007}}));
+  Extents shape = GENERATE(values<Extents>({{3, 1},
+                                            {3, 2},
+                                            {20011, 8},
+                                            {301, 33},
+                                            {5, 257},
+                                            {3, 1024},
+                                            {2, 1025},
+                                            {3, 4097},
+                                            {8400},
+                                            {2, 70001},
+                                            {300007}}));
   if (!samples_only(device)) return shape;
   // A single row, and rows of one element, have kernels of their own.
   return {shape.size() == 1 ? 2 : shape[0], std::max<Index>(shape.back(), 3)};

@@ -290,7 +290,8 @@ Reference histogram(const Reference& x, Index bins, double low, double high) {
   }
   // Slot 0 is below the range, and slot `bins + 1` above it.
   const auto slot_of = [&](double value) {
-    return value > high ? bins + 1 : std::upper_bound(lower_edges.begin(), lower_edges.end(), value) - lower_edges.begin();
+    return value > high ? bins + 1
+                        : std::upper_bound(lower_edges.begin(), lower_edges.end(), value) - lower_edges.begin();
   };
   std::vector<double> certain(bins + 2);
   // How many more elements may be in each slot than in the one before.

@@ -79,9 +79,9 @@ const Term& scattered(Graph& graph, const Term& x, const Term& indices, const Te
     window = erased(scatter(typed<T>(x), as_positions(indices), typed<T>(values), axis, combine));
   });
   constexpr std::array names = {"assign", "add", "max", "min"};
-  const Term& result = graph.add(window, reference::scatter(x.expected, indices.expected, values.expected, axis, combine),
-                                 "scatter({}, {}, {}, {}, {})", x, indices, values, axis,
-                                 std::string(names[static_cast<std::size_t>(combine)]));
+  const Term& result = graph.add(
+      window, reference::scatter(x.expected, indices.expected, values.expected, axis, combine),
+      "scatter({}, {}, {}, {}, {})", x, indices, values, axis, std::string(names[static_cast<std::size_t>(combine)]));
   return perhaps_in_place(graph, x, result);
 }
 
@@ -142,7 +142,8 @@ const Term& cumsum_step(Graph& graph, const Term& input) {
   // An integral image and a map of the sums each fuse in a way of their own.
   const Term* sums = &summed_up(graph, x);
   if (graph.structure.percent(30)) sums = &summed_up(graph, *sums);
-  if (graph.structure.percent(25)) sums = graph.structure.percent(50) ? &unary_step(graph, *sums) : &cast_step(graph, *sums);
+  if (graph.structure.percent(25))
+    sums = graph.structure.percent(50) ? &unary_step(graph, *sums) : &cast_step(graph, *sums);
   return perhaps_in_place(graph, x, *sums);
 }
 
@@ -157,9 +158,9 @@ const Term& extreme_step(Graph& graph, const Term& input) {
   };
   const auto value = typed<float>(x);
   const std::string name = largest ? "max" : "min";
-  const Term& extreme =
-      graph.add(largest ? erased(max(value, axis, keeps)) : erased(min(value, axis, keeps)),
-                shaped(reference::extreme(x.expected, detail::axis_bit(axis), largest ? 1 : -1)), "{}({}, {})", name, x, axis);
+  const Term& extreme = graph.add(largest ? erased(max(value, axis, keeps)) : erased(min(value, axis, keeps)),
+                                  shaped(reference::extreme(x.expected, detail::axis_bit(axis), largest ? 1 : -1)),
+                                  "{}({}, {})", name, x, axis);
   const Term& position =
       graph.add(largest ? erased(argmax(value, axis, keeps)) : erased(argmin(value, axis, keeps)),
                 shaped(reference::position_of_extreme(x.expected, detail::axis_bit(axis), largest ? 1 : -1)),
