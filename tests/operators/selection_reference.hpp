@@ -96,17 +96,14 @@ struct Ladder {
   /// Where each element is on the ladder; -1 if it is not.
   [[nodiscard]] Array rungs_of(const Tensor<T>& x) const {
     Array rungs{Extents(x.shape().begin(), x.shape().end()), {}};
-    for (const T element : x.to_vector()) {
-      auto rung = std::ssize(values) - 1;
-      while (rung >= 0 && !is_same_value(values[rung], element)) --rung;
-      rungs.values.push_back(static_cast<double>(rung));
-    }
+    for (const T element : x.to_vector()) rungs.values.push_back(rung_of(element));
     return rungs;
   }
 
   /// Passes when `x` has the very values at `rungs`.
   [[nodiscard]] Verdict holds_at(const Tensor<T>& x, const Array& rungs) const {
-    return matches(x.shape(), rungs_of(x).values, rungs, {});
+    const Array expected = each(rungs, [&](double rung) { return rung_of(values[static_cast<std::size_t>(rung)]); });
+    return matches(x.shape(), rungs_of(x).values, expected, {});
   }
 
  private:
@@ -116,11 +113,18 @@ struct Ladder {
     return bits;
   }
 
-  /// The payload of a NaN need not be kept.
+  [[nodiscard]] double rung_of(T element) const {
+    auto rung = std::ssize(values) - 1;
+    while (rung >= 0 && !is_same_value(values[rung], element)) --rung;
+    return static_cast<double>(rung);
+  }
+
+  /// The payload of a NaN need not be kept. Nor need its sign in `float16`, which a driver converts as it likes.
   static bool is_same_value(T a, T b) {
     const double first = to_double(a);
     const double second = to_double(b);
-    if (std::isnan(first) && std::isnan(second)) return std::signbit(first) == std::signbit(second);
+    if (std::isnan(first) && std::isnan(second))
+      return std::same_as<T, float16> || std::signbit(first) == std::signbit(second);
     return bits_of(a) == bits_of(b);
   }
 

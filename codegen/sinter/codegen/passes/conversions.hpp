@@ -59,12 +59,13 @@ inline Term rounded_to_odd(Term x) {
 /// rounds to even.
 inline Term float_to_bfloat(Term x) {
   constexpr Index under_half = 0x7FFF;
-  constexpr Index quiet_nan = 0x7FC0;
+  constexpr Index quiet_bit = 0x40;
   const Term bits = reinterpret(u32, x);
   const Term half_word = number_like(bits, 16);
-  const Term is_odd = native(Primitive::shift_right, bits, half_word) & number_like(bits, 1);
+  const Term upper = native(Primitive::shift_right, bits, half_word);
+  const Term is_odd = upper & number_like(bits, 1);
   const Term rounded = native(Primitive::shift_right, bits + under_half + is_odd, half_word);
-  return convert(Type::u16, select(is_nan(x), number_like(bits, quiet_nan), rounded));
+  return convert(Type::u16, select(is_nan(x), upper | number_like(bits, quiet_bit), rounded));
 }
 
 inline Term legalize_conversion(const Instruction& instruction, Terms operands, const Language& /*language*/) {
