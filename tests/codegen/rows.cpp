@@ -11,13 +11,14 @@ ir::Kernel row_kernel(const ir::Operation& operation, Type type, Index rows, Ind
   ir::Kernel kernel = empty_kernel({rows, length}, axis_bit(1));
   kernel.result_length = result_length;
   ir::Value value{.operation = operation, .type = Type::i64, .axes = first_axes(2)};
+  if (value.is<ir::Histogram>()) kernel.reduced = first_axes(2);
   std::vector<Type> inputs{value.is<ir::Nonzero>() ? Type::boolean : type};
   if (value.is<ir::Scatter>()) inputs = {Type::i64, type};
   if (value.is<ir::Suppress>()) inputs = {type, type, type, type, type, type, Type::i64};
   if (value.is<ir::Scatter>() || value.is<ir::Scan>()) value.type = type;
   for (const Type input : inputs) value.inputs.push_back(add_load(kernel, input, dense_address(kernel, first_axes(2))));
   ir::Address result{.reach = rows * result_length};
-  result.at.strides[0] = result_length;
+  result.at.strides[0] = contains(kernel.reduced, 0) ? 0 : result_length;
   result.at.strides[ir::result_axis] = 1;
   kernel.stores.push_back({add_value(kernel, std::move(value)), 0, result});
   return kernel;
