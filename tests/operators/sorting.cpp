@@ -87,7 +87,7 @@ TEST_CASE("sort and top_k take rows that are sorted, reversed, all equal or near
       case 0: return i;
       case 1: return -i;
       case 2: return 7.0;
-      case 3: return std::abs(i - static_cast<double>(length / 2));
+      case 3: return std::abs(2 * i - static_cast<double>(length));
       case 4: return p[1] == length - 1 ? 8.0 : p[1] == length - 2 ? 6.0 : 7.0;
       // Whatever samples a row at a power of two sees only its largest values.
       case 5: return p[1] % 16 == 0 ? i : -i;

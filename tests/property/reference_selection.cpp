@@ -38,7 +38,7 @@ Reference from_lines(Type type, const Shape& shape, int axis, const std::vector<
   return result;
 }
 
-Bounded exactly(Index value) { return {static_cast<double>(value), 0}; }
+Bounded whole_number(Index value) { return {static_cast<double>(value), 0}; }
 
 /// Any value of `type` from `low` to `high`.
 Bounded any_from(Type type, double low, double high) {
@@ -85,7 +85,7 @@ Line sorted_positions(const Line& line, Order order) {
   std::stable_sort(positions.begin(), positions.end(), [&](Index a, Index b) { return keys[a].value < keys[b].value; });
 
   Line sorted;
-  for (const Index position : positions) sorted.push_back(exactly(position));
+  for (const Index position : positions) sorted.push_back(whole_number(position));
   for (const double direction : {1, -1}) {
     // How far the elements so far may reach in this direction: any of them, and those that are not exact.
     double reach = -std::numeric_limits<double>::infinity();
@@ -113,8 +113,8 @@ TwoParts in_rows(const Shape& shape, Index capacity, const std::function<Found(I
   TwoParts result{{Type::i64, with_length(shape, shape.rank() - 1, capacity), {}}, {Type::i64, batch, {}}};
   for (Index row = 0; row < element_count(batch); ++row) {
     auto [indices, doubtful] = search(row);
-    result.second.elements.push_back(doubtful ? unknown : exactly(std::ssize(indices)));
-    indices.resize(capacity, doubtful ? unknown : exactly(shape[-1]));
+    result.second.elements.push_back(doubtful ? unknown : whole_number(std::ssize(indices)));
+    indices.resize(capacity, doubtful ? unknown : whole_number(shape[-1]));
     result.first.elements.insert(result.first.elements.end(), indices.begin(), indices.end());
   }
   return result;
@@ -205,7 +205,7 @@ TwoParts nonzero(const Reference& x, Index capacity) {
     Found found;
     for (Index i = 0; i < x.shape[-1] && std::ssize(found.indices) < capacity && !found.doubtful; ++i) {
       found.doubtful = rows[row][i].error != 0;
-      if (!found.doubtful && rows[row][i].value != 0) found.indices.push_back(exactly(i));
+      if (!found.doubtful && rows[row][i].value != 0) found.indices.push_back(whole_number(i));
     }
     return found;
   });
