@@ -33,7 +33,8 @@ struct ReadsRows {
   int inner_axis = -1;
 };
 
-/// The running sums of its input, in `float`, `double` or int64. A map of nothing but its result may end its kernel.
+/// The running sums of its input, in `float`, `double` or int64; the planner may make one in int32. A map of nothing
+/// but its result may end its kernel.
 struct Scan {
   static constexpr const char* name = "scan";
   [[nodiscard]] ReadsRows reads() const {

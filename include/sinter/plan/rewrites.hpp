@@ -7,6 +7,7 @@
 
 #include <sinter/plan/byte_sources.hpp>
 #include <sinter/plan/found_extremes.hpp>
+#include <sinter/plan/nested_scans.hpp>
 #include <sinter/plan/reduced_squares.hpp>
 #include <sinter/plan/shared_formulas.hpp>
 #include <sinter/plan/stencil_passes.hpp>
@@ -34,19 +35,6 @@ inline int add_concat(GraphBuilder& builder, ir::Node concat) {
   return builder.add(std::move(concat));
 }
 
-/// Running sums of running sums, as in an integral image, become one node where the back end can do both in one pass.
-inline int add_scan(GraphBuilder& builder, ir::Node node) {
-  const ir::Edge input = node.inputs[0];
-  const ir::Node& below = builder.graph.nodes[input.node];
-  const auto* const first = below.find<ir::Scan>();
-  if (first != nullptr && first->inner_axis < 0 && input == builder.graph.whole(input.node)) {
-    const auto [outer, inner] = std::minmax(first->axis, node.find<ir::Scan>()->axis);
-    if (outer != inner && node.shape[inner] > 1 && node.shape[inner] <= builder.target().longest_inner_scan)
-      return builder.add({ir::Scan{outer, inner}, node.type, node.shape, below.inputs, node.attachment});
-  }
-  return builder.add(std::move(node));
-}
-
 /// By node, whether anything reads past its first component.
 inline List<bool> later_components_read(const ir::Graph& graph) {
   List<bool> read(graph.nodes.size());
@@ -70,7 +58,7 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
     if (node.find<ir::Map>() != nullptr) {
       successors.push_back(maps.add(std::move(node)));
     } else if (node.find<ir::Scan>() != nullptr) {
-      successors.push_back(add_scan(builder, std::move(node)));
+      successors.push_back(NestedScans(builder).add(std::move(node)));
     } else if (node.find<ir::Reduce>() != nullptr) {
       successors.push_back(ReducedSquares(builder, terms).add(std::move(node), all_components_read[successors.size()]));
     } else if (node.find<ir::Resample>() != nullptr) {

@@ -49,7 +49,8 @@ class RowExecutor final : public Executable, private threads::Job::Work {
     shares_rows_ = seats > 1 && passes_ > 0;
     if (!shares_rows_) return threads::share(*this, rows_, seats, least_time_);
     for (row_ = 0; row_ < rows_; ++row_) {
-      for (pass_ = 0; pass_ < passes_; ++pass_) {
+      finished_ = 0;
+      for (pass_ = 0; pass_ < passes_ && finished_ < segments_; ++pass_) {
         const Index parts = workers_[0]->work.parts(pass_);
         threads::share(*this, parts, parts > 1 ? seats : 1, least_time_ / (rows_ * passes_));
       }
@@ -100,7 +101,13 @@ class RowExecutor final : public Executable, private threads::Job::Work {
     worker.reader.frame.move(run_axis, runs_);
     for (; first < last; ++first) {
       worker.reader.seek(shares_rows_ ? row_ : first);
-      shares_rows_ ? worker.work.compute_part(pass_, first) : worker.work.compute();
+      if (!shares_rows_) {
+        worker.work.compute();
+      } else if (pass_ == 0 && first == finished_ && worker.work.finish_in_turn(first)) {
+        ++finished_;
+      } else if (first >= finished_) {
+        worker.work.compute_part(pass_, first);
+      }
     }
   }
 
@@ -121,6 +128,8 @@ class RowExecutor final : public Executable, private threads::Job::Work {
   bool shares_rows_ = false;
   Index row_ = 0;
   int pass_ = 0;
+  /// The leading segments of the row that need no further pass.
+  std::atomic<Index> finished_ = 0;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

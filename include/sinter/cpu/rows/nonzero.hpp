@@ -32,9 +32,12 @@ class NonzeroWork final : public RowWork {
       segment_counts_[segment] = found;
       return;
     }
-    Index found = std::min(std::accumulate(segment_counts_, segment_counts_ + segment, Index{0}), reader.result_length);
-    reader.for_each_piece(segment, [&](Index first, Index count) { found = write_positions({}, first, count, found); });
-    if (segment == reader.segments - 1) finish_search(reader, {}, found);
+    write_segment(segment);
+  }
+
+  bool finish_in_turn(Index segment) override {
+    segment_counts_[segment] = write_segment(segment);
+    return true;
   }
 
  private:
@@ -42,6 +45,16 @@ class NonzeroWork final : public RowWork {
 
   [[nodiscard]] const Truth* truths_of(const PerDim& place) const {
     return reinterpret_cast<const Truth*>(run_of(truths_.get(), place, no_dim).data);
+  }
+
+  /// Gives how many positions it wrote.
+  Index write_segment(Index segment) {
+    const Index before =
+        std::min(std::accumulate(segment_counts_, segment_counts_ + segment, Index{0}), reader.result_length);
+    Index found = before;
+    reader.for_each_piece(segment, [&](Index first, Index count) { found = write_positions({}, first, count, found); });
+    if (segment == reader.segments - 1) finish_search(reader, {}, found);
+    return found - before;
   }
 
   static Index count_true(const Truth* truths, Index count) {

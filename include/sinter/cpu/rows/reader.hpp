@@ -157,6 +157,9 @@ class RowWork {
   [[nodiscard]] virtual int passes() const { return 0; }
   [[nodiscard]] virtual Index parts(int /*pass*/) const { return reader.segments; }
   virtual void compute_part(int /*pass*/, Index /*part*/) {}
+  /// If it can, does both of two passes for a segment that follows finished ones, in the time of one. So a thread whose
+  /// helpers never come takes no longer than it would alone.
+  virtual bool finish_in_turn(Index /*segment*/) { return false; }
 
   RowReader& reader;
 

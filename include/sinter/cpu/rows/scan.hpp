@@ -74,7 +74,8 @@ class ScanWork final : public RowWork {
       : RowWork(rows),
         terms_(rows.input_along(0, 2)),
         along_rows_(rows.frame, rows.row_dim),
-        segment_totals_(shared_array(first, &ScanWork::segment_totals_, (rows.segments - 1) * along_rows_.rows)) {
+        segment_totals_(shared_array(first, &ScanWork::segment_totals_,
+                                     (rows.segments > 1 ? rows.segments : 0) * along_rows_.rows)) {
     Frame& frame = rows.frame;
     const int stored = frame.kernel.stores[0].value;
     const ir::SourceAxes* const inner = rows.operation.source_axes();
@@ -99,7 +100,6 @@ class ScanWork final : public RowWork {
   }
 
   [[nodiscard]] int passes() const override { return 2; }
-  [[nodiscard]] Index parts(int pass) const override { return reader.segments - 1 + pass; }
 
   void compute_part(int pass, Index segment) override {
     const Index rows = along_rows_.rows;
@@ -108,6 +108,14 @@ class ScanWork final : public RowWork {
     along_rows_.restart();
     sum_segment(segment, pass == 1);
     if (pass == 0) std::copy_n(along_rows_.sums.total, rows, segment_totals_ + segment * rows);
+  }
+
+  bool finish_in_turn(Index segment) override {
+    compute_part(1, segment);
+    const RowSums<T>& sums = along_rows_.sums;
+    for (Index row = 0; row < along_rows_.rows; ++row)
+      segment_totals_[segment * along_rows_.rows + row] = sums.total[row] - (Integer<T> ? sums.base[row] : 0);
+    return true;
   }
 
  private:
