@@ -33,6 +33,7 @@ class RowMajorCopy {
       const T* const now = elements_if_made();
       if (now == nullptr) return;
       for_each_element([&](Index position, T& element) {
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): `==` would miss a change from 0 to -0.
         if (std::memcmp(now + position, now + window_.size + position, sizeof(T)) != 0) element = now[position];
       });
     }
