@@ -35,19 +35,27 @@ bool has_reducer(const ir::Kernel& kernel, const Holds& holds) {
   });
 }
 
+template <class Holds>
+bool has_fit(const codegen::ScheduledKernel& scheduled, const Holds& holds) {
+  const codegen::FitFinder finder(scheduled);
+  for (int number = 0; number < codegen::value_count(scheduled.kernel); ++number) {
+    if (holds(finder.of_value(number))) return true;
+  }
+  return false;
+}
+
 constexpr bool gpu_only = true;
 
 /// The kinds for maps and reductions.
 std::vector<ScheduleKind> classify_plain(const codegen::ScheduledKernel& scheduled) {
   const ir::Kernel& kernel = scheduled.kernel;
   const codegen::Schedule& s = scheduled.schedule;
-  const bool loads_along_unrolled = std::ranges::any_of(kernel.values, [&](const ir::Value& value) {
-    return value.is<ir::Load>() && codegen::lies_along_unrolled_axis(scheduled, value.address()->at);
-  });
+  const bool loads_along_unrolled =
+      has_fit(scheduled, [](const codegen::ValueFit& fit) { return fit.run_axis >= 0 && fit.run_axis < detail::max_rank; });
   const bool positions = has_reducer(kernel, ir::reports_position);
   const bool moments = has_reducer(kernel, [](ir::Reducer reducer) { return reducer == ir::Reducer::moments; });
   const bool map = kernel.reduced == 0;
-  const bool rows = !map && codegen::reduces_innermost(kernel);
+  const bool rows = !map && scheduled.walks_innermost();
   const bool columns = !map && !rows;
   const bool shared = !map && !s.is_alone();
   const bool looped = !map && !s.is_resident() && !s.is_split();
@@ -58,7 +66,7 @@ std::vector<ScheduleKind> classify_plain(const codegen::ScheduledKernel& schedul
       {"partial vectors", map && s.width() > 1 && kernel.count(s.vector_axes) % s.width() != 0},
       {"vectors across rows", map && std::popcount(s.vector_axes) > 1},
       {"unrolled steps", scheduled.unrolled_axis() >= 0 && !s.tiled, gpu_only},
-      {"tiles", s.tiled, gpu_only},
+      {"tiles", s.tiled && !s.staging, gpu_only},
       {"loads along the unrolled axis", loads_along_unrolled, gpu_only},
       {"map in place", map && kernel.in_place},
       {"map with 64-bit indices", map && s.wide_indices},
@@ -86,6 +94,58 @@ std::vector<ScheduleKind> classify_plain(const codegen::ScheduledKernel& schedul
       {"shared rows in place", shared && kernel.in_place && writes_rows, gpu_only},
       {"reduction with 64-bit indices", !map && s.wide_indices},
       {"reduction of a resize", !map && has<ir::Resample>(kernel)},
+  };
+}
+
+/// The kinds that reuse operands: blocks, nested reductions and staged filters.
+std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& scheduled) {
+  using codegen::ValueFit;
+  const ir::Kernel& kernel = scheduled.kernel;
+  const codegen::Schedule& s = scheduled.schedule;
+  const codegen::Staging& staging = s.staging;
+  const auto any_value = [&](const auto& holds) {
+    bool found = false;
+    for (int number = 0; number < codegen::value_count(kernel); ++number) found = found || holds(number);
+    return found;
+  };
+  const auto nests = [&](const auto& holds) {
+    return any_value([&](int number) {
+      const auto* const nested = kernel.values[number].find<ir::NestedReduce>();
+      return nested != nullptr && holds(nested->reducer);
+    });
+  };
+  const bool map = kernel.reduced == 0;
+  const bool block = s.block_axis >= 0;
+  const bool nested = has<ir::NestedReduce>(kernel);
+  const bool nested_loop = has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.steps > 0 && !fit.nested.is_whole; });
+  const bool rescales = any_value([&](int number) { return scheduled.rescaled_sum(number).has_value(); });
+  const ir::Stencil* const window = staging ? kernel.values[staging.filters[0]].find<ir::Stencil>() : nullptr;
+  const bool shrinks = staging.first_pass == codegen::FirstPass::down && window == nullptr;
+  return {
+      {"shifted loads", has_fit(scheduled, [](const ValueFit& fit) { return fit.shift.steps > 0; }), gpu_only},
+      {"block of rows", block && !s.is_alone() && !s.is_split(), gpu_only},
+      {"block of rows, split", block && s.is_split(), gpu_only},
+      {"block of rows, written whole", block && codegen::writes_whole_rows(kernel), gpu_only},
+      {"block of rows around a nested loop", block && nested_loop, gpu_only},
+      {"nested reduction, written out", nested && !nested_loop},
+      {"nested loop in a tile", map && nested_loop && s.tiled && !staging, gpu_only},
+      {"nested loop over runs", has_fit(scheduled, [](const ValueFit& fit) { return fit.run_axis >= detail::max_rank; }), gpu_only},
+      {"long nested loop", has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.is_long; })},
+      {"nested search", nests(ir::reports_position), gpu_only},
+      {"nested moments", nests([](ir::Reducer reducer) { return reducer == ir::Reducer::moments; }), gpu_only},
+      {"rescaled sum", rescales && !s.is_split()},
+      {"rescaled sum, split", rescales && s.is_split(), gpu_only},
+      {"pooled columns", s.pools_columns && !codegen::writes_whole_rows(kernel), gpu_only},
+      {"pooled columns, written whole", s.pools_columns && codegen::writes_whole_rows(kernel), gpu_only},
+      {"staged weights, by lanes", staging.shifts_lanes && window->is_weighted() && window->is_separable(), gpu_only},
+      {"staged window without weights, by lanes", staging.shifts_lanes && !window->is_weighted(), gpu_only},
+      {"staged window that is not separable", window != nullptr && !window->is_separable(), gpu_only},
+      {"staged window, by elements", window != nullptr && !staging.shifts_lanes, gpu_only},
+      {"staged resize, down first", shrinks, gpu_only},
+      {"staged resize, across first", staging.first_pass == codegen::FirstPass::across, gpu_only},
+      {"staged channels with work-items of their own", scheduled.spread_channel_axis() >= 0, gpu_only},
+      {"staged filter in a nested loop", staging && kernel.values[staging.filters[0]].source_axes()->first > detail::max_rank, gpu_only},
+      {"several staged filters", staging.filters.size() > 1, gpu_only},
   };
 }
 
@@ -148,6 +208,12 @@ class VariedPlan {
     if (dice.percent(60)) tuning_.longest_unsplit = 0;
     // Rows that outgrow the registers of a small group are short enough to simulate.
     if (dice.percent(30)) tuning_.group = tuning_.largest_group = 16;
+    // Blocks and tiles pay only in kernels that are too large to simulate.
+    if (dice.percent(60) && !compiler_.limits.is_cpu) {
+      tuning_.blocks_per_unit = dice.one_of({0, 1, 16});
+      tuning_.block_gain_percent = tuning_.staging_percent = 0;
+      tuning_.staging_group = dice.one_of({8, 32, 128});
+    }
     stages_ = plan_stages(read_.graph, read_.attachments, compiler_.runtime);
     if (dice.percent(15)) widen_indices();
   }
@@ -221,8 +287,10 @@ class VariedPlan {
 
   void add_kinds(const codegen::ScheduledKernel& scheduled, Kinds& kinds) const {
     const bool of_rows = scheduled.kernel.has_row_operation();
-    for (const ScheduleKind& kind : of_rows ? classify_rows(scheduled) : classify_plain(scheduled)) {
-      if (kind.reached) kinds.insert(kind.name);
+    for (const auto classify : {of_rows ? classify_rows : classify_plain, classify_reuse}) {
+      for (const ScheduleKind& kind : classify(scheduled)) {
+        if (kind.reached) kinds.insert(kind.name);
+      }
     }
     if (!of_rows && codegen::element_total(scheduled.kernel) >= 256)
       kinds.insert(candidate_name(candidate_, scheduled.kernel.reduced != 0));
@@ -243,7 +311,7 @@ bool Variation::is_like_gpu(Device device) { return !compiler_of(device).limits.
 Kinds Variation::all_kinds(Device device) {
   Kinds kinds;
   const ir::Kernel any_kernel{.values = {{ir::LoadScalar{0}}}, .stores = {}};
-  for (const auto classify : {classify_plain, classify_rows}) {
+  for (const auto classify : {classify_plain, classify_reuse, classify_rows}) {
     for (const ScheduleKind& kind : classify({any_kernel, {}})) {
       if (!kind.gpu_only || is_like_gpu(device)) kinds.insert(kind.name);
     }

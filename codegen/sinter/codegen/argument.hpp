@@ -22,6 +22,9 @@ struct Argument {
     taps,  ///< Of a resample, a stencil or a warp, along its axis `index`.
     outputs,
     sources,
+    pace,  ///< Of a resample, along its axis `index`: see `ir::TapsOutline`.
+    nearest_tap,
+    farthest_tap,
     window_stride,
     window_before,
     tap_spacing,
@@ -39,6 +42,7 @@ struct Argument {
     row_length,
     tile_width,  ///< In work-items.
     tile_height,
+    line_vectors,
     teams,  ///< In a work-group.
     team_size,
     segments,

@@ -31,7 +31,12 @@ inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argu
     case What::step: return gather().positions[index].step;
     case What::taps: return owner().is<ir::Stencil>() ? windows().size : taps_read(table_for(kernel, argument));
     case What::outputs: return table_for(kernel, argument).outputs;
-    case What::sources: return owner().is<ir::Warp>() ? owner().find<ir::Warp>()->sources[index] : windows().sources;
+    case What::sources:
+      if (const auto* warp = owner().find<ir::Warp>()) return warp->sources[index];
+      return owner().is<ir::Stencil>() ? windows().sources : table_for(kernel, argument).sources;
+    case What::pace: return table_for(kernel, argument).pace();
+    case What::nearest_tap: return table_for(kernel, argument).nearest;
+    case What::farthest_tap: return table_for(kernel, argument).farthest;
     case What::window_stride: return windows().stride;
     case What::window_before: return windows().before;
     case What::tap_spacing: return windows().spacing;
@@ -48,6 +53,7 @@ inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argu
     case What::teams: return schedule.across.items;
     case What::tile_height:
     case What::team_size: return schedule.along.items;
+    case What::line_vectors: return schedule.staging.line_vectors;
     case What::segments: return schedule.along.groups;
     case What::segment_length: return schedule.segment_length;
     case What::strips: return scheduled.strip_count();
@@ -100,11 +106,11 @@ inline std::size_t argument_bytes(const ir::Kernel& kernel) {
             [&](OneOf<ir::Load, ir::LoadTable, ir::Iota> auto /*addressed*/) { return of_address(*value.address()); },
             [](ir::LoadScalar /*load*/) { return Room{.words = 1}; },
             [](ir::Map map) { return Room{.words = map.formula.constant_count()}; },
-            [](const ir::Resample& /*resample*/) { return Room{.words = 4, .indices = 10}; },
+            [](const ir::Resample& /*resample*/) { return Room{.words = 4, .indices = 14}; },
             [](const ir::Stencil& /*stencil*/) { return Room{.indices = 14}; },
             [](const ir::Warp& /*warp*/) { return Room{.indices = 2}; },
             [&](ir::Concat /*concat*/) { return Room{.indices = 2 + static_cast<int>(value.inputs.size())}; },
-            [](ir::Take /*take*/) { return Room{.indices = 2}; },
+            [](OneOf<ir::Take, ir::NestedReduce> auto /*kind*/) { return Room{.indices = 2}; },
             [](const ir::RowOperation auto& /*kind*/) { return Room{.words = 1, .indices = 16}; },
             [](OneOf<ir::Reduce, ir::SecondComponent, ir::LowBits, ir::Renumber, ir::Call> auto /*kind*/) {
               return Room{};

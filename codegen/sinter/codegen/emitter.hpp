@@ -15,9 +15,10 @@ inline std::string summary_of(const ScheduledKernel& scheduled, int program) {
   const Schedule& schedule = scheduled.schedule;
   if (scheduled.kernel.has_row_operation()) return summary_of(schedule.rows.passes[program].task);
   const std::string vectors = schedule.width() == 1 ? "single elements" : format("vectors of {}", {schedule.width()});
+  if (schedule.staging) return join({"A filter in two passes over each tile, giving ", vectors, "."});
   if (scheduled.kernel.reduced == 0)
     return join({"An elementwise pass over ", vectors, schedule.tiled ? ", in tiles." : "."});
-  const char* way = reduces_innermost(scheduled.kernel) ? "the innermost axis" : "an outer axis";
+  const char* way = scheduled.walks_innermost() ? "the innermost axis" : "an outer axis";
   const std::string reduction = join({"reduction along ", way, ", over ", vectors});
   if (schedule.is_split()) {
     return format("Launch {} of {} of a {}, with rows split between work-groups.",
@@ -29,7 +30,7 @@ inline std::string summary_of(const ScheduledKernel& scheduled, int program) {
 
 /// One of the kernel's programs, with Sinter's meaning and in no language.
 inline Routine emit_routine(const Outline& outline, int program) {
-  Values values(outline, lower_value);
+  Values values(outline, {lower_value, lower_at_several});
   if (outline.kernel.has_row_operation()) {
     emit_row_pass(values, outline.schedule.rows.passes[program]);
   } else if (outline.kernel.reduced == 0) {

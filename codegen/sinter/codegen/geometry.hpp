@@ -1,18 +1,10 @@
 // The sizes that follow from a kernel and its schedule: steps, launches and scratch memory.
 #pragma once
 
+#include <sinter/codegen/levels.hpp>
 #include <sinter/codegen/schedule.hpp>
-#include <sinter/codegen/survey.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
-
-/// The numbers that a partial result of a reduction consists of.
-inline int partial_size(ir::Reducer reducer) {
-  return ir::visit_rule(reducer,
-                        ir::Cases{[]<Primitive P, ir::Start S>(const ir::FoldRule<P, S>& /*total*/) { return 1; },
-                                  []<bool Largest>(ir::SearchRule<Largest> /*best_and_place*/) { return 2; },
-                                  [](ir::MomentsRule /*centre_and_two_sums*/) { return 3; }});
-}
 
 /// The kernel must outlive this.
 class ScheduledKernel {
@@ -20,24 +12,43 @@ class ScheduledKernel {
   ScheduledKernel(const ir::Kernel& unscheduled, const Schedule& chosen)
       : kernel(unscheduled),
         schedule(chosen),
-        levels_(levels_of(kernel)),
+        levels_(levels_of(kernel, /*rescales=*/!chosen.is_resident())),
         level_count_(*std::max_element(levels_.begin(), levels_.end())) {}
 
-  /// The axis along which a work-item of a kernel without reductions takes several steps, or -1.
+  /// The axis, not a reduced one, along which a work-item takes a block of steps, or -1; and how many those are.
   [[nodiscard]] int unrolled_axis() const {
-    return kernel.reduced != 0 || schedule.along.axes == 0 ? -1 : std::countr_zero(schedule.along.axes);
+    if (kernel.reduced != 0) return schedule.block_axis;
+    return schedule.along.axes == 0 ? -1 : std::countr_zero(schedule.along.axes);
+  }
+  [[nodiscard]] int unrolled_steps() const { return (kernel.reduced != 0 ? schedule.across : schedule.along).registers; }
+
+  /// The reduced axes that teams walk along, and whether the innermost axis is one of them.
+  [[nodiscard]] AxisSet walked_axes() const {
+    return kernel.reduced & ~(schedule.pools_columns ? axis_bit(kernel.rank - 1) : 0);
+  }
+  [[nodiscard]] bool walks_innermost() const { return reduces_innermost(kernel) && !schedule.pools_columns; }
+
+  /// The axis along which the width of a tile lies.
+  [[nodiscard]] int tile_width_axis() const {
+    return schedule.staging && schedule.vector_axes == 0 ? schedule.staging.column_axis : kernel.rank - 1;
+  }
+  /// The axis of a tile's channels, if each has work-items of its own and not lanes; or -1.
+  [[nodiscard]] int spread_channel_axis() const {
+    const int axis = schedule.staging.channel_axis;
+    return (schedule.vector_axes & axis_or_none(axis)) != 0 ? -1 : axis;
   }
 
   /// The steps that work-items take along `axis`. The innermost vector axis stands for them all.
   [[nodiscard]] Index steps_along(int axis) const {
     if (contains(schedule.vector_axes, axis))
       return axis == kernel.rank - 1 ? ceil_div(kernel.count(schedule.vector_axes), schedule.width()) : 1;
-    return ceil_div(kernel.extents[axis], axis == unrolled_axis() ? schedule.along.registers : 1);
+    return ceil_div(kernel.extents[axis], axis == unrolled_axis() ? unrolled_steps() : 1);
   }
 
   /// As `steps_along`, in whole tiles if there are any.
   [[nodiscard]] Index tiles_along(int axis) const {
-    if (schedule.tiled && axis == kernel.rank - 1) return ceil_div(steps_along(axis), schedule.across.items);
+    if (axis == spread_channel_axis()) return 1;
+    if (schedule.tiled && axis == tile_width_axis()) return ceil_div(steps_along(axis), schedule.across.items);
     if (schedule.tiled && axis == unrolled_axis()) return ceil_div(steps_along(axis), schedule.along.items);
     return steps_along(axis);
   }
@@ -47,13 +58,29 @@ class ScheduledKernel {
     for (int axis = 0; axis < kernel.rank; ++axis) steps *= contains(axes, axis) ? tiles_along(axis) : 1;
     return steps;
   }
-  [[nodiscard]] Index outer_steps() const { return steps_over(kept_axes(kernel)); }
-  [[nodiscard]] Index row_steps() const { return steps_over(kernel.reduced); }
+  [[nodiscard]] Index outer_steps() const { return steps_over(first_axes(kernel.rank) & ~walked_axes()); }
+  [[nodiscard]] Index row_steps() const { return steps_over(walked_axes()); }
   [[nodiscard]] Index strip_count() const { return ceil_div(row_steps(), schedule.strip_length); }
 
   /// See `levels_of`.
   [[nodiscard]] int level_of(int value) const { return levels_[value]; }
   [[nodiscard]] int level_count() const { return level_count_; }
+
+  /// Nothing unless the value is an exponential sum that is taken together with its maximum.
+  [[nodiscard]] std::optional<ExponentialSum> rescaled_sum(int value) const {
+    return schedule.is_resident() ? std::nullopt : exponential_sum(kernel, value, levels_);
+  }
+
+  /// The numbers that a partial result of a value consists of. It is 0 for any but a `Reduce`.
+  [[nodiscard]] int partial_size(int value) const {
+    const auto* const reduce = kernel.values[value].find<ir::Reduce>();
+    if (reduce == nullptr) return 0;
+    if (rescaled_sum(value)) return 2;
+    return ir::visit_rule(reduce->reducer,
+                          ir::Cases{[]<Primitive P, ir::Start S>(const ir::FoldRule<P, S>& /*total*/) { return 1; },
+                                    []<bool Largest>(ir::SearchRule<Largest> /*best_and_place*/) { return 2; },
+                                    [](ir::MomentsRule /*centre_and_two_sums*/) { return 3; }});
+  }
 
   /// A split kernel is launched for each level, then to merge the last, then to write whole rows if it does.
   [[nodiscard]] int launch_count() const {
@@ -87,24 +114,23 @@ class ScheduledKernel {
     return bytes * schedule.across.lanes;
   }
 
-  /// A team merges at most this many numbers at a time, since moments agree on their centre first.
-  static constexpr int most_local_planes = 2;
+  /// One reduction of one row merges at most this many numbers at a time, since moments agree on their centre first.
+  static constexpr int most_merged_for_a_row = 2;
 
-  [[nodiscard]] int local_planes() const {
-    int planes = 1;
-    for (const ir::Value& value : kernel.values) {
-      if (const auto* reduce = value.find<ir::Reduce>()) planes = std::max(planes, partial_size(reduce->reducer));
-    }
-    return std::min(planes, most_local_planes);
+  /// The planes of local memory in which a team could merge all of its partial results at once.
+  [[nodiscard]] int useful_local_planes() const {
+    std::vector<int> by_level(level_count_ + 1);
+    for (int value = 0; value < value_count(kernel); ++value)
+      by_level[levels_[value]] += std::min(partial_size(value), most_merged_for_a_row);
+    return *std::ranges::max_element(by_level) * schedule.across.registers;
   }
 
-  /// Scratch memory is one plane for each number of each reduction. This is the first plane of `value`.
+  /// Scratch memory is one plane for each number of each reduction of each row in a block. This is the first plane of
+  /// `value`.
   [[nodiscard]] int first_plane(int value) const {
     int planes = 0;
-    for (int earlier = 0; earlier < value; ++earlier) {
-      if (const auto* reduce = kernel.values[earlier].find<ir::Reduce>()) planes += partial_size(reduce->reducer);
-    }
-    return planes;
+    for (int earlier = 0; earlier < value; ++earlier) planes += partial_size(earlier);
+    return planes * schedule.across.registers;
   }
 
   /// A plane has room for every segment of every row, and for the merged result as one segment more.

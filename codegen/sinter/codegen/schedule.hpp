@@ -4,6 +4,7 @@
 #pragma once
 
 #include <sinter/codegen/row_schedule.hpp>
+#include <sinter/codegen/staging.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -40,12 +41,13 @@ struct Schedule {
   /// Whether a work-item has a row to itself. If not, a team merges its partial results in local memory.
   [[nodiscard]] bool is_alone() const { return along.items == 1; }
   /// Whether several groups share a row. Their partial results live in scratch memory, from one launch to the next.
-  [[nodiscard]] bool is_split() const { return along.groups > 1; }
+  [[nodiscard]] bool is_split() const { return along.groups > 1 || pools_columns; }
 
   /// The axes along which a work-item takes several steps: the reduced ones, or else at most one, which is unrolled.
   Split along;
-  /// All the others, along which it takes one.
+  /// All the others, along which it takes one; or, in a kernel with reductions, a block of rows along `block_axis`.
   Split across;
+  int block_axis = -1;
   /// The innermost axes of one of the two, which vectors run along. Only that one has more than one lane.
   AxisSet vector_axes = 0;
   /// A power of two, and at least `across.items * along.items`.
@@ -53,10 +55,20 @@ struct Schedule {
   /// Without reductions: whether a group covers a rectangle of the innermost axis and the unrolled one. If not,
   /// neighbouring work-items take neighbouring steps.
   bool tiled = false;
+  Staging staging{};
   RowHome row_home = RowHome::memory;
+  /// Whether neighbouring work-items are in neighbouring teams. If not, they are in one.
+  bool teams_interleave = false;
+  /// Whether the innermost axis, though it is reduced, is among those `across`. Its columns are reduced one by one, as
+  /// further segments of their row. That lets vectors span rows that have only a few elements side by side.
+  bool pools_columns = false;
+  /// The numbers that a team merges at a time. Each has a plane of local memory.
+  int merged_numbers = 2;
   /// The steps in a segment of a row; and those that a group takes in the launch that only writes a split row.
   Index segment_length = 1;
   Index strip_length = 1;
+  /// Whether a strip may be more than one batch.
+  bool loops_over_strips = false;
   /// Whether the code allows for a last vector that is short.
   bool short_vectors = false;
   /// Whether the code relies on alignment where there is any. That is faster, but needs more kernels.

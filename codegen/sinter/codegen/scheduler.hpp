@@ -24,13 +24,15 @@
 #include <sinter/codegen/scheduling/maps.hpp>
 #include <sinter/codegen/scheduling/reductions.hpp>
 #include <sinter/codegen/scheduling/rows.hpp>
+#include <sinter/codegen/scheduling/tiles.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
 inline Schedule choose_schedule(const ir::Kernel& kernel, const DeviceLimits& device, const Tuning& tuning) {
   if (kernel.has_row_operation()) return schedule_rows(kernel, device, tuning);
-  if (kernel.reduced == 0) return MapScheduler(kernel, device, tuning).choose();
-  return ReductionScheduler(kernel, device, tuning).choose();
+  if (kernel.reduced != 0) return ReductionScheduler(kernel, device, tuning).choose();
+  if (std::optional<Schedule> staged = TileScheduler(kernel, device, tuning).choose()) return std::move(*staged);
+  return MapScheduler(kernel, device, tuning).choose();
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -11,8 +11,16 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 
 inline constexpr AxisSet source_axis_set = first_axes(ir::max_kernel_axes) & ~first_axes(max_rank);
 
+/// The most that a GPU moves with one instruction.
+inline constexpr int full_load_bytes = 16;
+
 /// The set of `axis`, which is empty for -1.
 constexpr AxisSet axis_or_none(int axis) { return axis < 0 ? 0 : axis_bit(axis); }
+
+inline Index power_at_least(Index n) { return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(n))); }
+inline Index power_at_most(Index n) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(n, 1))));
+}
 
 inline int value_count(const ir::Kernel& kernel) { return static_cast<int>(kernel.values.size()); }
 inline Index element_total(const ir::Kernel& kernel) { return kernel.count(first_axes(kernel.rank)); }
@@ -76,15 +84,25 @@ inline bool is_aligned(const ir::Affine& at, AxisSet axes, Index width) {
 /// How many taps of each output are read.
 inline Index taps_read(const ir::TapsOutline& taps) { return taps.exact ? 1 : taps.count; }
 
-/// For each value, how many reductions must finish, one after another, to have it.
-inline std::vector<int> levels_of(const ir::Kernel& kernel) {
-  std::vector<int> levels;
-  for (const ir::Value& value : kernel.values) {
-    int level = 0;
-    for (const int input : value.inputs) level = std::max(level, levels[input]);
-    levels.push_back(value.is<ir::Reduce>() ? level + 1 : level);
+/// Whether a value reads all its inputs at its own place. A work-item that takes several places can then compute each
+/// input for all of them together.
+inline bool passes_points_on(const ir::Value& value) {
+  return value.is<ir::Map>() || value.is<ir::LowBits>() || value.is<ir::SecondComponent>();
+}
+
+/// The values that the stores need through nothing but those and nested reductions, the latest first.
+inline std::vector<int> outer_values(const ir::Kernel& kernel) {
+  std::vector<int> uses(kernel.values.size());
+  for (const ir::Store& store : kernel.stores) ++uses[store.value];
+  std::vector<int> found;
+  for (int number = value_count(kernel) - 1; number >= 0; --number) {
+    const ir::Value& value = kernel.values[number];
+    if (uses[number] == 0) continue;
+    found.push_back(number);
+    if (!passes_points_on(value) && !value.is<ir::NestedReduce>()) continue;
+    for (const int input : value.inputs) ++uses[input];
   }
-  return levels;
+  return found;
 }
 
 inline bool needs_wide_indices(const ir::Kernel& kernel) {

@@ -11,9 +11,49 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// Sizes are in statements, before equal ones are merged.
 class TextSizes {
  public:
+  /// An address and its load; and what places a tap and combines it.
+  static constexpr Index access = 3;
+
   explicit TextSizes(const ir::Kernel& kernel) : kernel_(kernel) {
     constexpr Index far_too_long = Index{1} << 24;
-    for (const ir::Value& value : kernel.values) sizes_.push_back(std::min(size_of(value), far_too_long));
+    for (const ir::Value& value : kernel.values) {
+      const auto is_tapped = [&](int input) { return has_taps_[input]; };
+      has_taps_.push_back(value.is<ir::Stencil>() || value.is<ir::Resample>() || std::ranges::any_of(value.inputs, is_tapped));
+      sizes_.push_back(std::min(size_of(value), far_too_long));
+    }
+  }
+
+  [[nodiscard]] Index of(int value) const { return sizes_[value]; }
+
+  /// Of all the maps around some values, each counted once.
+  [[nodiscard]] Index apart_from(std::span<const int> values) const {
+    Index total = 0;
+    for (const int number : outer_values(kernel_)) {
+      if (const auto* map = kernel_.values[number].find<ir::Map>()) {
+        total += std::ssize(map->formula.instructions());
+      } else if (std::ranges::count(values, number) == 0 && !kernel_.values[number].is<ir::NestedReduce>()) {
+        total += sizes_[number];
+      }
+    }
+    return total;
+  }
+
+  /// How many elements of a nested reduction's row are written out: all of a short one, or else a number that divides
+  /// its length and fills a load. A filter under it is written out once, since it may be staged.
+  [[nodiscard]] int nested_steps(const ir::Value& value) const {
+    constexpr Index usual_steps = 4;
+    constexpr Index longest_steps = 512;
+    const int input = value.inputs[0];
+    const Index length = value.source_axes()->input_extents[0];
+    if (has_taps_[input] || sizes_[input] * usual_steps > longest_steps) return 1;
+    if (length <= usual_steps) return static_cast<int>(length);
+    Index steps = usual_steps;
+    for (const ir::Value& load : kernel_.values) {
+      if (load.is<ir::Load>() && load.address()->at.strides[value.source_axes()->first] == 1)
+        steps = std::max<Index>(steps, full_load_bytes / bytes_of(load.type));
+    }
+    while (length % steps != 0 || steps * sizes_[input] > longest_steps) steps /= 2;
+    return static_cast<int>(steps);
   }
 
   /// Whether the taps along the rows (0) or the columns (1) of a stencil are written out, and not gone over in a loop.
@@ -36,8 +76,6 @@ class TextSizes {
  private:
   static constexpr Index longest_window = 2048;
   static constexpr Index longest_kernel = 8192;
-  /// An address and its load; and what places a tap and combines it.
-  static constexpr Index access = 3;
   /// A branch or a loop is never merged with another, and costs a compiler far more than its length.
   static constexpr Index block = 64;
   static constexpr Index taps_of_warp = 60;
@@ -61,12 +99,15 @@ class TextSizes {
       return along_both_axes([&](int k) { return resample->taps[k].fixed_count ? taps_read(resample->taps[k]) : 0; });
     if (const auto* warp = value.find<ir::Warp>())
       return taps_of_warp + of_inputs(value) + (warp->reads().taps - 1) * (sizes_[value.inputs[0]] + access);
+    if (const auto* nested = value.find<ir::NestedReduce>())
+      return one_tap(value) * nested_steps(value) * (nested->reducer == ir::Reducer::moments ? 2 : 1);
     if (const auto* map = value.find<ir::Map>()) return of_inputs(value) + std::ssize(map->formula.instructions());
     return of_inputs(value) + (value.is<ir::Concat>() ? block * std::ssize(value.inputs) : access);
   }
 
   const ir::Kernel& kernel_;
   std::vector<Index> sizes_;
+  std::vector<bool> has_taps_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -12,6 +12,8 @@ struct DeviceLimits {
   Index max_group = 256;
   Index local_bytes = 32768;
   Index compute_units = 8;
+  /// Whether local memory is on the chip, and so worth staging tiles in.
+  bool has_local_memory = false;
 };
 
 struct Tuning {
@@ -44,10 +46,40 @@ struct Tuning {
   int gather_group = 128;
   /// Elements that a work-item holds of a tile that is sorted or scanned. An odd number avoids bank conflicts.
   int tile_registers = 9;
+
+  /// The most steps in a block whose operands are reused, and how much of the estimated time a larger one must save.
+  int block_steps = 8;
+  int block_gain_percent = 7;
+  /// Blocks are taken only if each compute unit is left this many.
+  int blocks_per_unit = 512;
+  /// How many times larger a group is if it walks its rows more than once.
+  int revisiting_factor = 2;
+  /// Batches that a work-item takes in the launch that only writes split columns.
+  int strip_batches = 4;
+  /// Pooled columns that count as one segment, where the segments that a work-item merges are limited.
+  int pooled_per_member = 4;
+
+  /// Filters are staged if, tap by tap, they would take this share of the time that their memory does. At 0 they
+  /// are staged wherever they can be.
+  int staging_percent = 100;
+  /// Work-items in a group that stages windows. One that stages a resize has twice as many.
+  int staging_group = 128;
+  /// The rows of a line, the lines of a shrinking resize's tile, and the lanes of a window's vectors.
+  int staging_rows = 8;
+  int staging_lines = 2;
+  int staging_lanes = 8;
+  /// Local memory for a group. More would leave room for too few groups.
+  int staging_bytes = 32768;
 };
 
 inline Tuning default_tuning(const DeviceLimits& device) {
-  if (!device.is_cpu) return {};
+  if (!device.is_cpu) {  // EXPERIMENT
+    Tuning t;
+#define X(n) if (const char* e = std::getenv("X_" #n)) t.n = std::atoi(e);
+    X(vector_bytes) X(group) X(largest_group) X(resident_vectors) X(most_resident_vectors) X(loop_vectors) X(resident_column_bytes) X(loop_column_bytes) X(items_per_unit) X(longest_unsplit) X(transpose_steps) X(steps_sharing_taps) X(stencil_rows) X(tile_height) X(gather_group) X(block_steps) X(block_gain_percent) X(blocks_per_unit) X(revisiting_factor) X(strip_batches) X(pooled_per_member) X(staging_percent) X(staging_group) X(staging_rows) X(staging_lines) X(staging_lanes) X(staging_bytes)
+#undef X
+    return t;
+  }
   return {.vector_bytes = 64,
           .group = 32,
           .largest_group = 32,
@@ -56,7 +88,9 @@ inline Tuning default_tuning(const DeviceLimits& device) {
           .transpose_steps = 1,
           .steps_sharing_taps = 1,
           .stencil_rows = 2,
-          .gather_group = 32};
+          .gather_group = 32,
+          .block_steps = 1,
+          .revisiting_factor = 1};
 }
 
 /// What the tuner tries. The first is the default.
@@ -83,6 +117,12 @@ inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
   vary([](Tuning& t) { t.stencil_rows /= 2; });
   vary([](Tuning& t) { t.transpose_steps *= 2, t.steps_sharing_taps *= 4; });
   vary([](Tuning& t) { t.tile_registers += 6; });
+
+  vary([](Tuning& t) { t.block_steps = 1, t.staging_percent = 1 << 20; });
+  vary([](Tuning& t) { t.block_gain_percent = 0, t.staging_percent = 0, t.blocks_per_unit /= 4; });
+  vary([](Tuning& t) { t.block_steps /= 2, t.staging_rows /= 2, t.strip_batches = 1; });
+  vary([](Tuning& t) { t.block_steps *= 2, t.staging_rows *= 2, t.staging_lanes /= 2, t.revisiting_factor *= 2; });
+  vary([](Tuning& t) { t.blocks_per_unit *= 2, t.staging_group /= 2, t.staging_lanes *= 2, t.revisiting_factor = 1; });
   return candidates;
 }
 

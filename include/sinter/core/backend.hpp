@@ -49,6 +49,12 @@ struct Capabilities {
   bool resamples_by_rows = false;
   /// If they do not: how many rows of a stencil's output are computed together, and so share their taps.
   int rows_sharing_taps = 1;
+  /// Whether, though, it computes some filters a tile at a time: see plan/tiled_filters.hpp.
+  bool filters_in_tiles = false;
+  /// How many outputs share a value that is broadcast to them; or 0 if all do, along the innermost axes.
+  int outputs_sharing_a_value = 0;
+  /// How many results keep the device busy if each is reduced by one work-item; or 0 if it nests no reductions.
+  Index fewest_nested_results = 0;
   /// The most inputs of one concat.
   int most_concat_inputs = 8;
   /// The longest axis along which a scan can sum while it sums along another, or 0.

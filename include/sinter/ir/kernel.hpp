@@ -93,7 +93,7 @@ struct Value {
 
   /// Null unless it is a `Load`, a `LoadTable` or an `Iota`.
   [[nodiscard]] const Address* address() const { return std::get_if<Address>(&placement); }
-  /// Null unless it is a gather.
+  /// Null unless it is a gather or a `NestedReduce`.
   [[nodiscard]] const SourceAxes* source_axes() const { return std::get_if<SourceAxes>(&placement); }
 
   friend bool operator==(const Value&, const Value&) = default;
@@ -111,10 +111,10 @@ struct Store {
 
 /// The domain is never empty. Its axes are in memory order as far as the operands agree, outermost first, and are
 /// merged where every operand allows it. Only a reduced axis has extent 1, and `rank` is 0 for a single element.
-/// Every reduction in a kernel is over all of `reduced`, and none is under a gather. Equal values appear once, and
+/// Every `Reduce` in a kernel is over all of `reduced`, and none is under a gather or a `NestedReduce`. Equal values appear once, and
 /// every value is used.
 ///
-/// A kernel with a row operation has no reduction, and its `reduced` axes are those of a row. Its last values are that
+/// A kernel with a row operation has no `Reduce`, and its `reduced` axes are those of a row. Its last values are that
 /// operation, whose only position is along its inner axis, and its second result or a map of its first. It stores
 /// nothing else.
 struct Kernel {

@@ -135,6 +135,19 @@ struct Reduce {
   friend bool operator==(Reduce, Reduce) = default;
 };
 
+/// `reducer` of its input along a source axis. Only the fuser makes these, from a `Reduce` that is not to take the
+/// reduced axes of its kernel.
+struct NestedReduce {
+  static constexpr const char* name = "nested_reduce";
+  /// A sum of this many, in runs of `most_plain_taps`, needs no compensation.
+  static constexpr Index longest_row = Index{most_plain_taps} * most_plain_taps;
+  static ReadsElementwise reads() { return {}; }
+  static Index cost() { return 2; }
+
+  Reducer reducer;
+  friend bool operator==(NestedReduce, NestedReduce) = default;
+};
+
 /// The second component of a reduction, such as the variance of moments. Only the fuser makes these.
 struct SecondComponent {
   static constexpr const char* name = "second_component";
@@ -275,7 +288,7 @@ struct Call {
 };
 
 using Operation =
-    std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, SecondComponent, LowBits, Resample, Stencil,
+    std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, NestedReduce, SecondComponent, LowBits, Resample, Stencil,
                  Warp, Concat, Take, Call, Scan, Sort, Nonzero, Suppress, Scatter, Histogram, SecondResult>;
 
 using Reading = std::variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsRows, ReadsWhole>;

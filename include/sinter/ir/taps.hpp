@@ -13,12 +13,24 @@ inline constexpr int most_plain_taps = 64;
 
 /// All that a plan or the text of a kernel needs to know of a table of taps.
 struct TapsOutline {
+  static constexpr int pace_bits = 16;
+
+  /// Sources for each output, with `pace_bits` bits after the point.
+  [[nodiscard]] Index pace() const { return (sources << pace_bits) / outputs; }
+  /// A source that moves evenly with the output, and that its taps lie around.
+  [[nodiscard]] Index anchor(Index output) const { return output * pace() >> pace_bits; }
+  /// The most sources that lie between the first tap of an output and its last, both included.
+  [[nodiscard]] int reach() const { return farthest - nearest + 1; }
+
   /// Different for any two tables.
   std::uint64_t id = 0;
   Index sources = 0;
   Index outputs = 0;
   /// The taps of each output.
   int count = 1;
+  /// Of a resize: every tap lies from `nearest` to `farthest` sources after the anchor of its output.
+  int nearest = 0;
+  int farthest = 0;
   /// False for nearest sampling, which copies.
   bool weighted = false;
   /// Whether `count` follows from the interpolation alone (1, 2 or 4), and not from the sizes.

@@ -51,6 +51,9 @@ class Backend final : public Runtime {
             .cost_of_gathered_run = 0,
             .resamples_by_rows = false,
             .rows_sharing_taps = codegen::default_tuning({.is_cpu = device.is_cpu}).stencil_rows,
+            .filters_in_tiles = device.has_local_memory,
+            .outputs_sharing_a_value = 4,
+            .fewest_nested_results = 1024 * static_cast<Index>(device.compute_units),
             .most_concat_inputs = 8,
             .binding_granule = codegen::most_lanes};
   }

@@ -18,6 +18,8 @@ struct DeviceInfo {
   bool is_gpu = false;
   bool is_nvidia = false;
   bool unified_memory = false;
+  /// Whether local memory is on the chip. Mali's, for one, is ordinary memory by another name.
+  bool has_local_memory = false;
   bool has_double = false;
   bool correctly_rounded_divide = false;
   /// For a one-dimensional launch.
@@ -49,6 +51,8 @@ inline DeviceInfo describe(const compute::device& device) {
   info.is_cpu = (device.type() & CL_DEVICE_TYPE_CPU) != 0 && !info.is_gpu;
   info.is_nvidia = device.get_info<cl_uint>(CL_DEVICE_VENDOR_ID) == nvidia_vendor_id;
   info.unified_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  info.has_local_memory = !info.is_cpu && device.get_info<cl_device_local_mem_type>(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL;
+  if (std::getenv("SINTER_FAKE_GPU")) info.is_cpu = false, info.has_local_memory = true;  // EXPERIMENT
   info.has_double = device.get_info<std::string>(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
   info.correctly_rounded_divide =
       (device.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;

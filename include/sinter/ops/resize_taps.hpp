@@ -106,6 +106,7 @@ inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
   table->weighted = axis.interpolation != Interpolation::nearest;
   table->count = table->weighted ? static_cast<int>(widening * 2 * filter_radius(axis)) : 1;
   table->exact = table->chained = !table->weighted;
+  table->farthest = table->count - 1;
   return table;
 }
 
@@ -131,6 +132,11 @@ inline Ref<ir::Taps> outline_taps(const TapsRequest& axis) {
     find_taps(axis, static_cast<Index>(output), taps);
     table->exact = table->exact && taps.size() == 1;
     share_out(taps, count);
+    const Index anchor = table->anchor(static_cast<Index>(output));
+    const auto nearest = static_cast<int>(taps.front().source - anchor);
+    const auto farthest = static_cast<int>(taps.back().source - anchor);
+    table->nearest = output == 0 ? nearest : std::min(table->nearest, nearest);
+    table->farthest = output == 0 ? farthest : std::max(table->farthest, farthest);
     if (output > 0 && taps.front().source != taps.back().source) {
       const auto before = [&](std::size_t tap) {
         return table->indices[tap * outputs + output - 1] == taps.front().source;

@@ -1,7 +1,7 @@
 // Finds what a kernel should not have fused: a node that costs more to compute again than to keep in memory.
 //
 // A node is computed again when it is broadcast, read at several positions, read for every tap of a resize, or needed
-// by another kernel too. Costs are rough counts of simple instructions, as in `Capabilities`.
+// by another kernel too. A filter also costs more where it cannot be computed in tiles. Costs are rough counts of simple instructions, as in `Capabilities`.
 #pragma once
 
 #include <limits>
@@ -42,6 +42,8 @@ class CostModel {
       // Instructions that run while the output is being written cost nothing.
       if (saving(fused, shared ? 2 : 1, fuser.has_stencil_or_warp) > written_bytes * target_.cost_of_byte)
         return {fused.node, shared ? split::shared : split::repeated};
+      if (!fused.is_under_gather && !fuser.has_rows()) continue;
+      if (const int node = tiles_ending(fuser, fused); node >= 0) return {node, split::tiled};
     }
     return {};
   }
@@ -79,6 +81,27 @@ class CostModel {
     const double kept_cost =
         size * (work.instructions + work.bytes * target_.cost_of_byte) + trip + evaluations + target_.cost_of_kernel;
     return fused_cost - kept_cost;
+  }
+
+  /// If `fused` is a filter that would save more in tiles than a trip through memory costs: the node that should make
+  /// the trip. That is the narrowest of the filter and the maps that follow it, such as its rounding to bytes.
+  [[nodiscard]] int tiles_ending(const Fuser& fuser, const FusedNode& fused) const {
+    const std::optional<ir::Filtering> filtering = tiled_filtering(graph_[fused.node], target_);
+    if (!filtering) return -1;
+    const Index size = element_count(graph_[fused.node].shape);
+    int narrowest = fused.node;
+    int last = fused.node;
+    const auto later = std::span(&fused + 1, fuser.fused.data() + fuser.fused.size());
+    for (const FusedNode& next : later.first(std::min(later.size(), most_nodes_weighed))) {
+      const ir::Node& node = graph_[next.node];
+      if (graph_.readers(last) > 1 || std::ranges::count(node.inputs, last, &ir::Edge::node) == 0) continue;
+      if (node.find<ir::Map>() == nullptr || element_count(node.shape) != size || graph_.is_in_memory(next.node)) break;
+      last = next.node;
+      if (size_of(node.type) < size_of(graph_[narrowest].type)) narrowest = last;
+    }
+    const double trip = 2 * static_cast<double>(size_of(graph_[narrowest].type)) * target_.cost_of_byte;
+    const double kept_cost = static_cast<double>(size) * (filtering->cost_in_tiles() + trip) + target_.cost_of_kernel;
+    return fused.evaluations * filtering->cost_by_taps() > kept_cost ? narrowest : -1;
   }
 
   [[nodiscard]] Work work_under(int top) const {

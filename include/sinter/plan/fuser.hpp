@@ -9,7 +9,7 @@
 //   the sum does not vary along j, so j becomes the kernel's reduced axis, and the sum wants x at 8i + j;
 //   x is in memory, and both uses of it become one load.
 // Had the divide also read `sum(x, {0})`, that would need i to be reduced. A kernel has one set of reduced axes, so the
-// node would be kept in memory, for an earlier kernel to compute.
+// node would be nested (see nesting.hpp), or else kept in memory for an earlier kernel to compute.
 #pragma once
 
 #include <sinter/core/backend.hpp>
@@ -18,7 +18,9 @@
 #include <sinter/ir/words.hpp>
 #include <sinter/plan/annotated_graph.hpp>
 #include <sinter/plan/domain.hpp>
+#include <sinter/plan/nesting.hpp>
 #include <sinter/plan/stage.hpp>
+#include <sinter/plan/tiled_filters.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -29,6 +31,7 @@ struct FusedNode {
   double evaluations = 0;
   /// How many runs of elements that falls into, if it is computed at positions that depend on data.
   double gathered_runs = 0;
+  bool is_under_gather = false;
 };
 
 class Fuser {
@@ -64,6 +67,9 @@ class Fuser {
     return number != HashIndex::absent ? &fused[number] : nullptr;
   }
 
+  /// Whether work-items share the rows of the kernel, for a reduction or a row operation.
+  [[nodiscard]] bool has_rows() const { return domain_.reduced != 0 || domain_.has_row_operation; }
+
   List<ir::Value> values;
   List<Read> reads;
   List<FusedNode> fused;
@@ -84,10 +90,11 @@ class Fuser {
     int value;
     ir::Affine at;
   };
-  /// The gathers that the fuser is under. Each input of each has its own id, as the source axes differ in extent.
+  /// The gathers and nested reductions that the fuser is under. Each input of each has its own id, as the source axes differ in extent.
   struct Scope {
     int id = 0;
     int next_axis = max_rank;
+    bool is_gathered = false;
     /// Whether one of them is a resample with weights, and how many taps one output of the outermost reads in all.
     bool interpolated = false;
     Index taps = 1;
@@ -103,6 +110,9 @@ class Fuser {
   /// Where every tap computes its input anew, a gather in another is written out for each tap of that one. Past this
   /// many in all, the kernel would take too long to compile.
   static constexpr Index most_nested_taps = 100;
+
+  /// How often a source element is computed for a tile, whose edges its neighbours need too.
+  static constexpr double tile_overlap = 1.5;
 
   static Outcome failed(Fit fit, const char* reason) { return {.reason = fit == Fit::cut ? nullptr : reason}; }
 
@@ -180,34 +190,63 @@ class Fuser {
   }
 
   [[gnu::noinline]] Outcome fuse(ir::ReadsAlongAxes reading, const ir::Node& node, ir::Affine at) {
-    if (domain_.has_row_operation) return {.reason = split::reduction_in_rows};
     const Index size = element_count(node.shape);
     const bool second_component = at.offset >= size;
     at.offset %= size;
     Coordinates position;
-    Fit fit = domain_.locate(at, node.shape, position);
-    if (fit != Fit::fits) return failed(fit, split::reindexed);
-    if (scope_.id != 0) return {.reason = split::reduction_gathered};
+    if (const Fit fit = domain_.locate(at, node.shape, position); fit != Fit::fits) return failed(fit, split::reindexed);
 
+    const Nesting nesting(graph_, node, reading.axes, target_);
+    depth_ += reading.components - 1;
+    const bool varies_everywhere = (first_axes(domain_.rank) & ~at.axes()) == 0;
+    Outcome outcome{.reason = split::other_axes};
+    if (!nesting.is_preferred || !varies_everywhere) outcome = reduce_rows(reading, node, at, position);
+    if (outcome.reason != nullptr && nesting.is_allowed && scope_.next_axis < ir::max_kernel_axes)
+      outcome = nest(nesting.axis, node, at, position);
+    depth_ -= reading.components - 1;
+    if (outcome.value != start_over && second_component) return {intern(ir::SecondComponent{}, node, {outcome.value})};
+    return outcome;
+  }
+
+  /// Fuses a reduction as one over the kernel's reduced axes.
+  Outcome reduce_rows(ir::ReadsAlongAxes reading, const ir::Node& node, const ir::Affine& at, Coordinates position) {
+    if (domain_.has_row_operation) return {.reason = split::reduction_in_rows};
+    if (scope_.id != 0) return {.reason = scope_.is_gathered ? split::reduction_gathered : split::other_axes};
     const ir::Edge& input = node.inputs[0];
     // It must be constant along exactly the reduced axes: along any other it would be computed again and again.
     AxisSet axes = first_axes(domain_.rank) & ~at.axes();
     if (axes == 0 && domain_.reduced == 0 && domain_.add_hidden(input.shape, reading.axes)) axes = domain_.reduced;
     if (axes == 0 || (domain_.reduced != 0 && domain_.reduced != axes) ||
-        (reading.sees_coordinate && !std::has_single_bit(axes)) || domain_.count(axes) * size != input.size()) {
+        (reading.sees_coordinate && !std::has_single_bit(axes)) ||
+        domain_.count(axes) * element_count(node.shape) != input.size()) {
       return {.reason = split::other_axes};
     }
-    fit = domain_.spread(axes, input.shape, reading.axes, position);
+    const Fit fit = domain_.spread(axes, input.shape, reading.axes, position);
     if (fit != Fit::fits) return failed(fit, split::other_axes);
     domain_.reduced = axes;
     if (reading.sees_coordinate) domain_.rigid = axes;
 
-    depth_ += reading.components - 1;
     const int operand = value_of(input, position.in(input, input.shape.rank()));
-    depth_ -= reading.components - 1;
+    return {operand == start_over ? start_over : intern(node.operation, node, {operand})};
+  }
+
+  /// Fuses a reduction as a nested one, along a source axis that stands for `axis` of its input.
+  Outcome nest(int axis, const ir::Node& node, const ir::Affine& at, Coordinates position) {
+    const ir::Edge& input = node.inputs[0];
+    const Index length = input.shape[axis];
+    const double evaluations = evaluations_of(node, at);
+    const Scope outer = scope_;
+    scope_.id = ++scopes_;
+    scope_.size = static_cast<double>(input.size());
+    scope_.evaluations = evaluations * static_cast<double>(length);
+    domain_.extents[outer.next_axis] = length;
+    followed_axes_[outer.next_axis - max_rank] = -1;
+    position.bind(scope_.next_axis++, axis, 1);
+    const int operand = value_of(input, position.in(input, input.shape.rank()));
+    scope_ = outer;
     if (operand == start_over) return {};
-    const int result = intern(node.operation, node, {operand});
-    return {second_component ? intern(ir::SecondComponent{}, node, {result}) : result};
+    return {intern(ir::NestedReduce{node.find<ir::Reduce>()->reducer}, node, {operand},
+                   ir::SourceAxes{.first = outer.next_axis, .input_extents = {length}})};
   }
 
   [[gnu::noinline]] Outcome fuse(ir::ReadsGathered reading, const ir::Node& node, const ir::Affine& at) {
@@ -273,6 +312,7 @@ class Fuser {
     const double shared_taps = reading.overlap * (1 - 1.0 / target_.rows_sharing_taps);
     Scope scope{.id = ++scopes_,
                 .next_axis = scope_.next_axis + reading.axis_count,
+                .is_gathered = true,
                 .interpolated = scope_.interpolated || interpolates(reading),
                 .taps = std::min(scope_.taps * reading.taps, most_nested_taps),
                 .size = static_cast<double>(input.size()),
@@ -286,18 +326,24 @@ class Fuser {
       scope.runs = share * static_cast<double>(element_count(Shape(node.shape.begin(), node.shape.begin() + varying)));
     } else if (target_.resamples_by_rows || reading.how == ir::Gathering::joined) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size);
+    } else if (!scope_.is_gathered && !has_rows() && tiled_filtering(node, target_)) {
+      scope.evaluations = std::min(scope.evaluations, share * scope.size * tile_overlap);
     }
     return scope;
   }
 
-  /// A value is computed again whenever an axis outside its innermost one moves. One that is the same all along the
-  /// reduced axes is computed once.
+  /// A value is computed again whenever an axis outside its innermost one moves, and by every work-item that needs it.
+  /// One that is the same all along the reduced axes is computed once.
   [[nodiscard]] double evaluations_of(const ir::Node& node, const ir::Affine& at) const {
-    if (scope_.id != 0)
-      return scope_.evaluations * std::min(1.0, static_cast<double>(element_count(node.shape)) / scope_.size);
+    const double least_share = target_.outputs_sharing_a_value > 0 ? 1.0 / target_.outputs_sharing_a_value : 0;
+    if (scope_.id != 0) {
+      const double share = static_cast<double>(element_count(node.shape)) / scope_.size;
+      return scope_.evaluations * std::clamp(share, scope_.is_gathered ? 0 : least_share, 1.0);
+    }
     const AxisSet axes = at.axes();
-    const bool per_row = domain_.reduced != 0 && (axes & domain_.reduced) == 0;
-    return static_cast<double>(domain_.count(per_row ? axes : first_axes(std::bit_width(axes))));
+    if (domain_.reduced != 0 && (axes & domain_.reduced) == 0) return static_cast<double>(domain_.count(axes));
+    return std::max(static_cast<double>(domain_.count(first_axes(std::bit_width(axes)))),
+                    static_cast<double>(domain_.count(first_axes(domain_.rank))) * least_share);
   }
 
   [[gnu::noinline]] void note_visit(ir::Word key, int node, const ir::Affine& at, int value) {
@@ -309,6 +355,7 @@ class Fuser {
     }
     FusedNode& record = fused[fused_index_.find(node)];
     record.evaluations += evaluations_of(graph_[node], at);
+    record.is_under_gather |= scope_.is_gathered;
     if (!values[value].is<ir::Load>()) record.gathered_runs += scope_.runs;
   }
 

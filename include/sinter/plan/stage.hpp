@@ -12,6 +12,7 @@ inline constexpr const char* other_axes = "the kernel that reads it does not run
 inline constexpr const char* reduction_gathered = "it is a reduction under a resize, filter, warp, pad, concat or take";
 inline constexpr const char* resized_twice = "it is interpolated again";
 inline constexpr const char* many_taps = "each of its taps would be read again for every tap of what reads it";
+inline constexpr const char* tiled = "it is filtered in tiles, which the kernel that reads it cannot do";
 inline constexpr const char* separable = "a wide window costs less in several passes";
 inline constexpr const char* turned_image = "it is filtered a row at a time, but lies a column at a time";
 inline constexpr const char* turned = "it is resized or filtered a row at a time, but read a column at a time";

@@ -1,4 +1,4 @@
-// Cuts a wide stencil into several passes through memory, for a back end that reads every tap of every output.
+// Cuts a wide stencil into several passes through memory, where a back end would read every tap of every output.
 //
 // A separable window of 61 by 61 has 3721 taps. Going down the columns and then along the rows leaves 122. If it has no
 // weights, each of those passes is cut again: 61 taps are 8 blocks of 7 and 5 more, and every block is combined only
@@ -8,6 +8,7 @@
 #include <cmath>
 #include <sinter/plan/graph_builder.hpp>
 #include <sinter/plan/stage.hpp>
+#include <sinter/plan/tiled_filters.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -18,7 +19,8 @@ class StencilPasses {
   /// Adds a stencil to the graph, and gives the node that has its result.
   int add(ir::Node node) {
     const ir::Stencil& stencil = stencil_of(node);
-    if (target_.resamples_by_rows || !stencil.is_separable()) return builder_.add(std::move(node));
+    if (target_.resamples_by_rows || !stencil.is_separable() || tiled_filtering(node, target_))
+      return builder_.add(std::move(node));
     if (stencil.along[0].size == 1 || stencil.along[1].size == 1) return add_in_blocks(std::move(node));
     if (stencil.tap_count() <= most_taps_in_one_pass) return builder_.add(std::move(node));
 

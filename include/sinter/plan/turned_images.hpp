@@ -1,4 +1,4 @@
-// Deals with an image that is turned, for a back end that works a row at a time. Each of its rows would be a column of
+// Deals with an image that is turned, for a back end that works a row or a tile at a time. Each of its rows would be a column of
 // the memory underneath.
 //
 // A resample that shrinks is done the way that the memory lies, and its smaller result is turned instead. A stencil
@@ -7,6 +7,7 @@
 
 #include <sinter/plan/byte_sources.hpp>
 #include <sinter/plan/stage.hpp>
+#include <sinter/plan/tiled_filters.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -14,9 +15,12 @@ namespace sinter::inline SINTER_ABI::detail {
 /// worth a kernel.
 inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node, int axis) {
   constexpr Index shortest_side = 16;
+  // A GPU fetches a sector of memory for each element of a column.
+  const double work = builder.target().resamples_by_rows ? 1 : 32 * builder.target().cost_of_byte;
   const ir::Edge& image = node.inputs[0];
-  return builder.target().resamples_by_rows && std::min(image.shape[axis], image.shape[axis + 1]) >= shortest_side &&
-         static_cast<double>(image.size()) > builder.target().cost_of_kernel && image.strides[axis] != 0 &&
+  const bool needs_rows = builder.target().resamples_by_rows || tiled_filtering(node, builder.target());
+  return needs_rows && std::min(image.shape[axis], image.shape[axis + 1]) >= shortest_side &&
+         static_cast<double>(image.size()) * work > builder.target().cost_of_kernel && image.strides[axis] != 0 &&
          std::abs(image.strides[axis]) < std::abs(image.strides[axis + 1]);
 }
 

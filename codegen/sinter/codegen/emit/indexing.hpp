@@ -75,9 +75,9 @@ class Indexing {
   }
 
   /// 0, 1, 2, ... across a vector.
-  [[nodiscard]] Term lane_numbers() const {
+  [[nodiscard]] Term lane_numbers(int width) const {
     std::vector<Term> lanes;
-    for (int lane = 0; lane < schedule_.width(); ++lane) lanes.push_back(number(lane));
+    for (int lane = 0; lane < width; ++lane) lanes.push_back(number(lane));
     return named("lane_numbers", assemble(lanes));
   }
 
@@ -94,7 +94,7 @@ class Indexing {
         varying.push_back(part);
       }
     };
-    const AxisSet flattened = fits_[owner].contiguous ? schedule_.vector_axes : 0;
+    const AxisSet flattened = fit_at(owner, at).contiguous ? at.flat_axes : 0;
     for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
       if (affine.strides[axis] == 0 || contains(flattened, axis)) continue;
       const Coordinate& along = at.coordinates[axis];
@@ -106,6 +106,18 @@ class Indexing {
     for (const Coordinate& part : varying) lanes = lanes + part.lanes;
     const bool side_by_side = varying.size() == 1 && varying[0].first;
     return {named("a", lanes), side_by_side ? named("a", shared + varying[0].first) : Term{}};
+  }
+
+  /// How the vectors at a location fall on the address of `owner`.
+  [[nodiscard]] const LaneFit& fit_at(int owner, const Location& at) const {
+    return is_staged(at) ? fits_[owner].staged_vectors : fits_[owner].vectors;
+  }
+
+  /// Along the axes of its vector taken as one. Lanes past the end repeat the last one, so every address that comes
+  /// from them is valid.
+  [[nodiscard]] Term flat_lanes(const Location& at) const {
+    const Term lanes = lane_numbers(is_staged(at) ? schedule_.staging.lanes : schedule_.width());
+    return named("i", at.flat + (at.count ? minimum(lanes, broadcast(at.count, lanes.width) - 1) : lanes));
   }
 
   /// Position `k` of the gather `value` in its own output, plus `extra`.
@@ -122,13 +134,10 @@ class Indexing {
   const LaneType type;
 
  private:
-  /// Lanes past the end repeat the last one, so every address that comes from them is valid.
-  [[nodiscard]] Term flat_lanes(const Location& at) const {
-    const Term lanes = lane_numbers();
-    return named("i", at.flat + (at.count ? minimum(lanes, broadcast(at.count, lanes.width) - 1) : lanes));
-  }
+  static bool is_staged(const Location& at) { return (at.flat_axes & source_axis_set) != 0; }
 
   void move_vector_to(Location& location, Term step) const {
+    location.flat_axes = schedule_.vector_axes;
     location.flat = named("i", step * schedule_.width());
     if (schedule_.short_vectors)
       location.count = named("count", minimum(size(What::vector_extent) - location.flat, number(schedule_.width())));
@@ -147,7 +156,7 @@ class Indexing {
   Builder& out_;
   const ir::Kernel& kernel_;
   const Schedule& schedule_;
-  const List<VectorFit>& fits_;
+  const List<ValueFit>& fits_;
 };
 
 /// The access to the lanes of `buffer` at `address`, of which `location` says how many exist.

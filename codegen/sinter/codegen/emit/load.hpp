@@ -5,30 +5,50 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// Every step loads each lane's vector and takes its own element from it. `reuse_equal_values` leaves one load of each.
-inline Term load_along_unrolled_axis(Values& values, int number, Term buffer, const Point& point) {
-  const auto start = point_along(values.scheduled.unrolled_axis(), {point.first_unrolled}, point);
+/// Every step of a run loads each lane's vector and takes its own element from it. `reuse_equal_values` leaves one load
+/// of each.
+inline Term load_from_run(Values& values, int number, Term buffer, const Point& point) {
+  const ValueFit& fit = values.fits[number];
+  const Run& run = point.coordinates[fit.run_axis].run;
+  const int width = std::min(fit.run_lanes, run.length);
+  const auto start = point_along(fit.run_axis, {run.start}, point);
   const Term addresses = values.index.address(number, "in", *start).lanes;
   std::vector<Term> lanes;
   for (int lane = 0; lane < addresses.width; ++lane) {
-    const MemoryAccess run{.array = buffer, .offset = lane_of(addresses, lane), .aligned = true};
-    const Term steps = named("x", values.out.load(run, buffer.type, values.schedule.along.registers));
-    lanes.push_back(lane_of(steps, point.unrolled));
+    MemoryAccess vector{.array = buffer, .offset = lane_of(addresses, lane), .aligned = true};
+    if (run.step >= width) vector.index = values.index.number(run.step / width);
+    lanes.push_back(lane_of(named("x", values.out.load(vector, buffer.type, width)), run.step % width));
   }
   return assemble(lanes);
 }
 
+/// The bits that load `number` finds at its own address.
+inline Term load_bits(Values& values, int number, const Point& point) {
+  const Term buffer = values.out.argument({.what = Argument::What::buffer,
+                                           .type = values.kernel.values[number].type,
+                                           .usage = Argument::Usage::read,
+                                           .owner = number},
+                                          "in");
+  const bool is_guarded = (address_of(values.kernel, number).axes() & values.kernel.reduced) != 0 && point.readable;
+  if (const int axis = values.fits[number].run_axis; axis >= 0 && !is_guarded) {
+    const Run& run = point.coordinates[axis].run;
+    if (run.start && std::has_single_bit(static_cast<unsigned>(run.length))) return load_from_run(values, number, buffer, point);
+  }
+  const Coordinate address = values.index.address(number, "in", point);
+  MemoryAccess access = access_at(buffer, address, values.index.fit_at(number, point).aligned, point);
+  if (is_guarded) access.guard = point.readable;
+  return values.out.load(access, buffer.type, address.lanes.width);
+}
+
 inline Term lower_load(Values& values, int number, const Point& point) {
   const Type type = values.kernel.values[number].type;
-  const ir::Affine& at = address_of(values.kernel, number);
-  const Term buffer = values.out.argument(
-      {.what = Argument::What::buffer, .type = type, .usage = Argument::Usage::read, .owner = number}, "in");
-  if (values.fits[number].along_unrolled_axis)
-    return from_stored(type, named("x", load_along_unrolled_axis(values, number, buffer, point)));
-  const Coordinate address = values.index.address(number, "in", point);
-  MemoryAccess access = access_at(buffer, address, values.fits[number].aligned, point);
-  if ((at.axes() & values.kernel.reduced) != 0) access.guard = point.readable;
-  return from_stored(type, named("x", values.out.load(access, buffer.type, address.lanes.width)));
+  const Shift& shift = values.fits[number].shift;
+  if (shift.leader < 0) return from_stored(type, named("x", load_bits(values, number, point)));
+  const int axis = values.scheduled.unrolled_axis();
+  const Run& run = point.coordinates[axis].run;
+  const Term last = values.index.size(Argument::What::extent, axis) + (shift.most_steps - 1);
+  const Term place = named("i", minimum(run.start + (run.step + shift.steps), last));
+  return from_stored(type, named("x", load_bits(values, shift.leader, *point_along(axis, {place}, point))));
 }
 
 inline Term lower_table(Values& values, int number, const Point& point) {

@@ -1,7 +1,8 @@
 // Emits a kernel without reductions. A work-item computes one vector of each output, or a few along the unrolled axis.
 #pragma once
 
-#include <sinter/codegen/emit/values.hpp>
+#include <sinter/codegen/emit/block.hpp>
+#include <sinter/codegen/emit/staged/tile.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -28,26 +29,19 @@ inline StepsByAxis find_steps(Values& values) {
 }
 
 /// All the vectors are loaded, then computed, then stored, so that their loads overlap.
-inline void emit_unrolled(Values& values, int axis, Point& origin) {
+inline void emit_unrolled(Values& values, Point& origin) {
   const auto& stores = values.kernel.stores;
-  const int unroll = values.schedule.along.registers;
-  const Term extent = values.index.size(Argument::What::extent, axis);
-  origin.first_unrolled = named("i", origin.coordinates[axis].lanes * unroll);
-  for (const ir::Store& store : stores) values.hoist(store.value, axis_bit(axis), origin);
-
-  Batch batch;
-  for (int k = 0; k < unroll; ++k) {
-    Point& point = batch.emplace_back(origin, axis_bit(axis));
-    const Term wanted = named("i", origin.first_unrolled + k);
-    point.unrolled = k;
-    point.exists = named("exists", wanted < extent);
-    point.coordinates[axis] = {k == 0 ? wanted : named("i", minimum(wanted, extent - 1))};
+  for (const ir::Store& store : stores) values.hoist(store.value, axis_bit(values.scheduled.unrolled_axis()), origin);
+  Batch block = block_from(values, origin);
+  for (const ir::Store& store : stores) values.lower_together(store.value, block);
+  if (values.tile != nullptr) values.out.return_if(~values.tile->has_place);
+  for (Point& point : block) {
     for (const ir::Store& store : stores) values.prefetch(store.value, point);
   }
-  for (Point& point : batch) {
+  for (Point& point : block) {
     for (const ir::Store& store : stores) values.at(store.value, point);
   }
-  for (Point& point : batch) {
+  for (Point& point : block) {
     values.out.begin_if(point.exists);
     for (const ir::Store& store : stores) values.store(store, point);
     values.out.end();
@@ -55,11 +49,16 @@ inline void emit_unrolled(Values& values, int axis, Point& origin) {
 }
 
 inline void emit_map_kernel(Values& values) {
-  const int axis = values.scheduled.unrolled_axis();
+  const auto tile = values.schedule.staging ? std::make_unique<StagedTile>(values) : nullptr;
+  values.tile = tile.get();
   const auto point = std::make_unique<Point>();
-  values.index.move_to(*point, find_steps(values));
-  if (axis >= 0) return emit_unrolled(values, axis, *point);
-  for (const ir::Store& store : values.kernel.stores) values.store(store, *point);
+  values.index.move_to(*point, tile ? tile->steps : find_steps(values));
+  if (values.scheduled.unrolled_axis() >= 0) {
+    emit_unrolled(values, *point);
+  } else {
+    for (const ir::Store& store : values.kernel.stores) values.store(store, *point);
+  }
+  values.tile = nullptr;
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

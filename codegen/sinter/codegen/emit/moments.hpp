@@ -5,7 +5,9 @@
 // to agree on the centre, and one to add the sums about it.
 #pragma once
 
-#include <sinter/codegen/emit/fold.hpp>
+#include <optional>
+#include <sinter/codegen/emit/reduction.hpp>
+#include <sinter/codegen/emit/running_sum.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -33,8 +35,6 @@ inline Partial merge_sums(const Partial& a, const Partial& b) {
   const CentredSums sums = ir::MomentsRule::merge(CentredSums{a[0], a[1]}, CentredSums{b[0], b[1]});
   return {sums.distances, sums.squares};
 }
-
-inline Partial merge_shares(const Partial& a, const Partial& b) { return {a[0] + b[0]}; }
 
 /// The moments of what one work-item meets in a loop. The centre starts at the first number and follows the mean.
 class RunningMoments {
@@ -94,27 +94,30 @@ class MomentsReduction final : public Reduction {
  public:
   using Reduction::Reduction;
 
+  /// A lane that does not exist in the first vector that it meets would start with no centre.
+  [[nodiscard]] bool may_go_backwards() const override { return false; }
+
   /// With the row in registers, two passes over it cost no memory traffic.
-  void reduce_registers(Batch& batch) override {
+  void reduce_registers(std::span<Point> batch) override {
     const Term weight = values_.out.number(type_, 1) / row_.length(type_);
     std::vector<Partial> shares;
     for (Point& point : batch) shares.push_back(where_present(point, {element(point) * weight}, zeros(1)));
-    const Term centre = row_.team.merge_all(merge_shares, merge_pairwise(merge_shares, shares))[0];
-
-    std::vector<Partial> sums;
-    for (Point& point : batch) {
-      const Term distance = element(point) - centre;
-      sums.push_back(where_present(point, {distance, distance * distance}, zeros(2)));
-    }
-    set_result(centre, row_.team.merge_all(merge_sums, merge_pairwise(merge_sums, sums)));
+    merge_in_two_rounds(merge_pairwise(add_each, shares), [this, batch](Term centre) {
+      std::vector<Partial> sums;
+      for (Point& point : batch) {
+        const Term distance = element(point) - centre;
+        sums.push_back(where_present(point, {distance, distance * distance}, zeros(2)));
+      }
+      return merge_pairwise(merge_sums, sums);
+    });
   }
 
   void before_loop() override {
-    const bool lanes_differ = reduces_innermost(kernel_) && schedule_.short_vectors;
+    const bool lanes_differ = values_.scheduled.walks_innermost() && schedule_.short_vectors;
     running_.emplace(values_.out, type_, schedule_.width(), lanes_differ ? schedule_.width() : 1);
   }
 
-  void in_loop(Batch& batch) override {
+  void in_loop(std::span<Point> batch) override {
     std::vector<Term> numbers;
     std::vector<Term> present;
     for (Point& point : batch) {
@@ -128,21 +131,23 @@ class MomentsReduction final : public Reduction {
     const Centred own = running_->read();
     const Term count = running_->count();
     const Term total = schedule_.is_split() ? row_.segment_length(type_, row_.segment) : row_.length(type_);
-    const Term centre = row_.team.merge_all(merge_shares, {share_of_mean(own.centre, own.distances, count, total)})[0];
-    set_result(centre, row_.team.merge_all(merge_sums, sums_about(centre, own, count)));
+    merge_in_two_rounds({share_of_mean(own.centre, own.distances, count, total)},
+                        [own, count](Term centre) { return sums_about(centre, own, count); });
   }
 
   void merge_segments() override {
-    const Term centre = over_segments(merge_shares, zeros(1), [&](Term segment) {
+    const Partial share = over_segments(add_each, zeros(1), [&](Segment segment) {
       const Term own_centre = saved(segment)[0];
-      const Term count = row_.segment_length(type_, segment);
+      const Term count = row_.segment_length(type_, segment.number);
       // The distances of a segment with an infinite centre are NaN, and too small to matter otherwise.
       return Partial{share_of_mean(own_centre, number_like(count, 0), count, row_.length(type_))};
-    })[0];
-    set_result(centre, over_segments(merge_sums, zeros(2), [&](Term segment) {
-                 const Partial own = saved(segment);
-                 return sums_about(centre, {own[0], own[1], own[2]}, row_.segment_length(type_, segment));
-               }));
+    });
+    merge_in_two_rounds(share, [this](Term centre) {
+      return over_segments(merge_sums, zeros(2), [&](Segment segment) {
+        const Partial own = saved(segment);
+        return sums_about(centre, {own[0], own[1], own[2]}, row_.segment_length(type_, segment.number));
+      });
+    });
   }
 
   /// The mean and the variance.
@@ -157,7 +162,16 @@ class MomentsReduction final : public Reduction {
     Partial partial(count, values_.out.number(type_, 0));
     return partial;
   }
-  void set_result(Term centre, const Partial& sums) { result_ = {centre, sums[0], sums[1]}; }
+
+  /// The members' shares add up to the centre, and `own_sums` gives a member's sums about that.
+  void merge_in_two_rounds(const Partial& share, std::function<Partial(Term centre)> own_sums) {
+    row_.team.merge_all(add_each, share, [this, own_sums = std::move(own_sums)](const Partial& merged) {
+      const Term centre = merged[0];
+      row_.team.merge_all(merge_sums, own_sums(centre), [this, centre](const Partial& sums) {
+        result_ = {centre, sums[0], sums[1]};
+      });
+    });
+  }
 
   std::optional<RunningMoments> running_;
 };

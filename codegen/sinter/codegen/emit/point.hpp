@@ -8,19 +8,35 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
+/// The first and the last of some places, as `i32`.
+struct Span {
+  Term first, last;
+};
+
+/// One of some neighbouring steps along an axis that a work-item takes at once.
+struct Run {
+  /// The coordinate of the first, which is a multiple of `length`. It is absent if there are no such steps.
+  Term start{};
+  int step = 0;
+  int length = 1;
+};
+
 /// Where the lanes of a vector are along one axis, or in one buffer.
 struct Coordinate {
   /// Of each lane; a scalar if they agree.
   Term lanes{};
   /// Of lane 0, if each further lane is one more.
   Term first{};
+  Run run{};
 };
 
 /// A place in the domain, for one vector or one element. Every coordinate is in bounds: a lane or a vector that would
 /// lie past the end repeats a place that exists, so that loads need no branch around them.
 struct Location {
   std::array<Coordinate, ir::max_kernel_axes> coordinates{};
-  /// Of lane 0, along all the vector axes taken as one.
+  /// The axes that the vector runs along, and where its lane 0 is along all of those taken as one. They include a source
+  /// axis only in the first pass over a tile.
+  AxisSet flat_axes = 0;
   Term flat{};
   /// How many lanes exist, if that may be fewer than all.
   Term count{};
@@ -29,19 +45,19 @@ struct Location {
   Term lanes_exist{};
   /// Whether memory may be read here. Set only where another work-item could be overwriting it.
   Term readable{};
-  /// Along the unrolled axis of a map: the coordinate of the work-item's first vector, and which of them this is.
-  Term first_unrolled{};
-  int unrolled = 0;
 };
 
 /// A location, and the values already emitted there. It must not outlive the block of code that it was made in.
 struct Point : Location {
   Point() = default;
   /// A point that will differ from `outer` along `axes` only, and so shares the values that do not vary along those.
-  Point(const Point& outer, AxisSet axes) : Location(outer), parent(&outer), moved(axes) {}
+  Point(const Point& outer, AxisSet axes) : Location(outer), parent(&outer), moved(axes) {
+    if ((flat_axes & axes) != 0) flat_axes = 0;
+  }
 
   const Point* parent = nullptr;
   AxisSet moved = 0;
+  /// By the number of the value. The second component of value n is at `~n`.
   std::map<int, Term> known;
 };
 

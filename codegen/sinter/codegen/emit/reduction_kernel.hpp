@@ -1,7 +1,7 @@
 // Emits one launch of a kernel with reductions: each level of them in turn, then the stores.
 //
-// A reduction's level is how many must finish, one after another, to have it: in softmax the maximum is at level 1 and
-// the sum at level 2. Work-groups cannot wait for each other, so where they share a row each level takes a launch:
+// A reduction's level is how many must finish, one after another, to have it: in `sum(abs(x - mean(x)))` the mean is at
+// level 1 and the sum at level 2. Work-groups cannot wait for each other, so where they share a row each level takes a launch:
 //
 //   launch 0   reduces segments for level 1, and saves them
 //   launch 1   merges those of level 1; reduces segments for level 2, and saves them
@@ -10,17 +10,21 @@
 #pragma once
 
 #include <memory>
+#include <sinter/codegen/emit/exponential_sum.hpp>
+#include <sinter/codegen/emit/fold.hpp>
 #include <sinter/codegen/emit/moments.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-inline std::unique_ptr<Reduction> make_reduction(Values& values, Row& row, int number) {
+inline std::unique_ptr<Reduction> make_reduction(Values& values, Row& row, Reduction::Place place) {
   using Made = std::unique_ptr<Reduction>;
+  if (const std::optional<ExponentialSum> parts = values.scheduled.rescaled_sum(place.value))
+    return std::make_unique<ExponentialSumReduction>(values, row, place, *parts);
   return ir::visit_rule(
-      values.kernel.values[number].find<ir::Reduce>()->reducer,
+      values.kernel.values[place.value].find<ir::Reduce>()->reducer,
       ir::Cases{
-          [&](ir::MomentsRule /*rule*/) -> Made { return std::make_unique<MomentsReduction>(values, row, number); },
-          [&](auto rule) -> Made { return std::make_unique<FoldReduction>(values, row, number, fold_by(rule)); }});
+          [&](ir::MomentsRule /*rule*/) -> Made { return std::make_unique<MomentsReduction>(values, row, place); },
+          [&](auto rule) -> Made { return std::make_unique<FoldReduction>(values, row, place, fold_by(rule)); }});
 }
 
 class ReductionKernel {
@@ -40,10 +44,11 @@ class ReductionKernel {
       // In scratch memory, the merged result comes after those of the segments.
       const Term merged = values_.index.size(Argument::What::segments);
       if (launch_ > levels) {
-        for (const auto& [number, reduction] : reductions) reduction->restore(merged);
+        for (const auto& reduction : reductions) reduction->restore(merged);
       } else if (schedule_.is_split() && level <= launch_) {
         out_.comment("Merge the segments of the row.");
-        for (const auto& [number, reduction] : reductions) reduction->merge_segments();
+        for (const auto& reduction : reductions) reduction->merge_segments();
+        row_.team.settle();
         if (launch_ == levels && writes_whole_rows(kernel_)) save(reductions, merged);
       } else {
         out_.comment(schedule_.is_split() ? "Reduce this segment of the row." : "Reduce the row.");
@@ -56,50 +61,50 @@ class ReductionKernel {
   }
 
  private:
-  /// By the numbers of their values.
-  using Level = std::map<int, std::unique_ptr<Reduction>>;
+  /// In the order of their values.
+  using Level = std::vector<std::unique_ptr<Reduction>>;
 
   Level reductions_at(int level) {
     Level reductions;
     for (int number = 0; number < value_count(kernel_); ++number) {
-      if (kernel_.values[number].is<ir::Reduce>() && values_.scheduled.level_of(number) == level)
-        reductions.emplace(number, make_reduction(values_, row_, number));
+      if (!kernel_.values[number].is<ir::Reduce>() || values_.scheduled.level_of(number) != level) continue;
+      for (int row = 0; row < schedule_.across.registers; ++row)
+        reductions.push_back(make_reduction(values_, row_, {number, row}));
     }
     return reductions;
   }
 
   /// Reductions of one level share one walk along the row.
   void reduce(const Level& reductions) {
-    std::vector<int> inputs;
-    for (const auto& [number, reduction] : reductions) inputs.push_back(reduction->input);
-    if (schedule_.is_resident()) {
-      Batch& batch = row_.begin_walk(inputs);
-      for (const auto& [number, reduction] : reductions) reduction->reduce_registers(batch);
-      return row_.end_walk();
+    std::vector<int> needed;
+    bool may_turn = true;
+    for (const auto& reduction : reductions) {
+      if (reduction->place().row == 0) std::ranges::copy(reduction->needed(), std::back_inserter(needed));
+      may_turn = may_turn && reduction->may_go_backwards();
     }
-    for (const auto& [number, reduction] : reductions) reduction->before_loop();
-    Batch& batch = row_.begin_walk(inputs);
-    for (const auto& [number, reduction] : reductions) reduction->in_loop(batch);
-    row_.end_walk();
-    for (const auto& [number, reduction] : reductions) reduction->after_loop();
+    if (schedule_.is_resident()) {
+      Batch& batch = row_.begin_walk(needed, may_turn);
+      for (const auto& reduction : reductions) reduction->reduce_registers(row_.of_row(batch, reduction->place().row));
+    } else {
+      for (const auto& reduction : reductions) reduction->before_loop();
+      Batch& batch = row_.begin_walk(needed, may_turn);
+      for (const auto& reduction : reductions) reduction->in_loop(row_.of_row(batch, reduction->place().row));
+      row_.end_walk();
+      for (const auto& reduction : reductions) reduction->after_loop();
+    }
+    row_.team.settle();
   }
 
   void save(const Level& reductions, Term segment) {
     out_.begin_if(row_.team.has_row & equal(row_.team.rank, 0));
-    for (const auto& [number, reduction] : reductions) reduction->save(segment);
+    for (const auto& reduction : reductions) reduction->save(segment);
     out_.end();
   }
 
   /// Makes the results known to the values that use them.
   void publish(const Level& reductions) {
-    std::map<int, Partial> results;
-    for (const auto& [number, reduction] : reductions)
-      row_.point.known[number] = (results[number] = reduction->finish())[0];
-    for (int number = 0; number < value_count(kernel_); ++number) {
-      if (!kernel_.values[number].is<ir::SecondComponent>()) continue;
-      if (const auto found = results.find(kernel_.values[number].inputs[0]); found != results.end())
-        row_.point.known[number] = found->second[1];
-    }
+    for (const auto& reduction : reductions)
+      make_known(reduction->place().value, reduction->finish(), row_.points[reduction->place().row]);
   }
 
   void store() {
@@ -109,20 +114,27 @@ class ReductionKernel {
     }
     out_.comment("Write the results.");
     if (at_every_element.size() < kernel_.stores.size()) {
-      const Term leads_team = row_.team.has_row & equal(row_.team.rank, 0);
-      store_if(leads_team & equal(row_.segment, 0), /*whole_rows=*/false, row_.point);
+      const Term leads_team = row_.team.has_row & equal(row_.team.rank, 0) & equal(row_.segment, 0);
+      for (const Point& row : row_.points) store_if(leads_team, row, /*whole_rows=*/false, row);
     }
     if (at_every_element.empty()) return;
-    for (const Point& point : row_.begin_walk(at_every_element)) store_if(point.exists, /*whole_rows=*/true, point);
+    Batch& batch = row_.begin_walk(at_every_element, /*may_turn=*/true);
+    // What several rows share must be computed outside the branches that store them.
+    for (Point& point : std::span(batch).first(row_.points.size() > 1 ? batch.size() : 0)) {
+      for (const int value : at_every_element) values_.at(value, point);
+    }
+    for (int row = 0; row < schedule_.across.registers; ++row) {
+      for (const Point& point : row_.of_row(batch, row)) store_if(point.exists, row_.points[row], /*whole_rows=*/true, point);
+    }
     row_.end_walk();
   }
 
-  /// Emits the stores that write whole rows, or the others.
-  void store_if(Term condition, bool whole_rows, const Point& point) {
-    out_.begin_if(condition);
+  /// Emits the stores that write whole rows, or the others, at a point of `row`.
+  void store_if(Term condition, const Point& row, bool whole_rows, const Point& point) {
+    out_.begin_if(row.exists ? condition & row.exists : condition);
     const auto inside = std::make_unique<Point>(point, 0);
     for (const ir::Store& store : kernel_.stores) {
-      if (writes_whole_row(kernel_, store) == whole_rows) values_.store(store, *inside);
+      if (writes_whole_row(kernel_, store) == whole_rows) values_.store(store, *inside, whole_rows ? Term{} : row_.own_columns());
     }
     out_.end();
   }

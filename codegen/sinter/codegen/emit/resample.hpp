@@ -4,6 +4,7 @@
 // pair of taps, at a point whose source axes have those coordinates, so whatever produces it is fused in.
 #pragma once
 
+#include <functional>
 #include <sinter/codegen/emit/running_sum.hpp>
 #include <sinter/codegen/emit/values.hpp>
 
@@ -12,18 +13,23 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// The filter along one of the two axes, for the output at `point`.
 class AxisFilter {
  public:
-  AxisFilter(Values& values, int number, int axis, Point& point)
+  /// Gives what is filtered, at some coordinates along the axis.
+  using Sampler = std::function<Term(Term coordinates)>;
+
+  /// The result has `width` lanes.
+  AxisFilter(Values& values, int number, int axis, const Point& point, int width, Sampler sampler)
       : values_(values),
         index_(values.index),
-        gather_(*values.kernel.values[number].source_axes()),
+        sample_at_(std::move(sampler)),
         taps_(values.kernel.values[number].find<ir::Resample>()->taps[axis]),
         number_(number),
         axis_(axis),
+        width_(width),
         type_(computed(values.kernel.values[number].type)),
         point_(point) {}
 
   Term emit() {
-    if (taps_.exact || (taps_.fixed_count && taps_.count == 1)) return sample_at(coordinates(index_.number(0)));
+    if (taps_.exact || (taps_.fixed_count && taps_.count == 1)) return sample_at_(coordinates(index_.number(0)));
     if (!taps_.fixed_count) return taps_.count > ir::most_plain_taps ? looped_with_compensation() : looped();
     const bool is_chained = axis_ == 1 && taps_.count == 2 && taps_.chained;
     return is_chained && index_.position(number_, axis_, point_).first ? chained() : unrolled(taps_.count);
@@ -43,17 +49,10 @@ class AxisFilter {
   Term coordinates(Term tap) { return table(What::tap_indices, u32, tap); }
   Term weights(Term tap) { return table(What::tap_weights, type_, tap); }
 
-  /// The input at `coordinate` along this axis, filtered along the next if there is one.
-  Term sample_at(Term coordinate) {
-    const auto source = point_along(gather_.first + axis_, {cast(index_.type, coordinate)}, point_);
-    if (axis_ == 0) return AxisFilter(values_, number_, 1, *source).emit();
-    return cast(type_, values_.input(number_, 0, *source));
-  }
-
   /// One weighted sample, plus `sum` if that is given.
   Term weighted(Term tap, Term sum) {
     const Term weight = weights(tap);
-    const Term sample = sample_at(coordinates(tap));
+    const Term sample = sample_at_(coordinates(tap));
     return sum ? multiply_add(sample, weight, sum) : sample * weight;
   }
 
@@ -68,8 +67,8 @@ class AxisFilter {
   Term chained() {
     const Term left_places = coordinates(index_.number(0));
     const Term right_places = coordinates(index_.number(1));
-    const Term right = broadcast(sample_at(right_places), right_places.width);
-    const Term left = chain(sample_at(lane_of(left_places, 0)), left_places, right_places, right);
+    const Term right = broadcast(sample_at_(right_places), right_places.width);
+    const Term left = chain(sample_at_(lane_of(left_places, 0)), left_places, right_places, right);
     const Term product = left * weights(index_.number(0));
     return multiply_add(right, weights(index_.number(1)), product);
   }
@@ -85,11 +84,6 @@ class AxisFilter {
     return assemble(left);
   }
 
-  [[nodiscard]] int width() const {
-    const int of_first_axis = axis_ == 1 ? point_.coordinates[gather_.first].lanes.width : 1;
-    return std::max(values_.width_of(number_, point_), of_first_axis);
-  }
-
   Term begin_taps() {
     Builder& out = values_.out;
     const Term taps = index_.of_value(What::taps, number_, axis_);
@@ -98,30 +92,50 @@ class AxisFilter {
 
   Term looped() {
     Builder& out = values_.out;
-    const Term total = out.variable("total", broadcast(out.number(type_, 0), width()));
+    const Term total = out.variable("total", broadcast(out.number(type_, 0), width_));
     const Term tap = begin_taps();
     const Term weight = weights(tap);
-    const Term sample = sample_at(coordinates(tap));
+    const Term sample = sample_at_(coordinates(tap));
     out.assign(total, multiply_add(sample, weight, out.read(total)));
     out.end();
     return out.read(total);
   }
 
   Term looped_with_compensation() {
-    RunningSum sum(values_.out, type_, width());
-    sum.add(weighted(begin_taps(), {}));
+    RunningSum sum(values_.out, type_, width_);
+    sum.add(broadcast(weighted(begin_taps(), {}), width_));
     values_.out.end();
     return sum.total();
   }
 
   Values& values_;
   const Indexing& index_;
-  const ir::SourceAxes& gather_;
+  Sampler sample_at_;
   const ir::TapsOutline& taps_;
   int number_;
   int axis_;
+  int width_;
   LaneType type_;
-  Point& point_;
+  const Point& point_;
 };
+
+/// The input of a resample, filtered along `axis` alone. `point` has its place along the other source axis.
+inline Term filter_source(Values& values, int number, int axis, const Point& point, int width) {
+  const ir::Value& resample = values.kernel.values[number];
+  const auto sample = [&](Term coordinates) {
+    const auto source = point_along(resample.source_axes()->first + axis, {cast(values.index.type, coordinates)}, point);
+    return cast(computed(resample.type), values.input(number, 0, *source));
+  };
+  return AxisFilter(values, number, axis, point, width, sample).emit();
+}
+
+inline Term lower_resample(Values& values, int number, const Point& point) {
+  const int width = values.width_of(number, point);
+  const auto filtered_row = [&](Term rows) {
+    const int axis = values.kernel.values[number].source_axes()->first;
+    return filter_source(values, number, 1, *point_along(axis, {cast(values.index.type, rows)}, point), width);
+  };
+  return AxisFilter(values, number, 0, point, width, filtered_row).emit();
+}
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

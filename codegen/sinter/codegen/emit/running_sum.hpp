@@ -24,6 +24,11 @@ class RunningSum {
     out_.assign(total_, after);
   }
 
+  /// Multiplies all that has been added so far.
+  void scale(Term factor) {
+    for (const Term& variable : {total_, error_}) out_.assign(variable, out_.read(variable) * factor);
+  }
+
   [[nodiscard]] Term total() const { return out_.read(total_); }
 
  private:

@@ -1,41 +1,18 @@
 // The work-items that share a row, and how they merge their partial results: across vectors, then through local memory.
 #pragma once
 
+#include <functional>
+#include <sinter/codegen/emit/partial.hpp>
 #include <sinter/codegen/emit/values.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// The numbers that a partial result consists of, such as the best element so far and its position.
-using Partial = std::vector<Term>;
-using Merge = Partial (*)(const Partial& a, const Partial& b);
-
-/// A partial result that changes in a loop.
-class PartialVariables {
- public:
-  PartialVariables(const Partial& first, int width) {
-    for (const Term& part : first) variables_.push_back(part.builder->variable("partial", broadcast(part, width)));
-  }
-
-  [[nodiscard]] Partial read() const {
-    Partial now;
-    for (const Term& variable : variables_) now.push_back(variable.builder->read(variable));
-    return now;
-  }
-
-  void merge_in(Merge merge, const Partial& more) const {
-    const Partial merged = merge(read(), more);
-    for (std::size_t k = 0; k < merged.size(); ++k)
-      variables_[k].builder->assign(variables_[k], broadcast(merged[k], variables_[k].width));
-  }
-
- private:
-  Partial variables_;
-};
-
 class Team {
  public:
-  /// Finds this work-item's team, and its place there. Neighbours in the group are neighbours in memory: they are in
-  /// one team if the innermost axis is reduced, and otherwise in neighbouring teams.
+  /// Takes the result for the whole team, which every member gets.
+  using Then = std::function<void(const Partial& merged)>;
+
+  /// Finds this work-item's team, and its place there. 
   explicit Team(Values& values)
       : out_(values.out), index_(values.index), kernel_(values.kernel), schedule_(values.schedule) {
     using What = Argument::What;
@@ -45,7 +22,7 @@ class Team {
     if (schedule_.is_alone()) return;
 
     size = index_.size(What::team_size);
-    if (reduces_innermost(kernel_)) {
+    if (!schedule_.teams_interleave) {
       const Quotient place = index_.divide(item_, What::team_size, 0, "rank");
       number = place.quotient;
       rank = place.remainder;
@@ -56,11 +33,11 @@ class Team {
       spacing_ = index_.size(What::teams);
     }
     plane_bytes_ = values.scheduled.partial_bytes() * schedule_.group_size;
-    shared_ = out_.expression(LocalArray{values.scheduled.local_planes() * plane_bytes_}, Type::u8, 1);
+    shared_ = out_.expression(LocalArray{schedule_.merged_numbers * plane_bytes_}, Type::u8, 1);
   }
 
-  /// The result for the whole team, in every member, from the partial result of each.
-  Partial merge_all(Merge merge, Partial own) {
+  /// Merges those lanes of a partial result that belong to one row.
+  [[nodiscard]] Partial merge_lanes(Merge merge, Partial own) const {
     while (own[0].width > schedule_.across.lanes) {
       Partial lower;
       Partial upper;
@@ -70,7 +47,28 @@ class Team {
       }
       own = merge(lower, upper);
     }
-    return schedule_.is_alone() ? own : merge_through_local_memory(merge, own);
+    return own;
+  }
+
+  /// Asks for the partial results of all members to be merged. That may wait until `settle`, so that several merges
+  /// share their barriers.
+  void merge_all(Merge merge, const Partial& own, Then then) {
+    Request request{merge, merge_lanes(merge, own), std::move(then)};
+    if (schedule_.is_alone()) return request.then(request.own);
+    requests_.push_back(std::move(request));
+  }
+
+  /// Carries out the merges that have been asked for, and those that they ask for in turn.
+  void settle() {
+    while (!requests_.empty()) {
+      auto end = requests_.begin();
+      for (Index room = schedule_.merged_numbers; end != requests_.end() && room >= std::ssize(end->own); ++end)
+        room -= std::ssize(end->own);
+      const std::vector<Request> round(requests_.begin(), end);
+      requests_.erase(requests_.begin(), end);
+      const Partial merged = merge_through_local_memory(round);
+      for_each_part(round, [&](const Request& request, auto part) { request.then(part(merged)); });
+    }
   }
 
   /// Which team of its group this is.
@@ -82,6 +80,23 @@ class Team {
   Term has_row;
 
  private:
+  struct Request {
+    Merge merge;
+    Partial own;
+    Then then;
+  };
+
+  /// The numbers of a round's requests lie end to end. This gives `visit` each request, and what picks out its own.
+  template <class Visit>
+  static void for_each_part(std::span<const Request> round, const Visit& visit) {
+    Index first = 0;
+    for (const Request& request : round) {
+      const Index end = first + std::ssize(request.own);
+      visit(request, [first, end](const Partial& all) { return Partial(all.begin() + first, all.begin() + end); });
+      first = end;
+    }
+  }
+
   /// Local memory has a plane for each number of a partial result, with a slot in it for each work-item.
   [[nodiscard]] MemoryAccess slot(std::size_t plane, Term item) const {
     const Term start = index_.number(static_cast<Index>(plane) * plane_bytes_);
@@ -104,8 +119,10 @@ class Team {
 
   /// A tree that merges four at a time, since barriers cost more than additions. In each round, the first quarter of
   /// the members that are left take in the results of the others.
-  Partial merge_through_local_memory(Merge merge, const Partial& own) {
-    const auto quarter_of = [](Term count) { return native(Primitive::divide, count + 3, number_like(count, 4)); };
+  Partial merge_through_local_memory(std::span<const Request> requests) {
+    const auto quarter_of = [](Term count) { return divided(count + 3, 4); };
+    Partial own;
+    for (const Request& request : requests) own.insert(own.end(), request.own.begin(), request.own.end());
     const PartialVariables partial(own, schedule_.across.lanes);
     if (std::exchange(local_memory_in_use_, true)) barrier();
     publish(partial.read());
@@ -118,7 +135,13 @@ class Team {
     // Unrolled, this loop doubles the time that a driver takes to build the kernel.
     const Term ahead = out_.begin_loop("ahead", kept, /*may_unroll=*/false);
     out_.begin_body(rank + cast(index_.type, ahead) < cast(index_.type, left), ahead + kept);
-    partial.merge_in(merge, fetch(own, item_ + cast(index_.type, ahead) * spacing_));
+    const Partial other = fetch(own, item_ + cast(index_.type, ahead) * spacing_);
+    const Partial before = partial.read();
+    Partial after;
+    for_each_part(requests, [&](const Request& request, auto part) {
+      for (const Term& merged : request.merge(part(before), part(other))) after.push_back(merged);
+    });
+    partial.assign(after);
     out_.end();
     publish(partial.read());
     out_.end();
@@ -136,6 +159,7 @@ class Team {
   Term shared_;
   int plane_bytes_ = 0;
   bool local_memory_in_use_ = false;
+  std::vector<Request> requests_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -10,10 +10,16 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
+class StagedTile;
+
 class Values {
  public:
-  /// Emits value `number` itself. It calls `at` for the inputs.
-  using Lowering = Term (*)(Values& values, int number, Point& point);
+  /// Both emit value `number` itself, and call `at` for the inputs.
+  struct Lowering {
+    Term (*at_one)(Values& values, int number, Point& point);
+    /// Makes a nested reduction or a staged filter known at several points.
+    void (*at_several)(Values& values, int number, std::span<Point* const> points);
+  };
 
   Values(const Outline& outline, Lowering lowering)
       : kernel(outline.kernel),
@@ -24,11 +30,23 @@ class Values {
         lowering_(lowering) {}
 
   Term at(int number, Point& point) {
-    const AxisSet axes = kernel.values[number].axes;
-    for (const Point* place = &point; place != nullptr; place = (place->moved & axes) == 0 ? place->parent : nullptr) {
-      if (const auto found = place->known.find(number); found != place->known.end()) return found->second;
-    }
-    return point.known[number] = lowering_(*this, number, point);
+    if (const Term found = known(number, point)) return found;
+    return point.known[number] = lowering_.at_one(*this, number, point);
+  }
+
+  /// The second component of a reduction.
+  Term second_at(int number, Point& point) {
+    at(number, point);
+    return known(~number, point);
+  }
+
+  /// Emits the parts of a value that the points of `batch` compute together: its nested reductions, which then share a
+  /// loop, and its staged filters. Where there are any of the latter, all the work-items of a group must come here.
+  void lower_together(int number, Batch& batch) {
+    for_each_part(number, [&](int part, const ir::Value& value) {
+      if (value.is<ir::NestedReduce>() || fits[part].staged_bytes > 0) lower_for_all(part, batch);
+      return passes_points_on(value);
+    });
   }
 
   Term input(int number, int k, Point& point) { return at(kernel.values[number].inputs[k], point); }
@@ -65,8 +83,8 @@ class Values {
     });
   }
 
-  /// `store` is one of the kernel's own.
-  void store(const ir::Store& store, Point& point) {
+  /// `store` is one of the kernel's own. If `columns` is given, only the lanes in which that is 0 are stored.
+  void store(const ir::Store& store, Point& point, Term columns = {}) {
     const int owner = value_count(kernel) + static_cast<int>(&store - kernel.stores.data());
     const Type type = kernel.values[store.value].type;
     const Term value = at(store.value, point);
@@ -74,7 +92,14 @@ class Values {
         {.what = Argument::What::buffer, .type = type, .usage = Argument::Usage::written, .owner = owner}, "out");
     const Coordinate address = index.address(owner, "out", point);
     const Term bits = to_stored(type, value);
-    out.store(access_at(buffer, address, fits[owner].aligned, point),
+    if (columns) {
+      for (int lane = 0; lane < columns.width; ++lane) {
+        out.store({.array = buffer, .offset = lane_of(address.lanes, lane), .guard = equal(lane_of(columns, lane), 0)},
+                  lane_of(bits, lane));
+      }
+      return;
+    }
+    out.store(access_at(buffer, address, fits[owner].vectors.aligned, point),
               address.lanes.width == 1 ? lane_of(bits, 0) : broadcast(bits, address.lanes.width));
   }
 
@@ -90,12 +115,49 @@ class Values {
 
   const ir::Kernel& kernel;
   const Schedule& schedule;
-  const List<VectorFit>& fits;
+  const List<ValueFit>& fits;
   const ScheduledKernel scheduled;
   Builder out;
   const Indexing index;
+  /// Null unless the kernel stages filters.
+  const StagedTile* tile = nullptr;
 
  private:
+  /// No term unless `key`, as `Point::known` has it, has been emitted at the point or at one that it shares it with.
+  [[nodiscard]] Term known(int key, const Point& point) const {
+    const AxisSet axes = kernel.values[key < 0 ? ~key : key].axes;
+    for (const Point* place = &point; place != nullptr; place = (place->moved & axes) == 0 ? place->parent : nullptr) {
+      if (const auto found = place->known.find(key); found != place->known.end()) return found->second;
+    }
+    return {};
+  }
+
+  /// Points that agree along the axes of the value share one result.
+  void lower_for_all(int number, Batch& batch) {
+    std::vector<Point*> distinct;
+    std::vector<std::pair<Point*, const Point*>> repeats;
+    for (Point& point : batch) {
+      if (known(number, point)) continue;
+      const auto twin = std::ranges::find_if(distinct, [&](const Point* other) {
+        bool agrees = true;
+        for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
+          if (contains(kernel.values[number].axes, axis))
+            agrees = agrees && other->coordinates[axis].lanes.id == point.coordinates[axis].lanes.id;
+        }
+        return agrees;
+      });
+      if (twin == distinct.end()) {
+        distinct.push_back(&point);
+      } else {
+        repeats.emplace_back(&point, *twin);
+      }
+    }
+    if (!distinct.empty()) lowering_.at_several(*this, number, distinct);
+    for (const auto& [point, twin] : repeats) {
+      for (const int key : {number, ~number}) point->known[key] = known(key, *twin);
+    }
+  }
+
   /// Visits a value and, wherever `visit` says so, its inputs; each once, the latest first.
   template <class Visit>
   void for_each_part(int number, const Visit& visit) {

@@ -30,7 +30,7 @@ inline MemoryAccess lane_access(const MemoryAccess& at, int lane, bool checks_co
 /// Vectors of narrow elements move as words: drivers split them into many small loads otherwise.
 inline LaneType moved_type(const MemoryAccess& at, LaneType type, int width, const Language& language) {
   const bool fills_words = bytes_of(type) < 4 && bytes_of(type) * width >= 4;
-  return language.moves_words && at.aligned && !at.index && fills_words ? u32 : type;
+  return language.moves_words && at.aligned && fills_words ? u32 : type;
 }
 
 inline Term load_whole(MemoryAccess at, LaneType type, int width, const Language& language) {

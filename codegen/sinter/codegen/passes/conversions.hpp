@@ -15,7 +15,9 @@ inline constexpr Index rounding_bias_bits = 0x4B400000;
 
 inline Term number_to_float(LaneType type, Term x) {
   if (type != Type::f32 || bytes_of(x.type) >= 4) return convert(type, x);
-  const Term bits = native(Primitive::add, convert(Type::i32, x), x.builder->number(Type::i32, rounding_bias_bits));
+  // Setting bits, unlike adding them, can be one instruction with picking the byte out of its word.
+  const Term bits = native(is_signed(x.type) ? Primitive::add : Primitive::bit_or, convert(Type::i32, x),
+                           x.builder->number(Type::i32, rounding_bias_bits));
   return reinterpret(type, bits) - x.builder->real(type, rounding_bias);
 }
 

@@ -47,6 +47,9 @@ inline std::string name_of(const Argument& argument, const char* prefix) {
     case What::taps: return of_value("taps");
     case What::outputs: return of_value("outputs");
     case What::sources: return of_value("sources");
+    case What::pace: return of_value("pace");
+    case What::nearest_tap: return of_value("nearest");
+    case What::farthest_tap: return of_value("farthest");
     case What::window_stride: return of_value("stride");
     case What::window_before: return of_value("before");
     case What::tap_spacing: return of_value("spacing");
@@ -60,6 +63,7 @@ inline std::string name_of(const Argument& argument, const char* prefix) {
     case What::row_length: return of_kernel("row_length");
     case What::tile_width: return of_kernel("tile_width");
     case What::tile_height: return of_kernel("tile_height");
+    case What::line_vectors: return of_kernel("line_vectors");
     case What::teams: return of_kernel("teams");
     case What::team_size: return of_kernel("team_size");
     case What::segments: return of_kernel("segments");

@@ -1,8 +1,8 @@
 // Schedules a kernel without reductions: a vector for each work-item, or a few where that fills cache lines or reuses
-// taps.
+// taps or operands.
 #pragma once
 
-#include <sinter/codegen/scheduling/traffic.hpp>
+#include <sinter/codegen/scheduling/base.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -16,7 +16,9 @@ class MapScheduler : SchedulerBase {
       const int transposed = tuning_.transpose_steps > 1 && row_length() >= shortest_long_row ? transposed_axis() : -1;
       if (traffic_.resamples() || transposed >= 0) set_group_size(tuning_.gather_group);
       choose_vectors(transposed >= 0);
-      if (slides_down()) {
+      if (const std::optional<Blocking> block = reusing_block(transposed >= 0)) {
+        take_block(*block);
+      } else if (slides_down()) {
         const Index rows = Index{tuning_.stencil_rows} * (traffic_.shares_tap_rows ? 2 : 1);
         unroll(traffic_.stencil_rows, std::min(rows, power_at_least(kernel_.extents[traffic_.stencil_rows])));
       } else if (transposed >= 0) {
@@ -79,7 +81,7 @@ class MapScheduler : SchedulerBase {
     const bool divides_row = row_length() % width == 0;
     // With many taps, or a transpose into odd rows, neighbouring work-items must touch neighbouring elements.
     if (traffic_.most_taps > few_taps && contains(traffic_.resampled, innermost_)) return;
-    if (contains(traffic_.unvectored, innermost_)) return;
+    if (contains(traffic_.unvectored, innermost_) || traffic_.streams_nested_rows) return;
     if (transposes && !resamples && !divides_row) return;
     if (divides_row || (row_length() >= shortest_long_row && (resamples || device_.is_cpu)))
       return vectorize(axis_bit(innermost_), width);
@@ -90,6 +92,37 @@ class MapScheduler : SchedulerBase {
   void unroll(int axis, Index steps) {
     schedule_.along = {.axes = axis_bit(axis), .registers = static_cast<int>(std::min(steps, traffic_.most_copies))};
     schedule_.across.axes &= ~axis_bit(axis);
+  }
+
+  /// A block in which operands are reused, if that pays. Taps and transposes have blocks of their own.
+  [[nodiscard]] std::optional<Blocking> reusing_block(bool transposes) const {
+    if (traffic_.nested_axes == 0 && (transposes || traffic_.resamples())) return std::nullopt;
+    std::vector<Blocking> candidates;
+    for (int axis = 0; axis < innermost_; ++axis) {
+      const AxisSet inside = first_axes(kernel_.rank) & ~first_axes(axis + 1);
+      if (!contains(schedule_.vector_axes, axis) && (schedule_.vector_axes != 0 || traffic_.streams_nested_rows)) {
+        candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
+      } else if (!traffic_.streams_nested_rows) {
+        candidates.push_back({inside, best_width(inside), axis});
+        candidates.push_back({axis_bit(innermost_), best_width(axis_bit(innermost_)), axis});
+      }
+      if (row_length() >= shortest_long_row && row_length() % best_width(axis_bit(innermost_)) != 0 && !traffic_.has_nested_loop)
+        candidates.push_back({.axis = axis});
+    }
+    if (schedule_.width() == 1 && row_length() <= tuning_.block_steps) candidates.push_back({.axis = innermost_});
+    return best_block(candidates, device_.compute_units * tuning_.blocks_per_unit / (traffic_.has_nested_loop ? 4 : 1));
+  }
+
+  void take_block(const Blocking& block) {
+    unvectorize();
+    vectorize(block.vector_axes, block.lanes);
+    unroll(block.axis, block.steps);
+    if (!traffic_.has_nested_loop || block.axis == innermost_) return;
+    // Work-items that run in step then cover a rectangle, and so read fewer rows of both operands.
+    set_group_size(tuning_.gather_group);
+    schedule_.tiled = true;
+    const Index height = std::max<Index>(tuning_.tile_height / 2, schedule_.group_size / power_at_least(draft_.steps_along(innermost_)));
+    schedule_.along.items = std::clamp<Index>(power_at_least(draft_.steps_along(block.axis)), 1, std::clamp<Index>(height, 1, schedule_.group_size));
   }
 
   /// A work-item takes a small block, long on both the axis that is read and the one that is written.

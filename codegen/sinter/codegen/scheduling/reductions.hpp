@@ -1,22 +1,37 @@
 // Schedules a kernel with reductions. In order of preference, a row is held in the registers of a team, walked by a
-// team in a loop, or split among the teams of several work-groups.
+// team in a loop, or split among the teams of several work-groups. Rows that share an operand are walked in
+// blocks.
 #pragma once
 
-#include <sinter/codegen/scheduling/traffic.hpp>
+#include <sinter/codegen/scheduling/base.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
 class ReductionScheduler : SchedulerBase {
  public:
   ReductionScheduler(const ir::Kernel& kernel, const DeviceLimits& device, const Tuning& tuning)
-      : SchedulerBase(kernel, device, tuning), along_rows_(reduces_innermost(kernel)) {}
+      : SchedulerBase(kernel, device, tuning), along_rows_(reduces_innermost(kernel) && !gains_by_pooling()) {
+    schedule_.teams_interleave = !along_rows_;
+    schedule_.pools_columns = reduces_innermost(kernel) && !along_rows_;
+    schedule_.along.axes = draft_.walked_axes();
+    schedule_.across.axes = first_axes(kernel.rank) & ~schedule_.along.axes;
+  }
 
   Schedule choose() {
-    choose_vectors();
+    if (!traffic_.streams_nested_rows) choose_vectors();
+    choose_block();
     set_group_size(std::min<Index>(tuning_.group, largest_group()));
     schedule_.segment_length = draft_.row_steps();
     // A CPU device runs the work-items of a group one after another, so they gain nothing by sharing a row.
-    if (device_.is_cpu || !hold_in_registers()) walk_in_a_loop();
+    if (schedule_.block_axis >= 0) {
+      walk_blocks();
+    } else if (device_.is_cpu || schedule_.pools_columns || !hold_in_registers()) {
+      walk_in_a_loop();
+    }
+    const Index room = device_.local_bytes / (Index{schedule_.group_size} * draft_.partial_bytes());
+    schedule_.merged_numbers = static_cast<int>(
+        std::min({Index{ScheduledKernel(kernel_, schedule_).useful_local_planes()},
+                  std::max<Index>(std::min(room, most_merged_numbers), ScheduledKernel::most_merged_for_a_row)}));
     return schedule_;
   }
 
@@ -41,7 +56,69 @@ class ReductionScheduler : SchedulerBase {
   /// A work-item counts its elements in a float, which is exact up to 2^24.
   static constexpr Index most_steps_per_item = Index{1} << 22;
 
+  /// More planes of local memory would leave room for fewer groups.
+  static constexpr Index most_merged_numbers = 8;
+  /// A run of a row that is this long fills a cache line.
+  static constexpr Index line_bytes = 128;
+  /// Work-items that run in step, and read whole lines if they are in one team.
+  static constexpr Index items_in_step = 32;
+  /// If teams interleave for the sake of their nested reductions, those items have at least this many rows and steps.
+  static constexpr Index shortest_side = 4;
+
+  /// Whether a row lies in short runs that are far apart, with the runs of other rows between them.
+  [[nodiscard]] bool gains_by_pooling() const {
+    if (device_.is_cpu || innermost_ < 2 || contains(kernel_.reduced, innermost_ - 1) || traffic_.resamples()) return false;
+    const AxisSet inner_axes = axis_bit(innermost_) | axis_bit(innermost_ - 1);
+    const Index run = kernel_.extents[innermost_];
+    const auto has_short_runs = [&](const MemoryOperand& load) {
+      return load.is_streamed && !load.is_store && is_contiguous(kernel_, *load.at, inner_axes) && run * load.element_bytes < line_bytes;
+    };
+    const bool has_enough_runs = kernel_.count(kernel_.reduced) >= run * run * shortest_side;
+    return run > 1 && has_enough_runs && element_total(kernel_) > shortest_side * tuning_.longest_unsplit &&
+           std::ranges::any_of(traffic_.operands, has_short_runs);
+  }
+
+  void choose_block() {
+    if (schedule_.pools_columns || traffic_.resamples()) return;
+    const auto is_streamed_along = [&](const MemoryOperand& operand) {
+      return operand.is_streamed && (operand.axes & schedule_.vector_axes) != 0;
+    };
+    const bool needs_vectors = std::ranges::any_of(traffic_.operands, is_streamed_along);
+    std::vector<Blocking> candidates;
+    for (int axis = 0; axis < kernel_.rank; ++axis) {
+      if (contains(kernel_.reduced, axis) || (axis == innermost_ && kernel_.extents[axis] > tuning_.block_steps)) continue;
+      if (!contains(schedule_.vector_axes, axis)) candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
+      if (!needs_vectors) candidates.push_back({.axis = axis});
+    }
+    const std::optional<Blocking> block = best_block(candidates, device_.compute_units * tuning_.blocks_per_unit);
+    if (!block) return;
+    if (block->lanes == 1) unvectorize();
+    schedule_.block_axis = block->axis;
+    schedule_.across.registers = static_cast<int>(block->steps);
+  }
+
+  /// Merging costs a team as much for each of its rows, so teams are no larger than it takes to keep the device busy.
+  void walk_blocks() {
+    const Index vectors = std::max<Index>(2 * tuning_.loop_vectors / schedule_.across.registers, 1);
+    const Index held = schedule_.width() == 1 ? std::max<Index>(vectors, tuning_.loop_vectors) : vectors;
+    schedule_.along.registers = static_cast<int>(std::min(held, power_at_most(draft_.row_steps())));
+    const bool streams = std::ranges::any_of(traffic_.operands, [&](const MemoryOperand& operand) {
+      return operand.is_streamed && (operand.axes & kernel_.reduced) != 0;
+    });
+    const bool makes_rectangles = along_rows_ && !streams && traffic_.has_nested_loop && schedule_.width() == 1;
+    schedule_.teams_interleave |= makes_rectangles;
+    const Index smallest = makes_rectangles ? shortest_side : along_rows_ && streams ? items_in_step : 1;
+    const Index busy = power_at_least(ceil_div(device_.compute_units * tuning_.blocks_per_unit * 2, draft_.outer_steps()));
+    const Index neighbours = makes_rectangles ? std::min<Index>(shortest_side, schedule_.group_size) : neighbours_for(tuning_.loop_column_bytes);
+    form_teams(std::min(std::max(smallest, busy), power_at_least(ceil_div(draft_.row_steps(), schedule_.along.registers))), neighbours);
+    split_rows(neighbours);
+  }
+
   void choose_vectors() {
+    if (schedule_.pools_columns) {
+      const AxisSet axes = axis_bit(innermost_) | axis_bit(innermost_ - 1);
+      return vectorize(axes, best_width(axes));
+    }
     const Index inner = kernel_.extents[innermost_];
     const Index width = best_width(axis_bit(innermost_));
     if (inner % width == 0 && width > 1) return vectorize(axis_bit(innermost_), width);
@@ -58,7 +135,7 @@ class ReductionScheduler : SchedulerBase {
 
   /// The largest group whose partial results fit local memory.
   [[nodiscard]] Index largest_group() const {
-    const Index fitting = device_.local_bytes / (Index{ScheduledKernel::most_local_planes} * draft_.partial_bytes());
+    const Index fitting = device_.local_bytes / (Index{ScheduledKernel::most_merged_for_a_row} * draft_.partial_bytes());
     return power_at_most(std::min({Index{tuning_.largest_group}, device_.max_group, fitting}));
   }
 
@@ -67,7 +144,7 @@ class ReductionScheduler : SchedulerBase {
     if (along_rows_) return 1;
     for (const MemoryOperand& operand : traffic_.operands) {
       // An operand that runs along the row is served by larger teams, and so by fewer of them.
-      const bool runs_along_row = (unit_axes(*operand.at) & kernel_.reduced) != 0;
+      const bool runs_along_row = (unit_axes(*operand.at) & draft_.walked_axes()) != 0;
       if (operand.is_streamed && runs_along_row && operand.at->strides[innermost_] != 0)
         bytes = std::min(bytes, sector_bytes);
     }
@@ -124,21 +201,31 @@ class ReductionScheduler : SchedulerBase {
     const Index neighbours = neighbours_for(tuning_.loop_column_bytes);
     const bool has_enough_columns = !along_rows_ && draft_.outer_steps() * tolerable_shortfall >= wanted_items();
     schedule_.along.registers = static_cast<int>(held);
+    // With larger teams fewer rows are in flight, and more of each is still in the cache when it is walked again.
+    if (along_rows_ && (draft_.level_count() > 1 || writes_whole_rows(kernel_)) && !traffic_.resamples())
+      set_group_size(std::min<Index>(largest_group(), Index{tuning_.group} * tuning_.revisiting_factor));
     form_teams(device_.is_cpu || has_enough_columns ? 1 : power_at_least(ceil_div(steps, held)), neighbours);
+    split_rows(neighbours);
+  }
 
+  void split_rows(Index neighbours) {
+    const Index steps = draft_.row_steps();
     const Index segments = wanted_segments(neighbours);
-    if (segments == 1) return;
-    const Index batch = schedule_.along.items * held;
+    if (segments == 1 && !schedule_.pools_columns) return;
+    const Index batch = schedule_.along.items * schedule_.along.registers;
     schedule_.segment_length = ceil_div(ceil_div(steps, segments), batch) * batch;
     schedule_.along.groups = ceil_div(steps, schedule_.segment_length);
-    schedule_.strip_length = schedule_.is_alone() ? schedule_.segment_length : batch;
+    // Every lane of a strip of columns starts by finishing its own reductions, which a longer strip repays.
+    const Index batches = along_rows_ ? 1 : tuning_.strip_batches;
+    schedule_.loops_over_strips = schedule_.is_alone() || batches > 1;
+    schedule_.strip_length = schedule_.is_alone() ? schedule_.segment_length : batch * batches;
   }
 
   /// A long row is split if the device would otherwise stand idle.
   [[nodiscard]] Index wanted_segments(Index neighbours) const {
     const Index rows = draft_.outer_steps();
     const Index side_by_side = along_rows_ ? 1 : std::min(neighbours, rows) * schedule_.width();
-    const bool is_long = kernel_.count(kernel_.reduced) * side_by_side > tuning_.longest_unsplit;
+    const bool is_long = schedule_.pools_columns || kernel_.count(draft_.walked_axes()) * side_by_side > tuning_.longest_unsplit;
     const Index items = ceil_div(rows, schedule_.across.items) * schedule_.group_size;
     const Index steps_per_item = ceil_div(draft_.row_steps(), schedule_.along.items);
     const Index per_member =
@@ -146,7 +233,8 @@ class ReductionScheduler : SchedulerBase {
 
     Index segments = is_long ? wanted_items() / items : 1;
     segments = std::min(segments, steps_per_item / (fewest_batches_in_segment * schedule_.along.registers));
-    if (!schedule_.is_alone()) segments = std::min(segments, schedule_.along.items * per_member);
+    const Index pooled = schedule_.pools_columns ? ceil_div(kernel_.extents[innermost_], tuning_.pooled_per_member) : 1;
+    if (!schedule_.is_alone()) segments = std::min(segments, schedule_.along.items * per_member / pooled);
     return std::max(segments, ceil_div(steps_per_item, most_steps_per_item));
   }
 

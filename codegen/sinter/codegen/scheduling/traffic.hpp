@@ -1,17 +1,13 @@
-// The memory that a kernel touches, as far as that bears on its schedule, and the vectors that suit it.
+// The memory that a kernel touches, as far as that bears on its schedule.
 #pragma once
 
 #include <cstdlib>
-#include <sinter/codegen/geometry.hpp>
 #include <sinter/codegen/text_size.hpp>
-#include <sinter/codegen/tuning.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-inline Index power_at_least(Index n) { return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(n))); }
-inline Index power_at_most(Index n) {
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(n, 1))));
-}
+/// Moving a byte to or from memory takes a GPU as long as this many simple instructions.
+inline constexpr double cost_of_byte = 10;
 
 /// A load or a store.
 struct MemoryOperand {
@@ -19,6 +15,8 @@ struct MemoryOperand {
   int element_bytes;
   /// The axes along which it touches other elements: its own, and under a take those of the indices.
   AxisSet axes;
+  /// As in `ir::Address`.
+  Index reach;
   bool is_store = false;
   /// Whether data decides where it reads.
   bool is_taken = false;
@@ -31,7 +29,10 @@ struct Traffic {
   /// channels does, and a bias does not.
   static constexpr Index most_streamed_reuse = 4;
 
-  explicit Traffic(const ir::Kernel& kernel) {
+  /// A table of this many bytes stays in the first cache, however it is read.
+  static constexpr Index largest_cached_table = 1024;
+
+  explicit Traffic(const ir::Kernel& kernel) : repeats(find_repeats(kernel)) {
     const std::vector<Taken> taken = find_taken(kernel);
     const TextSizes sizes(kernel);
     AxisSet warped = 0;
@@ -41,7 +42,12 @@ struct Traffic {
         operands.push_back({.at = &value.address()->at,
                             .element_bytes = bytes_of(value.type),
                             .axes = value.axes | taken[number].index_axes,
+                            .reach = value.address()->reach,
                             .is_taken = taken[number].is_taken});
+        note_bytes(kernel, number);
+      } else if (value.is<ir::NestedReduce>()) {
+        nested_axes |= axis_bit(value.source_axes()->first);
+        has_nested_loop |= sizes.nested_steps(value) < value.source_axes()->input_extents[0];
       } else if (const auto* resample = value.find<ir::Resample>()) {
         most_taps = std::max(most_taps, taps_read(resample->taps[0]) * taps_read(resample->taps[1]));
         for (const ir::Position& position : value.source_axes()->positions) resampled |= axis_or_none(position.axis);
@@ -58,15 +64,29 @@ struct Traffic {
     for (const MemoryOperand& load : operands) unvectored |= load.is_taken && load.element_bytes > 1 ? warped : 0;
     for (const ir::Store& store : kernel.stores) {
       const ir::Affine& at = store.address.at;
-      operands.push_back({&at, bytes_of(kernel.values[store.value].type), at.axes(), /*is_store=*/true});
+      operands.push_back({&at, bytes_of(kernel.values[store.value].type), at.axes(), store.address.reach, /*is_store=*/true});
+      bytes_per_element += static_cast<double>(kernel.count(at.axes())) * operands.back().element_bytes;
     }
-    for (MemoryOperand& operand : operands)
-      operand.is_streamed = kernel.count(operand.axes) * most_streamed_reuse >= element_total(kernel);
+    bytes_per_element /= static_cast<double>(element_total(kernel));
+    for (MemoryOperand& operand : operands) {
+      const bool is_small_table = operand.is_taken && operand.reach * operand.element_bytes <= largest_cached_table;
+      operand.is_streamed = kernel.count(operand.axes) * most_streamed_reuse >= element_total(kernel) && !is_small_table;
+      streams_nested_rows |= operand.is_streamed && (unit_axes(*operand.at) & nested_axes) != 0 && !resamples();
+    }
   }
 
   [[nodiscard]] bool resamples() const { return most_taps > 0; }
 
   std::vector<MemoryOperand> operands;
+  /// For each value, how often the nested reductions around it ask for it.
+  std::vector<double> repeats;
+  /// What must come from memory or go there, for each element of the domain.
+  double bytes_per_element = 0;
+  /// The source axes of nested reductions, and whether any of those has a loop.
+  AxisSet nested_axes = 0;
+  bool has_nested_loop = false;
+  /// Whether a streamed operand lies along one of them, so that a work-item's own loads fill its cache lines.
+  bool streams_nested_rows = false;
   /// The most taps for one output of any resample, stencil or warp, and the axes along which their outputs lie.
   Index most_taps = 0;
   AxisSet resampled = 0;
@@ -79,6 +99,31 @@ struct Traffic {
   bool shares_tap_rows = false;
 
  private:
+  static std::vector<double> find_repeats(const ir::Kernel& kernel) {
+    std::vector<double> counts(kernel.values.size(), 1);
+    for (int number = value_count(kernel) - 1; number >= 0; --number) {
+      const ir::Value& value = kernel.values[number];
+      const Index length = value.is<ir::NestedReduce>() ? value.source_axes()->input_extents[0] : 1;
+      for (const int input : value.inputs) {
+        if ((kernel.values[input].axes & source_axis_set) != 0)
+          counts[input] = std::max(counts[input], counts[number] * static_cast<double>(length));
+      }
+    }
+    return counts;
+  }
+
+  /// Loads of one buffer are taken to overlap, if they are alike but for their offsets. One with a source axis is taken
+  /// to read all that it reaches.
+  void note_bytes(const ir::Kernel& kernel, int load) {
+    const ir::Value& value = kernel.values[load];
+    const auto is_alike = [&](const ir::Value& other) {
+      return other.operation == value.operation && other.address()->at.strides == value.address()->at.strides;
+    };
+    if (std::any_of(kernel.values.begin(), kernel.values.begin() + load, is_alike)) return;
+    const Index reads = (value.axes & source_axis_set) != 0 ? value.address()->reach : kernel.count(value.axes);
+    bytes_per_element += static_cast<double>(reads) * bytes_of(value.type);
+  }
+
   void note_stencil(const ir::Stencil& stencil, const std::array<ir::Position, 2>& positions, bool unrolls_rows) {
     most_taps = std::max(most_taps, stencil.tap_count());
     for (const ir::Position& position : positions) unvectored |= axis_or_none(position.axis);
@@ -115,77 +160,6 @@ struct Traffic {
     }
     return taken;
   }
-};
-
-/// What the schedulers of maps and of reductions share: a schedule in the making, and the choice of its vectors.
-class SchedulerBase {
- protected:
-  /// Lanes that are fetched one by one each need an address, and more of them only take registers.
-  static constexpr Index most_scattered_lanes = 4;
-  /// A GPU moves an unaligned vector in pieces, so a wider one saves no instructions.
-  static constexpr Index most_unaligned_lanes = 8;
-  /// A tuning's transpose steps and column bytes are for elements of this size.
-  static constexpr int usual_element_bytes = 4;
-
-  SchedulerBase(const ir::Kernel& kernel, const DeviceLimits& device, const Tuning& tuning)
-      : kernel_(kernel),
-        device_(device),
-        tuning_(tuning),
-        traffic_(kernel),
-        innermost_(kernel.rank - 1),
-        draft_(kernel, {.along = {.axes = kernel.reduced},
-                        .across = {.axes = kept_axes(kernel)},
-                        .uses_alignment = !device.is_cpu,
-                        .wide_indices = needs_wide_indices(kernel)}) {
-    set_group_size(tuning.group);
-  }
-
-  void set_group_size(Index size) {
-    schedule_.group_size = static_cast<int>(power_at_most(std::min(size, device_.max_group)));
-  }
-
-  /// The innermost axes that are all reduced, or all not.
-  [[nodiscard]] AxisSet trailing_axes() const {
-    AxisSet axes = 0;
-    for (int axis = innermost_; axis >= 0 && contains(kernel_.reduced, axis) == reduces_innermost(kernel_); --axis)
-      axes |= axis_bit(axis);
-    return axes;
-  }
-
-  /// As many lanes along `axes` as make one full load of the widest operand.
-  [[nodiscard]] Index best_width(AxisSet axes) const {
-    int widest = 1;
-    Index most = traffic_.resamples() ? most_scattered_lanes : most_lanes;
-    for (const MemoryOperand& operand : traffic_.operands) {
-      if ((operand.axes & axes) == 0) continue;
-      if (operand.is_streamed || operand.is_store) widest = std::max(widest, operand.element_bytes);
-      if (!operand.is_streamed) continue;
-      if (!is_contiguous(kernel_, *operand.at, axes)) most = most_scattered_lanes;
-      const Index full_width = std::max(tuning_.vector_bytes / operand.element_bytes, 1);
-      if (schedule_.uses_alignment && !is_aligned(*operand.at, axes, full_width))
-        most = std::min(most, most_unaligned_lanes);
-    }
-    return std::clamp<Index>(tuning_.vector_bytes / widest, 1, std::min(most, traffic_.most_copies));
-  }
-
-  /// Without a call, work-items take single elements.
-  void vectorize(AxisSet axes, Index width) {
-    if (width == 1) return;
-    const bool along_rows = reduces_innermost(kernel_);
-    (along_rows ? schedule_.along : schedule_.across).lanes = static_cast<int>(width);
-    schedule_.vector_axes = axes;
-    // A CPU device builds kernels slowly and loses little by the check, so one kernel serves every length there.
-    const bool may_be_short = !along_rows || axes == kernel_.reduced;
-    schedule_.short_vectors = kernel_.count(axes) % width != 0 || (device_.is_cpu && may_be_short);
-  }
-
-  const ir::Kernel& kernel_;
-  const DeviceLimits& device_;
-  const Tuning& tuning_;
-  const Traffic traffic_;
-  const int innermost_;
-  ScheduledKernel draft_;
-  Schedule& schedule_ = draft_.schedule;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -24,6 +24,13 @@ inline bool is_finite_literal(Term x) {
   return literal != nullptr && (!is_float(x.type) || std::isfinite(std::bit_cast<double>(literal->bits)));
 }
 
+/// Operand `k` of the instruction that makes `x`.
+inline Term operand_of(Term x, std::size_t k) {
+  const Code& code = x.builder->code;
+  const Id id = code.operands_of(definition(x))[k];
+  return {x.builder, id, code[id].type, code[id].width};
+}
+
 // Vectors.
 
 inline Term broadcast(Term x, int width) {
@@ -39,8 +46,25 @@ inline Term assemble(Terms lanes) {
 /// One lane of a vector, or a scalar itself.
 inline Term lane_of(Term x, int lane) {
   if (x.width == 1) return x;
-  if (is_broadcast(x)) return {x.builder, x.builder->code.operands_of(definition(x))[0], x.type};
+  if (is_broadcast(x)) return operand_of(x, 0);
   return x.builder->expression(Extract{lane}, x.type, 1, {x});
+}
+/// `count` lanes from `first` on. That is a multiple of `count`, which is a power of two.
+inline Term lanes_of(Term x, int first, int count) {
+  while (x.width > count) {
+    const int half = x.width / 2;
+    x = x.builder->expression(Extract{first & half}, x.type, half, {x});
+  }
+  return x;
+}
+/// The lanes of some vectors, end to end.
+inline Term joined(Terms vectors) {
+  if (vectors.size() == 1) return vectors[0];
+  std::vector<Term> lanes;
+  for (const Term& vector : vectors) {
+    for (int lane = 0; lane < vector.width; ++lane) lanes.push_back(lane_of(vector, lane));
+  }
+  return assemble(lanes);
 }
 inline Term lower_half(Term x) { return x.builder->expression(Extract{0}, x.type, x.width / 2, {x}); }
 inline Term upper_half(Term x) { return x.builder->expression(Extract{x.width / 2}, x.type, x.width / 2, {x}); }
@@ -91,6 +115,8 @@ inline Term operator/(Term a, Term b) { return apply(Primitive::divide, a, b); }
 inline Term operator+(Term a, Index b) { return a + number_like(a, b); }
 inline Term operator-(Term a, Index b) { return a - number_like(a, b); }
 inline Term operator*(Term a, Index b) { return a * number_like(a, b); }
+/// Rounds towards 0. The divisor is positive, and a driver turns the division into a multiplication.
+inline Term divided(Term a, Index b) { return b == 1 ? a : native(Primitive::divide, a, number_like(a, b)); }
 
 inline Term operator<(Term a, Term b) { return apply(Primitive::less, a, b); }
 inline Term operator>(Term a, Term b) { return b < a; }
@@ -158,8 +184,8 @@ inline Term from_stored(LaneType type, Term bits) {
 }
 
 /// Opens `for (i = first; i < limit; i += step)`, and gives `i`.
-inline Term begin_range(const char* hint, Term first, Term limit, Term step) {
-  const Term counter = first.builder->begin_loop(hint, first);
+inline Term begin_range(const char* hint, Term first, Term limit, Term step, bool may_unroll = true) {
+  const Term counter = first.builder->begin_loop(hint, first, may_unroll);
   const Term goes_on = cast(limit.type, counter) < limit;
   first.builder->begin_body(goes_on, counter + step);
   return counter;

@@ -1,0 +1,111 @@
+// What the schedulers share: a schedule in the making, and the choice of its vectors and its block.
+#pragma once
+
+#include <sinter/codegen/geometry.hpp>
+#include <sinter/codegen/scheduling/work.hpp>
+#include <sinter/codegen/tuning.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+class SchedulerBase {
+ protected:
+  /// Lanes that are fetched one by one each need an address, and more of them only take registers.
+  static constexpr Index most_scattered_lanes = 4;
+  /// A GPU moves an unaligned vector in pieces, so a wider one saves no instructions.
+  static constexpr Index most_unaligned_lanes = 8;
+  /// A tuning's transpose steps and column bytes are for elements of this size.
+  static constexpr int usual_element_bytes = 4;
+  /// Unless its axis is shorter. Each size of block is one more kernel, and a smaller one gains little.
+  static constexpr Index fewest_block_steps = 4;
+
+  SchedulerBase(const ir::Kernel& kernel, const DeviceLimits& device, const Tuning& tuning)
+      : kernel_(kernel),
+        device_(device),
+        tuning_(tuning),
+        traffic_(kernel),
+        innermost_(kernel.rank - 1),
+        draft_(kernel, {.along = {.axes = kernel.reduced},
+                        .across = {.axes = kept_axes(kernel)},
+                        .uses_alignment = !device.is_cpu,
+                        .wide_indices = needs_wide_indices(kernel)}) {
+    set_group_size(tuning.group);
+  }
+
+  void set_group_size(Index size) {
+    schedule_.group_size = static_cast<int>(power_at_most(std::min(size, device_.max_group)));
+  }
+
+  /// The innermost axes that are all reduced, or all not.
+  [[nodiscard]] AxisSet trailing_axes() const {
+    AxisSet axes = 0;
+    for (int axis = innermost_; axis >= 0 && contains(kernel_.reduced, axis) == reduces_innermost(kernel_); --axis)
+      axes |= axis_bit(axis);
+    return axes;
+  }
+
+  /// As many lanes along `axes` as make one full load of the widest operand.
+  [[nodiscard]] Index best_width(AxisSet axes) const {
+    int widest = 1;
+    Index most = traffic_.resamples() ? most_scattered_lanes : most_lanes;
+    for (const MemoryOperand& operand : traffic_.operands) {
+      if ((operand.axes & axes) == 0) continue;
+      if (operand.is_streamed || operand.is_store) widest = std::max(widest, operand.element_bytes);
+      if (!operand.is_streamed) continue;
+      if (!is_contiguous(kernel_, *operand.at, axes)) most = most_scattered_lanes;
+      const Index full_width = std::max(tuning_.vector_bytes / operand.element_bytes, 1);
+      if (schedule_.uses_alignment && !is_aligned(*operand.at, axes, full_width))
+        most = std::min(most, most_unaligned_lanes);
+    }
+    return std::clamp<Index>(tuning_.vector_bytes / widest, 1, std::min(most, traffic_.most_copies));
+  }
+
+  /// Without a call, work-items take single elements.
+  void vectorize(AxisSet axes, Index width) {
+    if (width == 1) return;
+    const bool along_rows = draft_.walks_innermost();
+    (along_rows ? schedule_.along : schedule_.across).lanes = static_cast<int>(width);
+    schedule_.vector_axes = axes;
+    // A CPU device builds kernels slowly and loses little by the check, so one kernel serves every length there.
+    const bool may_be_short = !along_rows || axes == kernel_.reduced;
+    schedule_.short_vectors = kernel_.count(axes) % width != 0 || (device_.is_cpu && may_be_short);
+  }
+
+  void unvectorize() {
+    schedule_.along.lanes = schedule_.across.lanes = 1;
+    schedule_.vector_axes = 0;
+    schedule_.short_vectors = false;
+  }
+
+  /// Of some vectors with an axis for a block, the one that takes the least time, with its steps. Nothing if none gains
+  /// enough over the schedule as it is, or would leave `fewest_blocks` of them.
+  [[nodiscard]] std::optional<Blocking> best_block(std::span<const Blocking> candidates, Index fewest_blocks) const {
+    const WorkEstimate estimate(kernel_, traffic_);
+    const double least_gain = 1 + tuning_.block_gain_percent / 100.0;
+    double shortest = estimate.time({schedule_.vector_axes, schedule_.width()});
+    std::optional<Blocking> best;
+    const Index most_steps = std::min<Index>(tuning_.block_steps, TextSizes(kernel_).most_copies());
+    for (Index steps = std::min<Index>(most_steps, fewest_block_steps); steps <= most_steps && steps > 1; steps *= 2) {
+      const double to_beat = shortest / least_gain;
+      for (Blocking candidate : candidates) {
+        const Index extent = kernel_.extents[candidate.axis];
+        candidate.steps = extent < fewest_block_steps ? std::min(extent, steps) : steps;
+        if (element_total(kernel_) / (candidate.lanes * candidate.steps) < fewest_blocks) continue;
+        const double time = estimate.time(candidate);
+        if (time >= std::min(shortest, to_beat)) continue;
+        shortest = time;
+        best = candidate;
+      }
+    }
+    return best;
+  }
+
+  const ir::Kernel& kernel_;
+  const DeviceLimits& device_;
+  const Tuning& tuning_;
+  const Traffic traffic_;
+  const int innermost_;
+  ScheduledKernel draft_;
+  Schedule& schedule_ = draft_.schedule;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen
