@@ -4,7 +4,7 @@ Each result is checked against float64 first. A time is the median of 7 batches 
 contenders taking turns. A contender that is missing or fails is reported, and costs only its own rows. XLA has
 only the core suite. Most of the time goes into torch.compile, which `--only torch_eager` leaves out.
 
-With `--suite selection --device cpu --size large` it adds PyTorch on the CPU to sinter-bench's file instead.
+With `--suite wider,selection --device cpu --size large` it adds PyTorch on the CPU to sinter-bench's file instead.
 """
 
 import argparse
@@ -23,12 +23,18 @@ import torch
 from results import Results, matching, tables
 from torch_selection import SELECTION_WORKLOADS
 from torch_vision import VISION_WORKLOADS
+from torch_wider import WIDER_WORKLOADS
 from torch_workloads import WORKLOADS, Workload
 
 BATCHES = 7
 GPU_CALLS_PER_BATCH = 20
 BATCH_MICROSECONDS = 2000
-SUITES = {"core": WORKLOADS, "vision": VISION_WORKLOADS | SELECTION_WORKLOADS, "selection": SELECTION_WORKLOADS}
+SUITES = {
+    "core": WORKLOADS,
+    "wider": WIDER_WORKLOADS,
+    "vision": VISION_WORKLOADS | SELECTION_WORKLOADS,
+    "selection": SELECTION_WORKLOADS,
+}
 
 # JAX would otherwise take most of the card's memory for itself.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -53,7 +59,8 @@ def eager_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
 def compiled_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
     # Otherwise each call would first test the guards of the shapes that a shared formula was compiled for before.
     torch.compiler.reset()
-    return [Run(functools.partial(workload.compiled(), *inputs), wait_for_torch)]
+    others = [torch.compile(form, fullgraph=True, dynamic=False) for form in workload.compiled_forms]
+    return [Run(functools.partial(form, *inputs), wait_for_torch) for form in (workload.compiled(), *others)]
 
 
 def xla_runs(workload: Workload, inputs: Sequence[torch.Tensor]) -> list[Run]:
@@ -158,14 +165,14 @@ def main() -> int:
         "--size",
         choices=["gpu", "large", "tiny"],
         default="gpu",
-        help="large is the selection rows' on a CPU; tiny is for trying out",
+        help="large is a CPU's, for the wider suite and the selection rows; tiny is for trying out",
     )
     parser.add_argument("--threads", type=int, default=1, help="on the CPU (default: 1)")
     options = parser.parse_args()
     known = dict.fromkeys(name for suite in matching(SUITES, options.suite) for name in SUITES[suite])
     names = matching(known, options.filter)
-    if options.size == "large" and not SELECTION_WORKLOADS.keys() >= set(names):
-        raise SystemExit("--size: only the selection rows have large here; pass --suite selection")
+    if options.size == "large" and not (WIDER_WORKLOADS | SELECTION_WORKLOADS).keys() >= set(names):
+        raise SystemExit("--size: only some suites have large here; pass --suite wider,selection")
     contenders = matching(CONTENDERS, options.only)
     if options.device.startswith("cuda") and not torch.cuda.is_available():
         raise SystemExit("PyTorch finds no CUDA device")

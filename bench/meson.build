@@ -14,9 +14,11 @@ harness = static_library(
     'harness/selection_reference.cpp',
     'harness/timing.cpp',
     'harness/vision_reference.cpp',
+    'harness/wider_reference.cpp',
     'sweep/cases.cpp',
     'sweep/sweep.cpp',
     'vision/rows.cpp',
+    'wider/rows.cpp',
     'workloads/comparison.cpp',
     'workloads/contest.cpp',
     'workloads/first_call.cpp',
@@ -30,6 +32,7 @@ program_deps = [declare_dependency(link_with: harness), bench_dep, sinter_separa
 solver_deps = [bench_dep, sinter_separate_dep]
 core_solver = static_library('core_solver', 'workloads/fused.cpp', dependencies: solver_deps)
 unfused_solver = static_library('unfused_solver', 'workloads/unfused.cpp', dependencies: solver_deps)
+wider_solver = static_library('wider_solver', 'wider/expressions.cpp', dependencies: solver_deps)
 vision_solver = static_library('vision_solver', 'vision/expressions.cpp', dependencies: solver_deps)
 selection_solver = static_library('selection_solver', 'vision/selection.cpp', dependencies: solver_deps)
 
@@ -68,10 +71,11 @@ foreach device, device_peers : peers
       override_options: ['optimization=3'],
     )
   endforeach
-  # One program has every suite, and quicker ones to build have the vision suite alone, or its selection rows.
+  # One program has every suite, and quicker ones to build have the wider suite, the vision suite or its selection rows.
   vision_solvers = [vision_solver, selection_solver]
-  all_solvers = [core_solver] + vision_solvers + (device == 'cpu' ? [] : [unfused_solver])
-  foreach suffix, solvers : {'': all_solvers, '-vision': vision_solvers, '-selection': [selection_solver]}
+  all_solvers = [core_solver, wider_solver] + vision_solvers + (device == 'cpu' ? [] : [unfused_solver])
+  programs = {'': all_solvers, '-wider': [wider_solver], '-vision': vision_solvers, '-selection': [selection_solver]}
+  foreach suffix, solvers : programs
     executable(
       (device == 'cpu' ? 'sinter-bench' : 'sinter-bench-opencl') + suffix,
       'workloads' / device + '_main.cpp',

@@ -151,7 +151,7 @@ def comparison(lines: Sequence[Line]) -> str:
     return text
 
 
-def vision(lines: Sequence[Line]) -> str:
+def beside_best_peer(lines: Sequence[Line]) -> str:
     """Peers are few on each row, so only the best is shown. Ratios are of times, as the suite's targets are."""
     heading = ["Workload", "Sinter", "Copy", "Best peer", "Its time", "Sinter / copy", "Sinter / peer", "Kernels"]
     body = []
@@ -161,7 +161,8 @@ def vision(lines: Sequence[Line]) -> str:
         ratios = [figure(line.ratio("sinter", other)) for other in ("copy", peer)]
         kernels = str(line.kernels or "-")
         body.append([f"`{line.workload}`", *times, label(peer), figure(line.times.get(peer)), *ratios, kernels])
-    return f"The vision suite at size `{lines[0].size}`, in microseconds a call.\n\n" + markdown(heading, body)
+    title = f"The {lines[0].suite} suite at size `{lines[0].size}`, in microseconds a call."
+    return f"{title}\n\n{markdown(heading, body)}"
 
 
 def first_calls(rows: Sequence[Row]) -> str:
@@ -198,9 +199,9 @@ def sweep(rows: Sequence[Row]) -> str:
 def suite_tables(results: Results, suite: str) -> list[str]:
     rows = [row for row in results.rows if suite_of(row) == suite]
     lines = [line for line in results.lines() if line.suite == suite]
-    if suite == "vision":
+    if suite != "core":
         sizes = dict.fromkeys(line.size for line in lines)
-        parts = [vision([line for line in lines if line.size == size]) for size in sizes]
+        parts = [beside_best_peer([line for line in lines if line.size == size]) for size in sizes]
     else:
         parts = [sweep(rows) if any("baseline" in row for row in rows) else comparison(lines)]
     if measured := [row for row in rows if "first_call_microseconds" in row]:

@@ -1,7 +1,8 @@
 """Builds and runs one benchmark. Usage: ./dev bench [MODE] [OPTION...]
 
 With no mode, times the workloads beside the peers and a plain copy. On a GPU, PyTorch and JAX join if they are
-installed, and on the CPU PyTorch joins the selection rows. The modes are below; the last two have their own --help.
+installed, and on the CPU PyTorch joins the wider suite and the selection rows. The modes are below; the last two have
+their own --help.
   --sweep         awkward shapes, views and types, each beside the nearest convenient one
   --sharing       the CPU's threads beside one thread: on an idle machine, a busy one, and at 30 frames a second
   --statements    a plain statement beside a Plan, spelled-out normalizations beside the built-in ones, and chains of
@@ -11,7 +12,7 @@ installed, and on the CPU PyTorch joins the selection rows. The modes are below;
 
 Options for the workloads, the sweep, --sharing and --statements:
   --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
-  --suite NAMES   of the workloads: core (the first fourteen), vision, or selection (vision's last rows alone);
+  --suite NAMES   of the workloads: core (the first fourteen), wider, vision, or selection (vision's last rows alone);
                   the default is all
   --filter NAMES  what to run: whole names or parts of names, with commas between
   --only NAMES    the contenders to run, such as sinter,copy
@@ -60,7 +61,8 @@ def add_python_peers(options: argparse.Namespace, device: str, path: Path) -> in
     """Runs the script, if any, whose peers belong beside the results in `path`."""
     results = Results.load(path)
     names = [line.workload for line in results.lines()]
-    selections = [] if options.sweep else [name for name in names if name.startswith(SELECTION_PREFIXES)]
+    wider = [line.workload for line in results.lines() if line.suite == "wider"]
+    on_cpu = [] if options.sweep else wider + [name for name in names if name.startswith(SELECTION_PREFIXES)]
     if options.sweep and any(name.startswith("antialias") for name in names):
         if installed("PIL"):
             return script("pillow_peer.py", "--json", path)
@@ -70,11 +72,11 @@ def add_python_peers(options: argparse.Namespace, device: str, path: Path) -> in
             only = [] if installed("jax") else ["--only", "torch"]
             return script("gpu_peers.py", "--json", path, "--filter", ",".join(dict.fromkeys(names)), *only)
         print("On an NVIDIA GPU, install PyTorch and JAX to see them in the table.")
-    elif device == "cpu" and selections:
+    elif device == "cpu" and on_cpu:
         if installed("torch"):
             where = ["--device", "cpu", "--size", "large", "--threads", options.threads or "1"]
-            return script("gpu_peers.py", "--json", path, "--filter", ",".join(selections), *where)
-        print("Install PyTorch and torchvision to see them beside the selection rows.")
+            return script("gpu_peers.py", "--json", path, "--filter", ",".join(on_cpu), *where)
+        print("Install PyTorch and torchvision to see them beside the wider suite and the selection rows.")
     return 0
 
 
@@ -82,7 +84,7 @@ def program_for(device: str, options: argparse.Namespace) -> str:
     if options.sweep:
         return "sinter-sweep"
     program = "sinter-bench" if device == "cpu" else "sinter-bench-opencl"
-    return f"{program}-{options.suite}" if options.suite in ("vision", "selection") else program
+    return f"{program}-{options.suite}" if options.suite in ("wider", "vision", "selection") else program
 
 
 def time_on_device(build: Path, options: argparse.Namespace, rest: Sequence[str]) -> int:

@@ -78,6 +78,8 @@ class Workload:
     dtype: torch.dtype = torch.float32
     # Other ways to write it for eager PyTorch, which is given the fastest.
     eager_forms: tuple[Formula, ...] = ()
+    # The same for torch.compile.
+    compiled_forms: tuple[Formula, ...] = ()
     # Makes the formulas' arguments from the inputs: what a user would do once, outside the timed call.
     set_up: Callable[..., list[Tensor]] = lambda *inputs: list(inputs)
     # False where torch.compile would only call eager's kernel.

@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* usage = R"(options:
   --device D      cpu, opencl or opencl:NAME
-  --suite NAMES   of the workloads: core (the first fourteen), vision, or selection (vision's last rows alone);
+  --suite NAMES   of the workloads: core (the first fourteen), wider, vision, or selection (vision's last rows alone);
                   the default is all that the program has
   --filter NAMES  the workloads or cases to run: whole names or parts of names, with commas between
   --only NAMES    the contenders to run, such as sinter,copy

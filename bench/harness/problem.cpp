@@ -43,6 +43,15 @@ std::vector<Array> inputs_of(const Case& c) {
     case nv12_letterbox:
       return {Array(Type::u8, {c.shape[1], c.shape[2]}, c.input_window),
               Array(Type::u8, {c.shape[1] / 2, c.shape[2] / 2, 2})};
+    case pairwise_iou:
+    case nearest_centroid:
+    case chamfer: return {first, floats({c.others, c.shape[1]})};
+    case int8_matvec: return {first, per_channel};
+    case group_norm_silu: return {first, Array(c.type, {c.shape[3]}), Array(c.type, {c.shape[3]})};
+    case rope: {
+      const Array per_position(c.type, {c.shape[1], 1, c.shape[3]});
+      return {first, per_position, per_position};
+    }
     case separable_filter: return {first, floats({c.window}), floats({c.window})};
     case filter2d: return {first, floats({c.window, c.window})};
     case warp_affine: return {first, floats({2, 3})};
@@ -68,7 +77,16 @@ Array output_of(const Case& c) {
       return {sum_type, kept};
     }
     case total: return {sum_type, {}};
+    case pairwise_iou: return floats({c.shape[0], c.others});
+    case nearest_centroid: return {Type::i64, {c.shape[0]}};
+    case chamfer:
+    case int8_matvec:
+    case entropy: return floats({c.shape[0]});
+    case upsample_argmax: return {Type::i64, {c.shape[0], c.height, c.width}};
+    case laplacian: return floats({c.shape[0], c.shape[1] - 2, c.shape[2] - 2});
+    case column_sum: return floats({c.shape[1]});
     case resize:
+    case bicubic_resize:
     case antialias_bilinear:
     case antialias_bicubic:
     case upsample_add:
@@ -77,6 +95,7 @@ Array output_of(const Case& c) {
     case max_pool: return {c.type, pooled(c)};
     case nv12_crops: return floats({c.shape[0], c.boxes, c.shape[3], c.height, c.width});
     case preprocess:
+    case antialias_to_tensor:
     case letterbox:
     case nv12_letterbox:
     case nv12_to_tensor:

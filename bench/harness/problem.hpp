@@ -34,6 +34,19 @@ enum class Operation {
   preprocess,           // to_nchw((resize(cast<float>(frames)) / 255 - mean) / deviation)
   letterbox,            // to_nchw(letterbox(cast<float>(frames)) / 255)
   nv12_letterbox,       // the same from nv12_to_rgb(luma, chroma)
+  // The wider suite. `b` has Case::others rows, and a[:, None] is unsqueeze(a, 1).
+  pairwise_iou,         // the intersection over union of each box of a with each of b
+  nearest_centroid,     // argmin(sum(square(a[:, None] - b), -1), 1)
+  chamfer,              // min(sum(abs(a[:, None] - b), -1), 1)
+  int8_matvec,          // sum(cast<float>(w) * x, -1)
+  antialias_to_tensor,  // to_nchw(resize(cast<float>(frames)) / 255), bilinear with antialiasing
+  bicubic_resize,       // bicubic resize(x)
+  upsample_argmax,      // argmax(resize(x), 1), bilinear
+  laplacian,            // the four neighbours of each inner element, less four times itself
+  group_norm_silu,      // silu(group_norm(x, norm_groups, gamma, beta)), NHWC
+  entropy,              // -sum(exp(l) * l, -1), where l = log_softmax(x)
+  column_sum,           // sum(x, 0)
+  rope,                 // x * cosines + concat(3, -high, low) * sines, where low and high are the halves of x's rows
   // The vision suite. Windows are Case::window square. "Normalized" is to_nchw((rgb / 255 - mean) / deviation).
   gaussian_blur,          // gaussian_blur(x), with gaussian_sigma
   separable_filter,       // separable_filter(x, vertical, horizontal), with Sobel's horizontal derivative
@@ -61,9 +74,13 @@ enum class Operation {
   detector_decode,    // {boxes, scores, classes, count} of at most Case::kept objects, with zeros after the last
 };
 
+inline bool is_wider(Operation operation) {
+  return operation >= Operation::pairwise_iou && operation <= Operation::rope;
+}
 inline bool is_selection(Operation operation) { return operation >= Operation::histogram; }
 
 inline constexpr float norm_epsilon = 1e-5F;
+inline constexpr Index norm_groups = 32;
 inline constexpr float l2_epsilon = 1e-12F;
 inline constexpr float softmax_scale = 0.125F;
 inline constexpr float letterbox_fill = 114;
@@ -98,6 +115,7 @@ struct Case {
   Index window = 0;  // the side of a filter's or a pool's
   Index boxes = 0;   // crops from each frame
   Index kept = 0;    // the most that a selection keeps of each row
+  Index others = 0;  // the rows that each row of the first input is paired with
 };
 
 /// A shape seen as [outer, length, inner] around one axis, or around a run of axes.

@@ -192,6 +192,9 @@ Reference::Reference(const Problem& problem) : outputs_(problem.outputs()) {
   expected.allocate();
   if (is_vision(problem.operation)) {
     solve_frames(problem, expected);
+  } else if (is_wider(problem.operation)) {
+    solve_wider(problem, expected);
+    score_ = score_of(problem);
   } else {
     solve(problem, expected);
   }
@@ -199,7 +202,7 @@ Reference::Reference(const Problem& problem) : outputs_(problem.outputs()) {
   if (type == Type::f32 || type == Type::f16) {
     relative_tolerance_ = type == Type::f32 ? 1e-4 : 1e-3;
     absolute_tolerance_ = relative_tolerance_ * root_mean_square(expected) + position_tolerance(problem);
-  } else {
+  } else if (!score_) {
     // Resized and warped bytes may come from fixed-point weights; all else must round to nearest.
     absolute_tolerance_ = problem.height > 0 ? 1.0 : 0.501;
   }
@@ -210,6 +213,12 @@ void Reference::check(const Run& run) const {
   run.call();
   if (run.fetch) run.fetch();
   for (std::size_t index = 0; index < outputs_.size(); ++index) compare(index, run.slack);
+}
+
+bool Reference::is_near_tie(Index position, double chosen, double best) const {
+  if (!score_) return false;
+  const double best_score = score_(position, static_cast<Index>(best));
+  return best_score - score_(position, static_cast<Index>(chosen)) <= 1e-5 * std::max(std::abs(best_score), 1.0);
 }
 
 void Reference::compare(std::size_t index, double slack) const {
@@ -224,6 +233,7 @@ void Reference::compare(std::size_t index, double slack) const {
   for (Index i = 0; i < size; ++i) {
     const double allowed = slack + absolute_tolerance_ + relative_tolerance_ * std::abs(expected[i]);
     if (std::abs(output[position(i)] - expected[i]) <= allowed) continue;
+    if (is_near_tie(position(i), output[position(i)], expected[i])) continue;
     first_wrong = std::min(first_wrong, i);
     ++wrong;
   }

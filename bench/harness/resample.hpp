@@ -39,7 +39,7 @@ struct Image {
   Index width;
 };
 
-enum class Filter { bilinear, antialias_bilinear, antialias_bicubic };
+enum class Filter { bilinear, bicubic, antialias_bilinear, antialias_bicubic };
 
 class Resampler {
  public:
@@ -85,8 +85,24 @@ class Resampler {
     return x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
   }
 
+  /// Keys' kernel with a = -0.75. Taps outside the source replicate the border.
+  static Axis bicubic_taps(Index sources, Index targets) {
+    Axis axis(targets);
+    for (Index target = 0; target < targets; ++target) {
+      const double position = ratio((2 * target + 1) * sources, 2 * targets) - 0.5;
+      const auto below = static_cast<Index>(std::floor(position));
+      for (Index source = below - 1; source <= below + 2; ++source) {
+        const double x = std::abs(static_cast<double>(source) - position);
+        const double tap = x < 1 ? (1.25 * x - 2.25) * x * x + 1 : ((3.75 - 0.75 * x) * x - 6) * x + 3;
+        axis[target].push_back({std::clamp<Index>(source, 0, sources - 1), tap});
+      }
+    }
+    return axis;
+  }
+
   /// Taps outside the source are dropped and the rest rescaled, which for two taps replicates the border.
   static Axis taps(Index sources, Index targets, Filter filter) {
+    if (filter == Filter::bicubic) return bicubic_taps(sources, targets);
     const double stretch = filter == Filter::bilinear ? 1 : std::max(ratio(sources, targets), 1.0);
     Axis axis(targets);
     for (Index target = 0; target < targets; ++target) {

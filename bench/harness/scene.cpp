@@ -102,12 +102,23 @@ void set_boxes(const Array& boxes, double width) {
   }
 }
 
+/// Turns rows of four numbers from -2 to 3 into the corners of boxes, 8 to 208 pixels on a side, in a picture.
+void scatter_boxes(const Array& boxes) {
+  for (float* box = boxes.data<float>(); box != boxes.data<float>() + boxes.size(); box += box_fields) {
+    for (int axis = 0; axis < 2; ++axis) {
+      box[axis] = (box[axis] + 2) * 100;
+      box[axis + 2] = box[axis] + 8 + (box[axis + 2] + 2) * 40;
+    }
+  }
+}
+
 }  // namespace
 
 void arrange_scene(const Problem& p) {
   using enum Operation;
   const auto extent = [&](std::size_t axis) { return static_cast<double>(p.shape[axis]); };
   switch (p.operation) {
+    case pairwise_iou: scatter_boxes(p.inputs[0]); return scatter_boxes(p.inputs[1]);
     case separable_filter: set_floats(p.inputs[1], {1, 2, 1}); return set_floats(p.inputs[2], {-1, 0, 1});
     case filter2d: return set_floats(p.inputs[1], {-1, 0, 1, -2, 0, 2, -1, 0, 1});
     case box_blur:

@@ -1,4 +1,4 @@
-// The vision suite's inputs that plain noise would not do for. torch_vision.py has the same geometry.
+// The inputs that plain noise would not do for. torch_vision.py and torch_wider.py have the same geometry.
 #pragma once
 
 #include "harness/problem.hpp"

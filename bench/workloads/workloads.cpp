@@ -60,6 +60,7 @@ std::vector<Case> core_cases(const std::string& size) {
 }
 
 std::vector<Case> cases_of(Suite suite, const std::string& size) {
+  if (suite == Suite::wider) return wider_cases(size);
   if (suite == Suite::selection) return selection_cases(size);
   return suite == Suite::vision ? vision_cases(size) : core_cases(size);
 }
@@ -80,11 +81,15 @@ std::vector<Suite> select_suites(const Options& options, std::vector<Suite> suit
 }  // namespace
 
 Suite suite_of(const Case& description) {
+  if (is_wider(description.operation)) return Suite::wider;
   if (is_selection(description.operation)) return Suite::selection;
   return is_vision(description.operation) ? Suite::vision : Suite::core;
 }
 
-std::string name_of(Suite suite) { return suite == Suite::core ? "core" : "vision"; }
+std::string name_of(Suite suite) {
+  if (suite == Suite::wider) return "wider";
+  return suite == Suite::core ? "core" : "vision";
+}
 
 std::vector<Workload> select_workloads(const Options& options, const std::vector<Suite>& suites,
                                        const std::vector<std::string>& default_sizes) {

@@ -14,14 +14,16 @@
 namespace bench {
 
 /// `core` is the first fourteen workloads, from which the headline figures come. `selection` is the last rows of the
-/// vision suite, which can also be built and run alone.
-enum class Suite { core, vision, selection };
+/// vision suite, which can also be built and run alone. `wider` is a sample of ordinary expressions, most of which
+/// read an operand many times.
+enum class Suite { core, wider, vision, selection };
 
 Suite suite_of(const Case& description);
 /// As results name it, for which `selection` is part of "vision".
 std::string name_of(Suite suite);
 
-/// The vision suite at one size, which may have no rows.
+/// A suite at one size, which may have no rows.
+std::vector<Case> wider_cases(const std::string& size);
 std::vector<Case> vision_cases(const std::string& size);
 std::vector<Case> selection_cases(const std::string& size);
 
