@@ -7,10 +7,11 @@ their own --help.
   --sharing       the CPU's threads beside one thread: on an idle machine, a busy one, and at 30 frames a second
   --statements    a plain statement beside a Plan, spelled-out normalizations beside the built-in ones, and chains of
                   Lazy beside their written-out forms
+  --chains        random chains of views, resizes, windows and reductions, each beside the same with an eval in it
   --neon-count    AArch64 instructions for each output element, under qemu
   --compile-time  the time to compile a one-line program, beside Eigen Tensor's
 
-Options for the workloads, the sweep, --sharing and --statements:
+Options for the workloads, the sweep, --sharing, --statements and --chains:
   --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
   --suite NAMES   of the workloads: core (the first fourteen), wider, vision, or selection (vision's last rows alone);
                   the default is all
@@ -20,6 +21,12 @@ Options for the workloads, the sweep, --sharing and --statements:
   --threads N     CPU threads (default 1, or for --sharing as many as Sinter would take)
   --batches N     timed batches behind each median (default 7)
   --json FILE     also write the results there; results.py prints it as Markdown, and chart.py draws it
+
+Options for --chains:
+  --seed N        what they are drawn from (default 1)
+  --cases N       how many (default 40)
+  --first N       the case to start from (default 1)
+  --explain N     run that case alone, and print its kernels: fused, and at its best cut
 """
 
 import argparse
@@ -34,6 +41,7 @@ from pathlib import Path
 from results import Results
 
 BENCH = Path(__file__).resolve().parent
+MODE_PROGRAMS = {"--sharing": "sinter-threads", "--statements": "sinter-statements", "--chains": "sinter-chains"}
 SELECTION_PREFIXES = ("histogram", "integral", "top_", "sort_", "detector_")
 
 
@@ -115,7 +123,7 @@ def main() -> int:
         print(__doc__, end="")
         return 0
 
-    for mode, program in (("--sharing", "sinter-threads"), ("--statements", "sinter-statements")):
+    for mode, program in MODE_PROGRAMS.items():
         if mode in arguments:
             arguments.remove(mode)
             return subprocess.run([built(Path(build), program), *arguments]).returncode

@@ -24,6 +24,11 @@ constexpr const char* usage = R"(options:
   --threads N     CPU threads (default 1)
   --batches N     timed batches behind each median (default 7)
   --json FILE     also write the results there
+for the random chains:
+  --seed N        what they are drawn from (default 1)
+  --cases N       how many (default 40)
+  --first N       the case to start from (default 1)
+  --explain N     run that case alone, and print its kernels: fused, and at its best cut
 )";
 
 std::vector<std::string> split(const std::string& list) {
@@ -57,7 +62,7 @@ int positive(const std::string& flag, const std::string& text) {
 
 /// Empty after --help.
 std::optional<Options> parse(int argc, char** argv) {
-  const std::array<option, 10> flags{{{"device", required_argument, nullptr, 'd'},
+  const std::array<option, 14> flags{{{"device", required_argument, nullptr, 'd'},
                                       {"suite", required_argument, nullptr, 'u'},
                                       {"filter", required_argument, nullptr, 'f'},
                                       {"only", required_argument, nullptr, 'o'},
@@ -65,6 +70,10 @@ std::optional<Options> parse(int argc, char** argv) {
                                       {"threads", required_argument, nullptr, 't'},
                                       {"batches", required_argument, nullptr, 'b'},
                                       {"json", required_argument, nullptr, 'j'},
+                                      {"seed", required_argument, nullptr, 'r'},
+                                      {"cases", required_argument, nullptr, 'c'},
+                                      {"first", required_argument, nullptr, 'i'},
+                                      {"explain", required_argument, nullptr, 'e'},
                                       {"help", no_argument, nullptr, 'h'},
                                       {}}};
   Options options;
@@ -78,6 +87,10 @@ std::optional<Options> parse(int argc, char** argv) {
       case 't': options.threads = positive("--threads", optarg); break;
       case 'b': options.batches = positive("--batches", optarg); break;
       case 'j': options.json = optarg; break;
+      case 'r': options.seed = positive("--seed", optarg); break;
+      case 'c': options.cases = positive("--cases", optarg); break;
+      case 'i': options.first_case = positive("--first", optarg); break;
+      case 'e': options.explained = positive("--explain", optarg); break;
       case 'h': return std::nullopt;
       default: throw std::invalid_argument(usage);
     }

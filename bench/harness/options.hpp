@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,11 @@ struct Options {
   std::string json;
   int threads = 1;
   int batches = 7;
+  // Of the random chains, whose cases are numbered from 1.
+  int seed = 1;
+  int cases = 40;
+  int first_case = 1;
+  std::optional<int> explained;
 
   /// Those of `names` that --filter picks. A filter that is a whole name picks that alone, any other picks the names
   /// that contain it, and one that picks nothing is an error.
