@@ -103,6 +103,7 @@ void Graph::draw() {
     const Term* input = structure.percent(85) ? last : results[structure.below(results.size())];
     Step* step = structure.percent(of_images ? 65 : 12) ? draw_image_step(structure) : draw_step(structure);
     if (structure.percent(of_selections ? 50 : 2)) step = draw_selection_step(structure);
+    if (structure.percent(6)) step = reuse_step;
     last = &step(*this, *input);
     results.push_back(last);
   }

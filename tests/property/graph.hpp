@@ -131,6 +131,8 @@ Step filter_step, morphology_step, pool_step, warp_step, colour_step;
 Step sort_step, cumsum_step, nonzero_step, nms_step, take_along_axis_step, scatter_step, histogram_step;
 /// The largest or smallest along an axis, with its position as a side output.
 Step extreme_step;
+/// One of several that read an operand many times over. Most start from new sources.
+Step reuse_step;
 
 /// `x` in a type that has arithmetic: 16-bit floats and `bool` become `float`.
 const Term& as_number(Graph& graph, const Term& x);

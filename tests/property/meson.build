@@ -14,6 +14,7 @@ property = executable(
     'reference_selection.cpp',
     'reference_warps.cpp',
     'reference_windows.cpp',
+    'reuse_steps.cpp',
     'selection_steps.cpp',
     'shape_steps.cpp',
     'warp_steps.cpp',

@@ -51,7 +51,7 @@ std::vector<ScheduleKind> classify_plain(const codegen::ScheduledKernel& schedul
   const ir::Kernel& kernel = scheduled.kernel;
   const codegen::Schedule& s = scheduled.schedule;
   const bool loads_along_unrolled =
-      has_fit(scheduled, [](const codegen::ValueFit& fit) { return fit.run_axis >= 0 && fit.run_axis < detail::max_rank; });
+      has_fit(scheduled, [](const codegen::ValueFit& fit) { return fit.run_axis >= 0 && fit.run_axis < max_rank; });
   const bool positions = has_reducer(kernel, ir::reports_position);
   const bool moments = has_reducer(kernel, [](ir::Reducer reducer) { return reducer == ir::Reducer::moments; });
   const bool map = kernel.reduced == 0;
@@ -129,7 +129,7 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
       {"block of rows around a nested loop", block && nested_loop, gpu_only},
       {"nested reduction, written out", nested && !nested_loop},
       {"nested loop in a tile", map && nested_loop && s.tiled && !staging, gpu_only},
-      {"nested loop over runs", has_fit(scheduled, [](const ValueFit& fit) { return fit.run_axis >= detail::max_rank; }), gpu_only},
+      {"nested loop over runs", has_fit(scheduled, [](const ValueFit& fit) { return fit.run_axis >= max_rank; }), gpu_only},
       {"long nested loop", has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.is_long; })},
       {"nested search", nests(ir::reports_position), gpu_only},
       {"nested moments", nests([](ir::Reducer reducer) { return reducer == ir::Reducer::moments; }), gpu_only},
@@ -144,7 +144,7 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
       {"staged resize, down first", shrinks, gpu_only},
       {"staged resize, across first", staging.first_pass == codegen::FirstPass::across, gpu_only},
       {"staged channels with work-items of their own", scheduled.spread_channel_axis() >= 0, gpu_only},
-      {"staged filter in a nested loop", staging && kernel.values[staging.filters[0]].source_axes()->first > detail::max_rank, gpu_only},
+      {"staged filter in a nested loop", staging && kernel.values[staging.filters[0]].source_axes()->first > max_rank, gpu_only},
       {"several staged filters", staging.filters.size() > 1, gpu_only},
   };
 }
