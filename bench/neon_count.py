@@ -25,6 +25,7 @@ SOURCES = [
     BENCH / "harness/scene.cpp",
     BENCH / "harness/selection_reference.cpp",
     BENCH / "harness/vision_reference.cpp",
+    BENCH / "harness/wider_reference.cpp",
     ROOT / "packaging/implementation.cpp",
     BENCH / "vision/expressions.cpp",
 ]
