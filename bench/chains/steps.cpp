@@ -192,9 +192,9 @@ Drawn draw_elementwise(Dice& dice, const Situation& at) {
   switch (dice.between(0, 4)) {
     case 0:
     case 1:
-      return on_pixels("normalize", [centre = per_channel(at), gain = per_channel(at)](const auto& x) {
-        return (cast<float>(x) / 255 - centre) * gain;
-      });
+      return on_pixels("normalize",
+                       [range = at.of_bytes ? 255.0F : 0.5F, centre = per_channel(at),
+                        gain = per_channel(at)](const auto& x) { return (cast<float>(x) / range - centre) * gain; });
     case 2: return on_pixels("gelu", [](const auto& x) { return gelu(cast<float>(x) * 0.5F - 0.25F); });
     case 3:
       return on_pixels("contrast to u8", [gain = at.of_bytes ? 1.2F : 200.0F](const auto& x) {
