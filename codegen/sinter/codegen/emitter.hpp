@@ -45,7 +45,9 @@ inline Routine emit_routine(const Outline& outline, int program) {
 /// The same in OpenCL C.
 inline RenderedKernel emit(const Outline& outline, int program) {
   Routine routine = emit_routine(outline, program);
-  routine.code = legalize(std::move(routine.code), opencl_c);
+  Language language = opencl_c;
+  language.splits_conditions = outline.schedule.splits_conditions && !std::getenv("X_masks");
+  routine.code = legalize(std::move(routine.code), language);
   return OpenClRenderer(routine).render();
 }
 

@@ -46,6 +46,8 @@ struct NestedFacts {
   friend bool operator==(const NestedFacts&, const NestedFacts&) = default;
 };
 
+inline constexpr int table_run = 4;
+
 /// How some vectors fall on an address.
 struct LaneFit {
   /// Whether it counts up by one across all the axes that they run along.
@@ -69,8 +71,12 @@ struct ValueFit {
   Shift shift{};
   /// Of a resample, for each axis: whether its tables are read in aligned vectors.
   std::array<bool, 2> aligned_tables{};
+  /// And whether they are read along the unrolled axis instead, for `table_run` steps at a time.
+  std::array<bool, 2> tables_in_runs{};
   /// Of a concat: whether every vector lies within one input, and starts at a multiple of its width there.
   bool within_inputs = false;
+  /// And whether reading all its inputs costs little more than reading one.
+  bool has_cheap_inputs = false;
   /// Of a stencil, for each axis.
   std::array<WindowFacts, 2> windows{};
   NestedFacts nested{};
@@ -110,8 +116,13 @@ class FitFinder {
     ValueFit fit;
     if (is_staged) fit.staged_bytes = staged_bytes(kernel_, number, staging, schedule_.along.registers);
     if (const auto* resample = value.find<ir::Resample>()) {
-      for (const int k : {0, 1})
-        fit.aligned_tables[k] = schedule_.uses_alignment && starts_whole(k) && is_whole(resample->taps[k].outputs);
+      for (const int k : {0, 1}) {
+        const auto [axis, start, step] = gather->positions[k];
+        const Index outputs = resample->taps[k].outputs;
+        fit.aligned_tables[k] = schedule_.uses_alignment && starts_whole(k) && is_whole(outputs);
+        fit.tables_in_runs[k] = axis >= 0 && axis == scheduled_.unrolled_axis() && step == 1 &&
+                                (longest_runs_[axis] >= table_run) && (start | outputs) % table_run == 0;
+      }
     } else if (const auto* stencil = value.find<ir::Stencil>()) {
       for (const int k : {0, 1})
         fit.windows[k] = window_facts(stencil->along[k], is_staged || sizes_.unrolls_taps(value, k));
@@ -119,6 +130,8 @@ class FitFinder {
     } else if (value.is<ir::Concat>()) {
       fit.within_inputs = !schedule_.short_vectors && starts_whole(0) &&
                           std::all_of(gather->input_extents.begin(), gather->input_extents.end(), is_whole);
+      constexpr Index most_cheap_statements = 16;
+      fit.has_cheap_inputs = sizes_.of_inputs(value) <= most_cheap_statements;
     } else if (value.is<ir::NestedReduce>()) {
       const int steps = sizes_.nested_steps(value);
       fit.nested = {steps, steps == gather->input_extents[0], gather->input_extents[0] > ir::most_plain_taps};

@@ -25,6 +25,12 @@ class TextSizes {
 
   [[nodiscard]] Index of(int value) const { return sizes_[value]; }
 
+  [[nodiscard]] Index of_inputs(const ir::Value& value) const {
+    Index total = 0;
+    for (const int input : value.inputs) total += sizes_[input];
+    return total;
+  }
+
   /// Of all the maps around some values, each counted once.
   [[nodiscard]] Index apart_from(std::span<const int> values) const {
     Index total = 0;
@@ -80,11 +86,6 @@ class TextSizes {
   static constexpr Index block = 64;
   static constexpr Index taps_of_warp = 60;
 
-  [[nodiscard]] Index of_inputs(const ir::Value& value) const {
-    Index total = 0;
-    for (const int input : value.inputs) total += sizes_[input];
-    return total;
-  }
   [[nodiscard]] Index one_tap(const ir::Value& gather) const { return of_inputs(gather) + access; }
 
   [[nodiscard]] Index size_of(const ir::Value& value) const {

@@ -61,8 +61,8 @@ struct Tuning {
 
   /// Filters are staged if, tap by tap, they would take this share of the time that their memory does. At 0 they
   /// are staged wherever they can be.
-  int staging_percent = 100;
-  /// Work-items in a group that stages windows. One that stages a resize has twice as many.
+  int staging_percent = 55;
+  /// Work-items in a group that stages windows. One that shrinks has twice as many.
   int staging_group = 128;
   /// The rows of a line, the lines of a shrinking resize's tile, and the lanes of a window's vectors.
   int staging_rows = 8;
@@ -70,13 +70,14 @@ struct Tuning {
   int staging_lanes = 8;
   /// Local memory for a group. More would leave room for too few groups.
   int staging_bytes = 32768;
+  int side = 2, few_items = 8, long_loops = 2;  // EXPERIMENT
 };
 
 inline Tuning default_tuning(const DeviceLimits& device) {
   if (!device.is_cpu) {  // EXPERIMENT
     Tuning t;
 #define X(n) if (const char* e = std::getenv("X_" #n)) t.n = std::atoi(e);
-    X(vector_bytes) X(group) X(largest_group) X(resident_vectors) X(most_resident_vectors) X(loop_vectors) X(resident_column_bytes) X(loop_column_bytes) X(items_per_unit) X(longest_unsplit) X(transpose_steps) X(steps_sharing_taps) X(stencil_rows) X(tile_height) X(gather_group) X(block_steps) X(block_gain_percent) X(blocks_per_unit) X(revisiting_factor) X(strip_batches) X(pooled_per_member) X(staging_percent) X(staging_group) X(staging_rows) X(staging_lines) X(staging_lanes) X(staging_bytes)
+    X(vector_bytes) X(group) X(largest_group) X(resident_vectors) X(most_resident_vectors) X(loop_vectors) X(resident_column_bytes) X(loop_column_bytes) X(items_per_unit) X(longest_unsplit) X(transpose_steps) X(steps_sharing_taps) X(stencil_rows) X(tile_height) X(gather_group) X(block_steps) X(block_gain_percent) X(blocks_per_unit) X(revisiting_factor) X(strip_batches) X(pooled_per_member) X(staging_percent) X(staging_group) X(staging_rows) X(staging_lines) X(staging_lanes) X(staging_bytes) X(side) X(few_items) X(long_loops)
 #undef X
     return t;
   }

@@ -61,6 +61,7 @@ inline DeviceInfo describe(const compute::device& device) {
   info.local_memory_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_LOCAL_MEM_SIZE));
   info.max_argument_bytes = device.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE);
   info.compute_units = device.compute_units();
+  if (std::getenv("SINTER_FAKE_UNITS")) info.compute_units = 132, info.local_memory_bytes = 49152, info.max_work_group = 1024;  // EXPERIMENT
   info.global_cache_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE));
   info.memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE);
   info.max_buffer_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);

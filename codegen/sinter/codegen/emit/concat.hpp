@@ -14,7 +14,8 @@ class ConcatReader {
     const Coordinate position = values_.index.position(number_, 0, point_);
     if (position.lanes.width == 1) return branch(position, position.lanes);
     const bool in_one_input = position.first && values_.fits[number_].within_inputs;
-    return in_one_input ? branch(position, position.first) : blend(position.lanes);
+    if (!in_one_input) return blend(position.lanes);
+    return values_.fits[number_].has_cheap_inputs ? choose_vector(position.first) : branch(position, position.first);
   }
 
  private:
@@ -41,6 +42,19 @@ class ConcatReader {
     }
     for (int k = 0; k < last; ++k) out.end();
     return out.read(joined);
+  }
+
+  /// Neighbouring work-items would take different branches, and wait for their loads in turn. So each input is read at
+  /// the nearest vector that it has.
+  Term choose_vector(Term first) {
+    const int width = values_.schedule.width();
+    Term joined;
+    for (int k = 0; k < input_count(); ++k) {
+      const Term nearest = named("i", minimum(maximum(first, start_of(k)), end_of(k) - width));
+      const Term value = input_at(k, {nearest + values_.index.lane_numbers(width), nearest});
+      joined = k == 0 ? value : select(first < start_of(k), joined, value);
+    }
+    return joined;
   }
 
   /// The lanes may fall in different inputs, so each input is read at the nearest place that it has.

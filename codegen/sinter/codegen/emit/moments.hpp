@@ -51,7 +51,11 @@ class RunningMoments {
   /// Takes in those of `numbers` for which `present` holds.
   void add(Terms numbers, Terms present) {
     const Term count_before = count();
-    const Term start = select(present[0] & is_finite(numbers[0]), numbers[0], zero_);
+    // Vectors that do not exist come last, but any may be too short for a lane.
+    const std::size_t candidates = count_.width > 1 ? numbers.size() : 1;
+    Term first = zero_;
+    for (std::size_t k = candidates; k > 0; --k) first = select(present[k - 1], numbers[k - 1], first);
+    const Term start = select(is_finite(first), first, zero_);
     const Term centre = select(equal(count_before, zero_), start, out_.read(centre_));
     Term count = count_before;
     CentredSums sums{out_.read(distances_), zero_};
@@ -93,9 +97,6 @@ class RunningMoments {
 class MomentsReduction final : public Reduction {
  public:
   using Reduction::Reduction;
-
-  /// A lane that does not exist in the first vector that it meets would start with no centre.
-  [[nodiscard]] bool may_go_backwards() const override { return false; }
 
   /// With the row in registers, two passes over it cost no memory traffic.
   void reduce_registers(std::span<Point> batch) override {

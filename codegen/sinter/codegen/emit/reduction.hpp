@@ -31,8 +31,6 @@ class Reduction {
   [[nodiscard]] Place place() const { return place_; }
   /// The values that it reads at every element.
   [[nodiscard]] virtual std::vector<int> needed() const { return {input_}; }
-  /// Whether the last vectors of the row may come first.
-  [[nodiscard]] virtual bool may_go_backwards() const { return true; }
 
   /// `batch` is all that the work-item has of the row.
   virtual void reduce_registers(std::span<Point> batch) = 0;

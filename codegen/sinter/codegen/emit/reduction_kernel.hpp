@@ -77,17 +77,15 @@ class ReductionKernel {
   /// Reductions of one level share one walk along the row.
   void reduce(const Level& reductions) {
     std::vector<int> needed;
-    bool may_turn = true;
     for (const auto& reduction : reductions) {
       if (reduction->place().row == 0) std::ranges::copy(reduction->needed(), std::back_inserter(needed));
-      may_turn = may_turn && reduction->may_go_backwards();
     }
     if (schedule_.is_resident()) {
-      Batch& batch = row_.begin_walk(needed, may_turn);
+      Batch& batch = row_.begin_walk(needed);
       for (const auto& reduction : reductions) reduction->reduce_registers(row_.of_row(batch, reduction->place().row));
     } else {
       for (const auto& reduction : reductions) reduction->before_loop();
-      Batch& batch = row_.begin_walk(needed, may_turn);
+      Batch& batch = row_.begin_walk(needed);
       for (const auto& reduction : reductions) reduction->in_loop(row_.of_row(batch, reduction->place().row));
       row_.end_walk();
       for (const auto& reduction : reductions) reduction->after_loop();
@@ -118,7 +116,7 @@ class ReductionKernel {
       for (const Point& row : row_.points) store_if(leads_team, row, /*whole_rows=*/false, row);
     }
     if (at_every_element.empty()) return;
-    Batch& batch = row_.begin_walk(at_every_element, /*may_turn=*/true);
+    Batch& batch = row_.begin_walk(at_every_element);
     // What several rows share must be computed outside the branches that store them.
     for (Point& point : std::span(batch).first(row_.points.size() > 1 ? batch.size() : 0)) {
       for (const int value : at_every_element) values_.at(value, point);

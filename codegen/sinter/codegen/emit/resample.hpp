@@ -41,8 +41,15 @@ class AxisFilter {
   Term table(What what, LaneType element, Term tap) {
     const Term buffer = values_.out.argument(
         {.what = what, .type = element, .usage = Argument::Usage::read, .owner = number_, .index = axis_});
-    const Coordinate address =
-        index_.position(number_, axis_, point_, tap * index_.of_value(What::outputs, number_, axis_));
+    const Term row_of_table = tap * index_.of_value(What::outputs, number_, axis_);
+    if (values_.fits[number_].tables_in_runs[axis_]) {
+      const int unrolled = values_.scheduled.unrolled_axis();
+      const Run& run = point_.coordinates[unrolled].run;
+      const Term start = index_.position(number_, axis_, *point_along(unrolled, {run.start}, point_), row_of_table).lanes;
+      const MemoryAccess vector{.array = buffer, .offset = start, .index = index_.number(run.step / table_run), .aligned = true};
+      return lane_of(named("x", values_.out.load(vector, element, table_run)), run.step % table_run);
+    }
+    const Coordinate address = index_.position(number_, axis_, point_, row_of_table);
     const MemoryAccess access = access_at(buffer, address, values_.fits[number_].aligned_tables[axis_], point_);
     return named("x", values_.out.load(access, element, address.lanes.width));
   }

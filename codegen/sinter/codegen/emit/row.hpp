@@ -55,14 +55,14 @@ class Row {
   }
 
   /// Gives the work-item's vectors, row after row, with the loads of `needed` issued. Unless one batch holds them all,
-  /// this opens a loop over batches, which `end_walk` closes. With `may_turn`, every other such loop goes backwards, and
+  /// this opens a loop over batches, which `end_walk` closes. Every other such loop goes backwards, and
   /// so starts with what is still in the cache.
-  Batch& begin_walk(std::span<const int> needed, bool may_turn) {
+  Batch& begin_walk(std::span<const int> needed) {
     for (Point& point : points) {
       for (const int value : needed) values_.hoist(value, walked_, point);
     }
     if (only_batch_.empty()) {
-      backwards_ = may_turn && !schedule_.is_split() && !backwards_;
+      backwards_ = !schedule_.is_split() && !backwards_;
       const Term step = team.size * schedule_.along.registers;
       batch_in_loop_ = batch_from(begin_range("position", begin_, end_, step, points.size() == 1), backwards_);
     }
@@ -87,8 +87,9 @@ class Row {
   /// How many elements the whole row has, and one segment of it.
   [[nodiscard]] Term length(LaneType type) const { return cast(type, index_.size(What::row_length)); }
   [[nodiscard]] Term segment_length(LaneType type, Term which) const {
-    const Term full = index_.size(What::segment_length) * (along_lanes_ ? schedule_.width() : 1);
-    return cast(type, minimum(full, index_.size(along_lanes_ ? What::row_length : What::row_steps) - which * full));
+    const Term first = which * index_.size(What::segment_length);
+    const Term end = minimum(first + index_.size(What::segment_length), index_.size(What::row_steps));
+    return cast(type, elements_before(end) - elements_before(first));
   }
 
   /// Opens a loop in which the team shares out the segments of the row.
@@ -137,6 +138,13 @@ class Row {
   Term segment;
 
  private:
+  [[nodiscard]] Term elements_before(Term step) const {
+    if (!along_lanes_) return step;
+    if (!schedule_.short_vectors) return step * schedule_.width();
+    const Quotient place = index_.divide(step, What::tiles, kernel_.rank - 1, "i");
+    return place.quotient * index_.size(What::vector_extent) + place.remainder * schedule_.width();
+  }
+
   void find_row(Term group) {
     const Term teams = index_.size(What::teams);
     const Term rows = index_.size(What::outer_steps);

@@ -10,6 +10,8 @@ struct Language {
   bool integers_wrap = true;
   /// Whether there are vectors of booleans. If not, a comparison gives a mask: integers with all bits set, or none.
   bool has_boolean_vectors = true;
+  /// Whether they are best avoided anyway, because the device computes lane by lane.
+  bool splits_conditions = false;
   /// Whether a load or a store can take a count of lanes. If not, each lane of a partial vector is moved by itself.
   bool moves_partial_vectors = false;
   /// Whether an aligned vector of 8-bit or 16-bit elements should be moved as 32-bit words.

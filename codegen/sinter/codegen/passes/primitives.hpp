@@ -18,7 +18,7 @@ class PrimitiveLegalizer {
       case Primitive::add:
       case Primitive::subtract:
       case Primitive::multiply: return wrapping(op, a, b);
-      case Primitive::divide: return is_real ? native(op, a, b) : divide_integers(a, b);
+      case Primitive::divide: return is_real ? divide_reals(a, b) : divide_integers(a, b);
       case Primitive::remainder: return native(op, a, is_real ? b : safe_divisor(b));
       case Primitive::negate: return is_real ? native(op, a) : negated(a);
       case Primitive::abs: return is_real ? native(op, a) : choose(is_negative(a), negated(a), a);
@@ -88,6 +88,14 @@ class PrimitiveLegalizer {
   static Term extreme_or_nan(Primitive op, Term a, Term b) {
     const Term b_wins = op == Primitive::maximum ? native(Primitive::less, a, b) : native(Primitive::less, b, a);
     return choose(is_finite_literal(b) ? b_wins : native(Primitive::bit_or, b_wins, is_nan(b)), b, a);
+  }
+
+  static Term divide_reals(Term a, Term b) {
+    if (!std::getenv("X_zero") || is_finite_literal(a)) return native(Primitive::divide, a, b);
+    const Term zero = number_like(a, 0);
+    const Term is_zero = native(Primitive::equal, a, zero);
+    const Term quotient = native(Primitive::divide, choose(is_zero, real_like(a, a.type == Type::f64 ? 0x1p-53 : 0x1p-24), a), b);
+    return choose(is_zero, native(Primitive::multiply, a, quotient), quotient);
   }
 
   /// 1 in place of 0 and -1, which may trap.

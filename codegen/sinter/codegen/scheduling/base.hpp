@@ -27,6 +27,7 @@ class SchedulerBase {
         draft_(kernel, {.along = {.axes = kernel.reduced},
                         .across = {.axes = kept_axes(kernel)},
                         .uses_alignment = !device.is_cpu,
+                        .splits_conditions = !device.is_cpu,
                         .wide_indices = needs_wide_indices(kernel)}) {
     set_group_size(tuning.group);
   }
@@ -45,11 +46,14 @@ class SchedulerBase {
 
   /// As many lanes along `axes` as make one full load of the widest operand.
   [[nodiscard]] Index best_width(AxisSet axes) const {
+    const bool is_fed = !device_.is_cpu && std::ranges::any_of(traffic_.operands, &MemoryOperand::is_streamed);
     int widest = 1;
     Index most = traffic_.resamples() ? most_scattered_lanes : most_lanes;
     for (const MemoryOperand& operand : traffic_.operands) {
       if ((operand.axes & axes) == 0) continue;
-      if (operand.is_streamed || operand.is_store) widest = std::max(widest, operand.element_bytes);
+      if (operand.is_streamed) widest = std::max(widest, operand.element_bytes);
+      // Each lane of a column has a partial result, which may take the registers of two vectors.
+      if (operand.is_store && !operand.is_streamed) widest = std::max(widest, operand.element_bytes / (is_fed ? 2 : 1));
       if (!operand.is_streamed) continue;
       if (!is_contiguous(kernel_, *operand.at, axes)) most = most_scattered_lanes;
       const Index full_width = std::max(tuning_.vector_bytes / operand.element_bytes, 1);

@@ -121,7 +121,7 @@ class MapScheduler : SchedulerBase {
     // Work-items that run in step then cover a rectangle, and so read fewer rows of both operands.
     set_group_size(tuning_.gather_group);
     schedule_.tiled = true;
-    const Index height = std::max<Index>(tuning_.tile_height / 2, schedule_.group_size / power_at_least(draft_.steps_along(innermost_)));
+    const Index height = std::max<Index>(tuning_.side, schedule_.group_size / power_at_least(draft_.steps_along(innermost_)));
     schedule_.along.items = std::clamp<Index>(power_at_least(draft_.steps_along(block.axis)), 1, std::clamp<Index>(height, 1, schedule_.group_size));
   }
 

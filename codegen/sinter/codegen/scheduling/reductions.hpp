@@ -107,10 +107,12 @@ class ReductionScheduler : SchedulerBase {
     });
     const bool makes_rectangles = along_rows_ && !streams && traffic_.has_nested_loop && schedule_.width() == 1;
     schedule_.teams_interleave |= makes_rectangles;
-    const Index smallest = makes_rectangles ? shortest_side : along_rows_ && streams ? items_in_step : 1;
+    const Index smallest = makes_rectangles || (along_rows_ && streams) ? items_in_step : 1;
     const Index busy = power_at_least(ceil_div(device_.compute_units * tuning_.blocks_per_unit * 2, draft_.outer_steps()));
-    const Index neighbours = makes_rectangles ? std::min<Index>(shortest_side, schedule_.group_size) : neighbours_for(tuning_.loop_column_bytes);
-    form_teams(std::min(std::max(smallest, busy), power_at_least(ceil_div(draft_.row_steps(), schedule_.along.registers))), neighbours);
+    const Index size = std::min(std::max(smallest, busy), power_at_least(ceil_div(draft_.row_steps(), schedule_.along.registers)));
+    const Index neighbours = makes_rectangles ? std::min<Index>(tuning_.side, schedule_.group_size) : neighbours_for(tuning_.loop_column_bytes);
+    if (makes_rectangles) set_group_size(std::clamp(size * neighbours, std::min<Index>(2 * items_in_step, schedule_.group_size), Index{schedule_.group_size}));
+    form_teams(size, neighbours);
     split_rows(neighbours);
   }
 
@@ -121,13 +123,20 @@ class ReductionScheduler : SchedulerBase {
     }
     const Index inner = kernel_.extents[innermost_];
     const Index width = best_width(axis_bit(innermost_));
+    // A store that is not aligned goes out lane by lane, and each lane would write a part of every sector.
+    const auto is_torn = [&](const MemoryOperand& store) {
+      return store.is_store && store.is_streamed && !is_aligned(*store.at, axis_bit(innermost_), width);
+    };
+    avoids_torn_stores_ = along_rows_ && !device_.is_cpu && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);
+    if (avoids_torn_stores_) return;
     if (inner % width == 0 && width > 1) return vectorize(axis_bit(innermost_), width);
     if (!along_rows_) {
       if (inner >= fewest_useful_lanes || device_.is_cpu)
         vectorize(axis_bit(innermost_), inner <= narrow_width ? narrow_width : width);
       return;
     }
-    // Only the last vector of a row may be short, so vectors run along all reduced axes as one.
+    if (!device_.is_cpu && inner >= items_in_step * width) return vectorize(axis_bit(innermost_), width);
+    // A short vector at the end of each of these runs would waste too much, so vectors run on into the next.
     const Index length = kernel_.count(kernel_.reduced);
     if (device_.is_cpu ? length > narrow_width : length >= fewest_useful_lanes && trailing_axes() == kernel_.reduced)
       vectorize(kernel_.reduced, width);
@@ -166,7 +175,9 @@ class ReductionScheduler : SchedulerBase {
 
   /// The steps of a row that each work-item holds.
   [[nodiscard]] Index resident_steps(Index steps, Index neighbours) const {
-    const bool is_spread = along_rows_ && schedule_.width() > 1 && steps <= most_spread_steps;
+    // Short vectors are read lane by lane, so spreading a few of them gains less than the merge costs.
+    const bool is_read_apart = schedule_.short_vectors && steps <= most_unshared_steps && !writes_whole_rows(kernel_);
+    const bool is_spread = along_rows_ && schedule_.width() > 1 && steps <= most_spread_steps && !is_read_apart;
     const Index usual = is_spread                      ? 1
                         : steps <= most_unshared_steps ? std::min(most_unshared_steps, in_steps(most_unshared_steps))
                                                        : in_steps(tuning_.resident_vectors);
@@ -195,15 +206,18 @@ class ReductionScheduler : SchedulerBase {
 
   [[nodiscard]] Index wanted_items() const { return device_.compute_units * tuning_.items_per_unit; }
 
+  [[nodiscard]] bool only_folds() const { return !writes_whole_rows(kernel_) && kernel_.values.size() < 6; }
+
   void walk_in_a_loop() {
     const Index steps = draft_.row_steps();
-    const Index held = in_steps(tuning_.loop_vectors);
+    const bool is_light = !device_.is_cpu && only_folds() && along_rows_ ? false : !device_.is_cpu && only_folds();
+    const Index held = in_steps(tuning_.loop_vectors) * (avoids_torn_stores_ ? 2 : is_light ? tuning_.long_loops : 1);
     const Index neighbours = neighbours_for(tuning_.loop_column_bytes);
     const bool has_enough_columns = !along_rows_ && draft_.outer_steps() * tolerable_shortfall >= wanted_items();
     schedule_.along.registers = static_cast<int>(held);
     // With larger teams fewer rows are in flight, and more of each is still in the cache when it is walked again.
     if (along_rows_ && (draft_.level_count() > 1 || writes_whole_rows(kernel_)) && !traffic_.resamples())
-      set_group_size(std::min<Index>(largest_group(), Index{tuning_.group} * tuning_.revisiting_factor));
+      set_group_size(std::min<Index>(largest_group(), Index{tuning_.group} * tuning_.revisiting_factor * (writes_whole_rows(kernel_) ? 2 : 1)));
     form_teams(device_.is_cpu || has_enough_columns ? 1 : power_at_least(ceil_div(steps, held)), neighbours);
     split_rows(neighbours);
   }
@@ -231,7 +245,7 @@ class ReductionScheduler : SchedulerBase {
     const Index per_member =
         writes_whole_rows(kernel_) ? most_segments_per_member_if_written : most_segments_per_member;
 
-    Index segments = is_long ? wanted_items() / items : 1;
+    Index segments = is_long ? wanted_items() / (writes_whole_rows(kernel_) || device_.is_cpu ? 1 : tuning_.few_items) / items : 1;
     segments = std::min(segments, steps_per_item / (fewest_batches_in_segment * schedule_.along.registers));
     const Index pooled = schedule_.pools_columns ? ceil_div(kernel_.extents[innermost_], tuning_.pooled_per_member) : 1;
     if (!schedule_.is_alone()) segments = std::min(segments, schedule_.along.items * per_member / pooled);
@@ -239,6 +253,8 @@ class ReductionScheduler : SchedulerBase {
   }
 
   const bool along_rows_;
+  /// Whether rows that could have been read in vectors are taken in single elements, for the sake of their stores.
+  bool avoids_torn_stores_ = false;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

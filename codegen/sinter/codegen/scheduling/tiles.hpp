@@ -20,18 +20,18 @@ class TileScheduler : SchedulerBase {
     staging_.first_pass = goes_across ? FirstPass::across : FirstPass::down;
     if (!is_busier_than_memory() || !find_layout()) return std::nullopt;
     schedule_.tiled = true;
-    set_group_size(Index{tuning_.staging_group} * (main_.is_window ? 1 : 2));
+    set_group_size(Index{tuning_.staging_group} * (main_.is_window || goes_across ? 1 : 2));
     const double filled = goes_across ? shape_across() : shape_down();
     const double cost_in_tiles = main_.cost_in_tiles() * static_cast<double>(staging_.filters.size());
-    const bool gains = cost_in_tiles * std::min(tuning_.staging_percent, 100) < 100 * filled * cost_by_taps();
+    const bool gains = (tuning_.staging_percent > 0 ? cost_in_tiles : 0) < filled * cost_by_taps();
     return gains ? std::optional(schedule_) : std::nullopt;
   }
 
  private:
   /// With more taps than this, tiles gain even where they cannot read or write whole cache lines.
   static constexpr int many_taps = 49;
-  /// Of one work-item, counting every lane. More take a driver too long to compile.
-  static constexpr Index most_instructions = 6000;
+  /// Of one work-item, counting every lane. More take long to compile, and outgrow a GPU's instruction cache.
+  static constexpr Index most_instructions = 2600;
   /// Going across first, this many work-items write a row of whole cache lines.
   static constexpr Index widest_tile = 32;
 
@@ -82,7 +82,9 @@ class TileScheduler : SchedulerBase {
 
   [[nodiscard]] bool is_busier_than_memory() const {
     const double work = cost_by_taps() * traffic_.repeats[staging_.filters[0]];
-    return work * 100 > traffic_.bytes_per_element * cost_of_byte * tuning_.staging_percent;
+    // A kernel with less work than this takes as long as its launch.
+    const Index least_work = device_.compute_units * tuning_.blocks_per_unit * 1024;
+    return work * static_cast<double>(element_total(kernel_)) >= static_cast<double>(least_work) && work * 100 > traffic_.bytes_per_element * cost_of_byte * tuning_.staging_percent;
   }
 
   /// Finds the axes that vectors run along, and the channels.
@@ -158,17 +160,19 @@ class TileScheduler : SchedulerBase {
     const Index steps = draft_.steps_along(draft_.tile_width_axis());
     const Index width = schedule_.across.items = std::min({power_at_least(steps), widest_tile, Index{schedule_.group_size}});
     const Index height = schedule_.group_size / width;
-    const Index extent = kernel_.extents[row_axis()];
     // A nested reduction has partial results for every row to keep in registers.
     const Index wanted = std::max(tuning_.staging_rows / (traffic_.nested_axes != 0 ? 2 : 1), 1);
-    for (Index rows = std::min(wanted, power_at_least(ceil_div(extent, height))); rows > 0; rows /= 2) {
+    for (Index rows = wanted; rows > 0; rows /= 2) {
       set_rows(rows);
       schedule_.along.items = height;
       Index sources = 0;
       for (const int filter : staging_.filters) sources = std::max(sources, sources_under(filter, 0, height * rows));
-      if (sources * width > device_.local_bytes) continue;
-      staging_.slots = static_cast<int>(power_at_least(sources * width));
-      if (fits()) return share_of(steps, width) * share_of(extent, height * rows);
+      // Each size of local memory is one more kernel, so there are two: for doubling or more, and for the rest.
+      for (const Index for_each_item : {rows / 2 + 2, rows + 2}) {
+        staging_.slots = static_cast<int>(for_each_item * schedule_.group_size);
+        if (sources * width <= staging_.slots && fits())
+          return share_of(steps, width) * share_of(kernel_.extents[row_axis()], height * rows);
+      }
     }
     return 0;
   }
@@ -179,7 +183,7 @@ class TileScheduler : SchedulerBase {
     // The rows of a resample share no samples, but only the taps of their columns, and only if those are written out.
     const Index wanted = resample == nullptr ? tuning_.staging_rows : resample->taps[1].fixed_count ? tuning_.staging_rows / 2 : 1;
     staging_.slots = schedule_.group_size;
-    for (Index rows = std::clamp<Index>(wanted, 1, power_at_least(kernel_.extents[row_axis()])); rows > 0; rows /= 2) {
+    for (Index rows = std::max<Index>(wanted, 1); rows > 0; rows /= 2) {
       set_rows(rows);
       if (fits()) return choose_lines();
     }
@@ -196,7 +200,8 @@ class TileScheduler : SchedulerBase {
       // More lanes spread the cost of a wide halo, and fill a load of narrow elements.
       const bool gains = (main_.columns.taps - 1) * staging_.channels > tuning_.staging_lanes ||
                          (image_ != nullptr && image_->element_bytes < usual_element_bytes);
-      const Index lanes = aligned_lanes(gains ? tuning_.staging_lanes : most_scattered_lanes);
+      const int of_bytes = bytes_of(staged_type(kernel_, staging_.filters[0])) == 1 && main_.is_separable ? 2 : 1;
+      const Index lanes = aligned_lanes(gains ? std::min<Index>(tuning_.staging_lanes * of_bytes, most_lanes) : most_scattered_lanes);
       return set_lanes(lanes, lanes);
     }
     // Both passes should have work for every work-item.

@@ -46,7 +46,7 @@ inline Term assemble(Terms lanes) {
 /// One lane of a vector, or a scalar itself.
 inline Term lane_of(Term x, int lane) {
   if (x.width == 1) return x;
-  if (is_broadcast(x)) return operand_of(x, 0);
+  if (definition(x).is<Assemble>()) return operand_of(x, is_broadcast(x) ? 0 : static_cast<std::size_t>(lane));
   return x.builder->expression(Extract{lane}, x.type, 1, {x});
 }
 /// `count` lanes from `first` on. That is a multiple of `count`, which is a power of two.

@@ -1,0 +1,28 @@
+// Computes vectors of booleans, and selects by them, lane by lane.
+//
+// A GPU whose lanes are separate registers keeps a scalar condition in a flag. Given a mask, its compiler spends two more
+// instructions in every lane to make the mask and to test it, which doubles the time of a maximum.
+#pragma once
+
+#include <sinter/codegen/passes/rewrite.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+inline Term split_conditions(const Instruction& instruction, Terms operands, const Language& /*language*/) {
+  const auto* const call = instruction.as<Native>();
+  const auto* const part = instruction.as<Extract>();
+  const bool selects = call != nullptr && call->op == Primitive::select && operands[0].width > 1;
+  const bool tests = (call != nullptr || instruction.is<Intrinsic>()) && instruction.width > 1;
+  if (!selects && !(instruction.type == Type::boolean && (tests || part != nullptr))) return {};
+
+  std::vector<Term> lanes;
+  std::vector<Term> of_lane;
+  for (int lane = 0; lane < instruction.width; ++lane) {
+    of_lane.clear();
+    for (const Term& operand : operands) of_lane.push_back(lane_of(operand, part != nullptr ? part->first + lane : lane));
+    lanes.push_back(part != nullptr ? of_lane[0] : operands[0].builder->append(instruction.action, instruction.type, 1, of_lane));
+  }
+  return assemble(lanes);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen
