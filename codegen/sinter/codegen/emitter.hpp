@@ -46,7 +46,7 @@ inline Routine emit_routine(const Outline& outline, int program) {
 inline RenderedKernel emit(const Outline& outline, int program) {
   Routine routine = emit_routine(outline, program);
   Language language = opencl_c;
-  language.splits_conditions = outline.schedule.splits_conditions && !std::getenv("X_masks");
+  language.for_gpu = outline.schedule.for_gpu;
   routine.code = legalize(std::move(routine.code), language);
   return OpenClRenderer(routine).render();
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sinter/codegen/geometry.hpp>
-#include <sinter/codegen/shifted_loads.hpp>
+#include <sinter/codegen/related_loads.hpp>
 #include <sinter/codegen/text_size.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -46,6 +46,7 @@ struct NestedFacts {
   friend bool operator==(const NestedFacts&, const NestedFacts&) = default;
 };
 
+/// The entries of a table of taps that make an aligned vector.
 inline constexpr int table_run = 4;
 
 /// How some vectors fall on an address.
@@ -69,6 +70,7 @@ struct ValueFit {
   int run_lanes = 1;
   /// Of a load, along the unrolled axis.
   Shift shift{};
+  Field field{};
   /// Of a resample, for each axis: whether its tables are read in aligned vectors.
   std::array<bool, 2> aligned_tables{};
   /// And whether they are read along the unrolled axis instead, for `table_run` steps at a time.
@@ -149,6 +151,7 @@ class FitFinder {
     const ir::Affine& at = value.address()->at;
     ValueFit fit{.vectors = of_vectors(at), .staged_vectors = of_staged_vectors(at)};
     if (!value.is<ir::Load>()) return fit;
+    if (schedule_.uses_alignment) fit.field = field_of(kernel_, number);
     if (!shifts_.empty()) fit.shift = shifts_[number];
     for (int axis = 0; axis < ir::max_kernel_axes && fit.shift.leader < 0 && !fit.vectors.contiguous; ++axis) {
       // Under a gather, the steps along the unrolled axis are the channels of a pixel, and seldom aligned.

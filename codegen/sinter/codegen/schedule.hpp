@@ -73,8 +73,8 @@ struct Schedule {
   bool short_vectors = false;
   /// Whether the code relies on alignment where there is any. That is faster, but needs more kernels.
   bool uses_alignment = false;
-  /// Whether conditions are computed lane by lane: see passes/scalar_conditions.hpp.
-  bool splits_conditions = false;
+  /// As `Language::for_gpu`.
+  bool for_gpu = false;
   /// Whether indices have 64 bits.
   bool wide_indices = false;
   /// For a kernel with a row operation, this stands in for all but `group_size` and `wide_indices`.

@@ -68,16 +68,17 @@ struct Tuning {
   int staging_rows = 8;
   int staging_lines = 2;
   int staging_lanes = 8;
+  /// A window that is this wide has its second pass in a loop, which keeps the code short.
+  int fewest_looped_taps = 7;
   /// Local memory for a group. More would leave room for too few groups.
   int staging_bytes = 32768;
-  int side = 2, few_items = 8, long_loops = 2;  // EXPERIMENT
 };
 
 inline Tuning default_tuning(const DeviceLimits& device) {
   if (!device.is_cpu) {  // EXPERIMENT
     Tuning t;
 #define X(n) if (const char* e = std::getenv("X_" #n)) t.n = std::atoi(e);
-    X(vector_bytes) X(group) X(largest_group) X(resident_vectors) X(most_resident_vectors) X(loop_vectors) X(resident_column_bytes) X(loop_column_bytes) X(items_per_unit) X(longest_unsplit) X(transpose_steps) X(steps_sharing_taps) X(stencil_rows) X(tile_height) X(gather_group) X(block_steps) X(block_gain_percent) X(blocks_per_unit) X(revisiting_factor) X(strip_batches) X(pooled_per_member) X(staging_percent) X(staging_group) X(staging_rows) X(staging_lines) X(staging_lanes) X(staging_bytes) X(side) X(few_items) X(long_loops)
+    X(vector_bytes) X(group) X(largest_group) X(resident_vectors) X(most_resident_vectors) X(loop_vectors) X(resident_column_bytes) X(loop_column_bytes) X(items_per_unit) X(longest_unsplit) X(transpose_steps) X(steps_sharing_taps) X(stencil_rows) X(tile_height) X(gather_group) X(block_steps) X(block_gain_percent) X(blocks_per_unit) X(revisiting_factor) X(strip_batches) X(pooled_per_member) X(staging_percent) X(staging_group) X(staging_rows) X(staging_lines) X(staging_lanes) X(staging_bytes) X(fewest_looped_taps)
 #undef X
     return t;
   }

@@ -25,6 +25,13 @@ struct Filtering {
   [[nodiscard]] double taps_down_first() const { return is_separable ? rows.taps * columns.step + columns.taps : taps(); }
   [[nodiscard]] double taps_across_first() const { return columns.taps * rows.step + rows.taps; }
 
+  /// Roughly how often the first pass reads each element of the image.
+  [[nodiscard]] double reads_of_a_source() const {
+    constexpr double rows_of_a_line = 6;
+    if (is_window) return 1 + rows.taps / (rows.step * rows_of_a_line);
+    return rows.step <= 1 ? columns.taps / columns.step : rows.taps / rows.step;
+  }
+
   /// A tap has its own address, and a load of one element.
   [[nodiscard]] double cost_by_taps() const { return 6.0 * taps(); }
   /// A tap is a multiplication and part of a vector's load, but every output also passes through local memory.

@@ -40,10 +40,9 @@ class CostModel {
       if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
       const bool shared = readers_inside[number] < graph_.readers(fused.node);
       // Instructions that run while the output is being written cost nothing.
-      if (saving(fused, shared ? 2 : 1, fuser.has_stencil_or_warp) > written_bytes * target_.cost_of_byte)
+      if (saving(fuser, fused, shared ? 2 : 1) > written_bytes * target_.cost_of_byte)
         return {fused.node, shared ? split::shared : split::repeated};
-      if (!fused.is_under_gather && !fuser.has_rows()) continue;
-      if (const int node = tiles_ending(fuser, fused); node >= 0) return {node, split::tiled};
+      if (const int node = end_of_filter(fuser, fused); node >= 0) return {node, split::filtered_apart};
     }
     return {};
   }
@@ -59,22 +58,24 @@ class CostModel {
     bool has_taps = false;
   };
 
-  /// Stencils and warps wait for their taps, which hides this many instructions. It is enough for a colour conversion
-  /// and a normalization, or for a warp's positions, so those always stay in the kernel.
-  static constexpr double work_hidden_by_a_tap = 32;
+  /// Where a back end gathers tap by tap, a gather finds its place anew for each element, and a load under it fetches
+  /// one element and not a vector. That is slower again if those elements lie far apart.
+  static constexpr double cost_of_place = 8;
+  static constexpr double cost_of_gathered_load = 4;
+  static constexpr double slowdown_if_turned = 5;
 
   /// Work that goes on past this many nodes is taken to be dear, which keeps planning linear.
   static constexpr std::size_t most_nodes_weighed = 64;
 
   /// What keeping a node in memory would save, if `kernels` use it as this one does.
-  [[nodiscard]] double saving(const FusedNode& fused, int kernels, bool waits_for_taps) const {
+  [[nodiscard]] double saving(const Fuser& fuser, const FusedNode& fused, int kernels) const {
     const ir::Node& node = graph_[fused.node];
     const auto size = static_cast<double>(element_count(node.shape));
     const double evaluations = kernels * fused.evaluations;
     if (evaluations <= size && fused.gathered_runs == 0) return 0;
     const double streamed = kernels * std::min(fused.evaluations, size);
-    const Work work = work_under(fused.node);
-    if (waits_for_taps && !work.has_taps && work.instructions <= work_hidden_by_a_tap) return 0;
+    const Work work = work_under(fused.node, kernels == 1 ? &fuser : nullptr);
+    if (fuser.has_stencil_or_warp && !work.has_taps && work.instructions <= target_.work_hidden_by_a_tap) return 0;
     const double fused_cost = evaluations * work.instructions + streamed * work.bytes * target_.cost_of_byte +
                               fused.gathered_runs * work.nodes * target_.cost_of_gathered_run;
     const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
@@ -83,11 +84,15 @@ class CostModel {
     return fused_cost - kept_cost;
   }
 
-  /// If `fused` is a filter that would save more in tiles than a trip through memory costs: the node that should make
-  /// the trip. That is the narrowest of the filter and the maps that follow it, such as its rounding to bytes.
-  [[nodiscard]] int tiles_ending(const Fuser& fuser, const FusedNode& fused) const {
-    const std::optional<ir::Filtering> filtering = tiled_filtering(graph_[fused.node], target_);
-    if (!filtering) return -1;
+  /// If `fused` is a filter that would save more in a kernel of its own than a trip through memory costs: the node that
+  /// should make the trip. That is the narrowest of the filter and the maps that follow it, such as its rounding to bytes.
+  [[nodiscard]] int end_of_filter(const Fuser& fuser, const FusedNode& fused) const {
+    const std::optional<ir::Filtering> filtering = ir::filtering_of(graph_[fused.node].operation);
+    if (!filtering || !target_.filters_in_tiles) return -1;
+    const bool is_tiled = tiled_filtering(graph_[fused.node], target_).has_value();
+    if (!fused.is_turned && !(is_tiled && (fused.is_under_gather || fuser.has_rows()))) return -1;
+    const double cost_apart = is_tiled ? filtering->cost_in_tiles() : filtering->cost_by_taps();
+    const double cost_fused = filtering->cost_by_taps() * (fused.is_turned ? slowdown_if_turned : 1);
     const Index size = element_count(graph_[fused.node].shape);
     int narrowest = fused.node;
     int last = fused.node;
@@ -100,38 +105,47 @@ class CostModel {
       if (size_of(node.type) < size_of(graph_[narrowest].type)) narrowest = last;
     }
     const double trip = 2 * static_cast<double>(size_of(graph_[narrowest].type)) * target_.cost_of_byte;
-    const double kept_cost = static_cast<double>(size) * (filtering->cost_in_tiles() + trip) + target_.cost_of_kernel;
-    return fused.evaluations * filtering->cost_by_taps() > kept_cost ? narrowest : -1;
+    const double kept_cost = static_cast<double>(size) * (cost_apart + trip) + target_.cost_of_kernel;
+    return fused.evaluations * cost_fused > kept_cost ? narrowest : -1;
   }
 
-  [[nodiscard]] Work work_under(int top) const {
+  /// If `reader` is given, its kernel is the only one that reads the node.
+  [[nodiscard]] Work work_under(int top, const Fuser* reader) const {
     struct Below {
       int node;
-      /// Its elements for each of the top's.
+      /// For each element of the top: how many of its elements there are, and how many are computed.
       double weight;
+      double computed;
+      bool is_gathered;
     };
-    List<Below> found{{top, 1}};
+    const bool by_taps = target_.work_hidden_by_a_tap == 0;
+    List<Below> found{{top, 1, 1, false}};
     Work work;
     for (std::size_t next = 0; next < found.size(); ++next) {
       if (next == most_nodes_weighed) return {std::numeric_limits<float>::max(), work.bytes};
-      const auto [number, weight] = found[next];
+      const auto [number, weight, computed, is_gathered] = found[next];
       const ir::Node& node = graph_[number];
       if (graph_.is_in_memory(number)) {
-        work.instructions += weight;
+        work.instructions += computed * (is_gathered ? cost_of_gathered_load : 1);
         work.bytes += weight * static_cast<double>(size_of(node.type));
         continue;
       }
+      if (by_taps && reader != nullptr && reader->find(number)->reduces_rows) continue;
       ++work.nodes;
-      const double per_element = weight / static_cast<double>(element_count(node.shape));
+      const auto size = static_cast<double>(element_count(node.shape));
       const ir::Reading reading = ir::reading_of(node.operation);
       const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
       work.has_taps |= gather != nullptr && gather->taps > 1;
       const bool reduces = std::holds_alternative<ir::ReadsAlongAxes>(reading);
-      const double steps = reduces ? per_element * static_cast<double>(node.inputs[0].size()) : weight;
-      work.instructions += steps * static_cast<double>(ir::cost_of(node.operation));
+      const double steps = reduces ? computed * static_cast<double>(node.inputs[0].size()) / size : computed;
+      const bool gathers_by_taps = by_taps && gather != nullptr;
+      work.instructions += steps * (static_cast<double>(ir::cost_of(node.operation)) + (gathers_by_taps ? cost_of_place : 0));
       for (const ir::Edge& input : node.inputs) {
-        if (std::none_of(found.begin(), found.end(), [&](const Below& other) { return other.node == input.node; }))
-          found.push_back({input.node, per_element * static_cast<double>(input.distinct_elements())});
+        if (std::ranges::count(found, input.node, &Below::node) > 0) continue;
+        const double share = static_cast<double>(input.distinct_elements()) / size;
+        const bool is_tapped = gathers_by_taps && gather->how != ir::Gathering::joined && &input == node.inputs.data();
+        const double reads = is_tapped ? static_cast<double>(gather->taps) : share;
+        found.push_back({input.node, weight * share, computed * reads, is_gathered || is_tapped});
       }
     }
     return work;

@@ -32,6 +32,10 @@ struct FusedNode {
   /// How many runs of elements that falls into, if it is computed at positions that depend on data.
   double gathered_runs = 0;
   bool is_under_gather = false;
+  /// Whether it is a reduction over the kernel's reduced axes, and so is computed once however often it is read.
+  bool reduces_rows = false;
+  /// Whether neighbouring outputs read elements of it that lie far apart, as after a change of layout.
+  bool is_turned = false;
 };
 
 class Fuser {
@@ -111,8 +115,8 @@ class Fuser {
   /// many in all, the kernel would take too long to compile.
   static constexpr Index most_nested_taps = 100;
 
-  /// How often a source element is computed for a tile, whose edges its neighbours need too.
-  static constexpr double tile_overlap = 1.5;
+  /// Floats that are this many apart each lie in a sector of their own.
+  static constexpr Index shortest_far_stride = 8;
 
   static Outcome failed(Fit fit, const char* reason) { return {.reason = fit == Fit::cut ? nullptr : reason}; }
 
@@ -326,8 +330,8 @@ class Fuser {
       scope.runs = share * static_cast<double>(element_count(Shape(node.shape.begin(), node.shape.begin() + varying)));
     } else if (target_.resamples_by_rows || reading.how == ir::Gathering::joined) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size);
-    } else if (!scope_.is_gathered && !has_rows() && tiled_filtering(node, target_)) {
-      scope.evaluations = std::min(scope.evaluations, share * scope.size * tile_overlap);
+    } else if (const auto tiled = tiled_filtering(node, target_); tiled && !scope_.is_gathered && !has_rows()) {
+      scope.evaluations = std::min(scope.evaluations, share * scope.size * tiled->reads_of_a_source());
     }
     return scope;
   }
@@ -356,6 +360,11 @@ class Fuser {
     FusedNode& record = fused[fused_index_.find(node)];
     record.evaluations += evaluations_of(graph_[node], at);
     record.is_under_gather |= scope_.is_gathered;
+    const ir::Value& made = values[value];
+    record.reduces_rows |= graph_[node].find<ir::Reduce>() != nullptr &&
+                           (made.is<ir::SecondComponent>() ? values[made.inputs[0]] : made).is<ir::Reduce>();
+    record.is_turned |= scope_.id == 0 && !has_rows() && domain_.rank > 0 && domain_.extents[domain_.rank - 1] > ir::most_tiled_channels &&
+                        std::abs(at.strides[domain_.rank - 1]) >= shortest_far_stride;
     if (!values[value].is<ir::Load>()) record.gathered_runs += scope_.runs;
   }
 

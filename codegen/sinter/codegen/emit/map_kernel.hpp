@@ -1,8 +1,9 @@
 // Emits a kernel without reductions. A work-item computes one vector of each output, or a few along the unrolled axis.
 #pragma once
 
+#include <list>
 #include <sinter/codegen/emit/block.hpp>
-#include <sinter/codegen/emit/staged/tile.hpp>
+#include <sinter/codegen/emit/staged/stencil.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -48,12 +49,36 @@ inline void emit_unrolled(Values& values, Point& origin) {
   }
 }
 
+/// The first pass of every staged window, and then a loop over this work-item's rows.
+inline void emit_row_by_row(Values& values, Point& origin) {
+  const int axis = values.scheduled.unrolled_axis();
+  const Indexing& index = values.index;
+  std::list<StagedStencil> windows;
+  for (const int filter : values.schedule.staging.filters) windows.emplace_back(values, *values.tile, filter, origin).emit_first_pass();
+  values.out.return_if(~values.tile->has_place);
+  for (const ir::Store& store : values.kernel.stores) values.hoist(store.value, axis_bit(axis), origin);
+
+  const Term rows = index.number(values.schedule.along.registers);
+  const Term start = named("i", origin.coordinates[axis].lanes * rows);
+  const Term count = named("rows", minimum(index.size(Argument::What::extent, axis) - start, rows));
+  const Term row = begin_range("row", index.number(0), count, index.number(1), /*may_unroll=*/false);
+  const Term place = named("i", start + row);
+  const auto point = point_along(axis, {.lanes = place, .run = {place}}, origin);
+  for (auto window = windows.begin(); const int filter : values.schedule.staging.filters)
+    point->known[filter] = window++->emit_second_pass(row);
+  for (const ir::Store& store : values.kernel.stores) values.at(store.value, *point);
+  for (const ir::Store& store : values.kernel.stores) values.store(store, *point);
+  values.out.end();
+}
+
 inline void emit_map_kernel(Values& values) {
   const auto tile = values.schedule.staging ? std::make_unique<StagedTile>(values) : nullptr;
   values.tile = tile.get();
   const auto point = std::make_unique<Point>();
   values.index.move_to(*point, tile ? tile->steps : find_steps(values));
-  if (values.scheduled.unrolled_axis() >= 0) {
+  if (values.schedule.staging.loops_over_rows) {
+    emit_row_by_row(values, *point);
+  } else if (values.scheduled.unrolled_axis() >= 0) {
     emit_unrolled(values, *point);
   } else {
     for (const ir::Store& store : values.kernel.stores) values.store(store, *point);

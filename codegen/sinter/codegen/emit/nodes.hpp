@@ -88,8 +88,14 @@ inline void lower_at_several(Values& values, int number, std::span<Point* const>
   const ir::Value& value = values.kernel.values[number];
   if (value.is<ir::NestedReduce>()) return lower_nested(values, number, points);
   const StagedTile& tile = *values.tile;
-  const std::vector<Term> results = value.is<ir::Stencil>() ? StagedStencil(values, tile, number, points).emit()
-                                                            : StagedResample(values, tile, number, points).emit();
+  std::vector<Term> results;
+  if (value.is<ir::Stencil>()) {
+    StagedStencil window(values, tile, number, *points[0]);
+    window.emit_first_pass();
+    results = window.emit_second_pass();
+  } else {
+    results = StagedResample(values, tile, number, points).emit();
+  }
   tile.release(number);
   for (std::size_t k = 0; k < points.size(); ++k) points[k]->known[number] = results[k];
 }

@@ -42,8 +42,8 @@ class AxisFilter {
     const Term buffer = values_.out.argument(
         {.what = what, .type = element, .usage = Argument::Usage::read, .owner = number_, .index = axis_});
     const Term row_of_table = tap * index_.of_value(What::outputs, number_, axis_);
-    if (values_.fits[number_].tables_in_runs[axis_]) {
-      const int unrolled = values_.scheduled.unrolled_axis();
+    const int unrolled = values_.scheduled.unrolled_axis();
+    if (values_.fits[number_].tables_in_runs[axis_] && point_.coordinates[unrolled].run.length >= table_run) {
       const Run& run = point_.coordinates[unrolled].run;
       const Term start = index_.position(number_, axis_, *point_along(unrolled, {run.start}, point_), row_of_table).lanes;
       const MemoryAccess vector{.array = buffer, .offset = start, .index = index_.number(run.step / table_run), .aligned = true};

@@ -13,32 +13,9 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 inline constexpr double rounding_bias = 0x1.8p23;
 inline constexpr Index rounding_bias_bits = 0x4B400000;
 
-/// The bytes of `words`, the lowest of each first. Masking a byte and giving it an exponent is one instruction, and
-/// with a smaller exponent the second byte of a word needs no shift.
-inline Term bytes_to_float(Term words, bool have_sign) {
-  constexpr std::array<float, 2> biases{0x1p23F, 0x1p15F};
-  constexpr Index sign_bits = 0x80808080;
-  Builder& out = *words.builder;
-  std::vector<Term> lanes;
-  for (int k = 0; k < words.width; ++k) {
-    const Term word = have_sign ? native(Primitive::bit_xor, lane_of(words, k), out.number(u32, sign_bits)) : lane_of(words, k);
-    for (const Term& half : {word, native(Primitive::shift_right, word, out.number(u32, 16))}) {
-      for (const std::size_t byte : {0U, 1U}) {
-        const Term masked = native(Primitive::bit_and, half, out.number(u32, Index{0xFF} << 8 * byte));
-        const Term bits = native(Primitive::bit_or, masked, out.number(u32, std::bit_cast<std::uint32_t>(biases[byte])));
-        lanes.push_back(reinterpret(Type::f32, bits) - out.real(Type::f32, biases[byte] + (have_sign ? 128.0 : 0.0)));
-      }
-    }
-  }
-  return assemble(lanes);
-}
-
 inline Term number_to_float(LaneType type, Term x) {
-  if (type != Type::f32 || bytes_of(x.type) >= 4) return convert(type, x);
-  if (std::getenv("X_i2f")) return convert(type, x);
-  const auto* const cast = definition(x).as<Convert>();
-  if (!std::getenv("X_nowords") && bytes_of(x.type) == 1 && cast != nullptr && *cast == Convert::same_bits && operand_of(x, 0).type == u32)
-    return bytes_to_float(operand_of(x, 0), is_signed(x.type));
+  // That unit can pick an unsigned byte out of its word, though, which saves as much as it costs.
+  if (type != Type::f32 || bytes_of(x.type) >= 4 || x.type == Type::u8) return convert(type, x);
   const Term bits = native(Primitive::add, convert(Type::i32, x), x.builder->number(Type::i32, rounding_bias_bits));
   return reinterpret(type, bits) - x.builder->real(type, rounding_bias);
 }

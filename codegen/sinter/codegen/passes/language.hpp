@@ -10,14 +10,14 @@ struct Language {
   bool integers_wrap = true;
   /// Whether there are vectors of booleans. If not, a comparison gives a mask: integers with all bits set, or none.
   bool has_boolean_vectors = true;
-  /// Whether they are best avoided anyway, because the device computes lane by lane.
-  bool splits_conditions = false;
   /// Whether a load or a store can take a count of lanes. If not, each lane of a partial vector is moved by itself.
   bool moves_partial_vectors = false;
   /// Whether an aligned vector of 8-bit or 16-bit elements should be moved as 32-bit words.
   bool moves_words = false;
   /// Whether the vector form of a function must be avoided. Null if none must.
   bool (*is_scalar_only)(Primitive op, LaneType type) = nullptr;
+  /// Whether the code is for a device that computes vectors lane by lane. This changes only speed.
+  bool for_gpu = false;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -20,7 +20,7 @@ inline Code legalize(Code code, const Language& language) {
   code = rewrite(code, legalize_conversion, language);
   code = rewrite(code, legalize_primitive, language);
   if (language.is_scalar_only != nullptr) code = rewrite(code, call_lane_by_lane, language);
-  if (language.splits_conditions) code = rewrite(code, split_conditions, language);
+  if (language.for_gpu) code = rewrite(code, split_conditions, language);
   if (!language.has_boolean_vectors) code = rewrite(code, use_masks, language);
   return remove_dead_code(reuse_equal_values(code));
 }

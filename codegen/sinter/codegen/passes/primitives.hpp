@@ -90,8 +90,17 @@ class PrimitiveLegalizer {
     return choose(is_finite_literal(b) ? b_wins : native(Primitive::bit_or, b_wins, is_nan(b)), b, a);
   }
 
-  static Term divide_reals(Term a, Term b) {
-    if (!std::getenv("X_zero") || is_finite_literal(a)) return native(Primitive::divide, a, b);
+  /// Whether `x` was chosen from alternatives, as by a ReLU, or is a product of something that was.
+  static bool is_often_zero(Term x, int products = 2) {
+    const auto* const call = definition(x).as<Native>();
+    if (call == nullptr || call->op != Primitive::multiply) return call != nullptr && call->op == Primitive::select;
+    return products > 0 && (is_often_zero(operand_of(x, 0), products - 1) || is_often_zero(operand_of(x, 1), products - 1));
+  }
+
+  /// A GPU's exact division takes a slow path for a dividend of 0, and the work-items that run in step wait for it.
+  /// So 0 is multiplied by a quotient that has the same sign, and is infinite or NaN just where 0 / b is NaN.
+  [[nodiscard]] Term divide_reals(Term a, Term b) const {
+    if (!language_.for_gpu || !is_often_zero(a)) return native(Primitive::divide, a, b);
     const Term zero = number_like(a, 0);
     const Term is_zero = native(Primitive::equal, a, zero);
     const Term quotient = native(Primitive::divide, choose(is_zero, real_like(a, a.type == Type::f64 ? 0x1p-53 : 0x1p-24), a), b);

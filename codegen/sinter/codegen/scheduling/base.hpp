@@ -15,6 +15,9 @@ class SchedulerBase {
   static constexpr Index most_unaligned_lanes = 8;
   /// A tuning's transpose steps and column bytes are for elements of this size.
   static constexpr int usual_element_bytes = 4;
+  /// A GPU fetches vectors for 8 work-items at a time. Around a nested loop, those read the fewest rows of both operands
+  /// if they cover a rectangle with this side.
+  static constexpr Index rectangle_side = 2;
   /// Unless its axis is shorter. Each size of block is one more kernel, and a smaller one gains little.
   static constexpr Index fewest_block_steps = 4;
 
@@ -27,7 +30,7 @@ class SchedulerBase {
         draft_(kernel, {.along = {.axes = kernel.reduced},
                         .across = {.axes = kept_axes(kernel)},
                         .uses_alignment = !device.is_cpu,
-                        .splits_conditions = !device.is_cpu,
+                        .for_gpu = !device.is_cpu,
                         .wide_indices = needs_wide_indices(kernel)}) {
     set_group_size(tuning.group);
   }

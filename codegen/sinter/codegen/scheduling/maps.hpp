@@ -52,13 +52,14 @@ class MapScheduler : SchedulerBase {
   [[nodiscard]] int transposed_axis() const {
     for (const MemoryOperand& load : traffic_.operands) {
       const bool is_gathered = (load.axes & source_axis_set) != 0;
-      if (load.is_store || load.is_taken || !(load.is_streamed || is_gathered)) continue;
+      if (load.is_store || (load.is_taken && traffic_.resamples()) || !(load.is_streamed || is_gathered)) continue;
       const auto& strides = load.at->strides;
       int densest = -1;
       for (int axis = 0; axis < ir::max_kernel_axes; ++axis) {
         if (strides[axis] != 0 && (densest < 0 || std::abs(strides[axis]) <= std::abs(strides[densest])))
           densest = axis;
       }
+      if (load.is_taken && (densest < 0 || densest >= max_rank || kernel_.extents[densest] <= most_channels)) continue;
       densest = output_axis_behind(densest);
       if (densest >= 0 && densest < innermost_ && (strides[innermost_] != 0 || is_gathered)) return densest;
     }
@@ -118,10 +119,9 @@ class MapScheduler : SchedulerBase {
     vectorize(block.vector_axes, block.lanes);
     unroll(block.axis, block.steps);
     if (!traffic_.has_nested_loop || block.axis == innermost_) return;
-    // Work-items that run in step then cover a rectangle, and so read fewer rows of both operands.
     set_group_size(tuning_.gather_group);
     schedule_.tiled = true;
-    const Index height = std::max<Index>(tuning_.side, schedule_.group_size / power_at_least(draft_.steps_along(innermost_)));
+    const Index height = std::max<Index>(rectangle_side, schedule_.group_size / power_at_least(draft_.steps_along(innermost_)));
     schedule_.along.items = std::clamp<Index>(power_at_least(draft_.steps_along(block.axis)), 1, std::clamp<Index>(height, 1, schedule_.group_size));
   }
 

@@ -62,8 +62,11 @@ class ReductionScheduler : SchedulerBase {
   static constexpr Index line_bytes = 128;
   /// Work-items that run in step, and read whole lines if they are in one team.
   static constexpr Index items_in_step = 32;
-  /// If teams interleave for the sake of their nested reductions, those items have at least this many rows and steps.
-  static constexpr Index shortest_side = 4;
+  /// If no later launch goes over the rows, merging is all that follows, and this many times fewer segments are best.
+  static constexpr Index fewer_if_unwritten = 8;
+  /// Pooling costs launches and a slower merge. It takes a row of this many runs for each element of one, and a kernel
+  /// that is this many times longer than a row that is split.
+  static constexpr Index pooling_margin = 4;
 
   /// Whether a row lies in short runs that are far apart, with the runs of other rows between them.
   [[nodiscard]] bool gains_by_pooling() const {
@@ -73,8 +76,8 @@ class ReductionScheduler : SchedulerBase {
     const auto has_short_runs = [&](const MemoryOperand& load) {
       return load.is_streamed && !load.is_store && is_contiguous(kernel_, *load.at, inner_axes) && run * load.element_bytes < line_bytes;
     };
-    const bool has_enough_runs = kernel_.count(kernel_.reduced) >= run * run * shortest_side;
-    return run > 1 && has_enough_runs && element_total(kernel_) > shortest_side * tuning_.longest_unsplit &&
+    const bool has_enough_runs = kernel_.count(kernel_.reduced) >= run * run * pooling_margin;
+    return run > 1 && has_enough_runs && element_total(kernel_) > pooling_margin * tuning_.longest_unsplit &&
            std::ranges::any_of(traffic_.operands, has_short_runs);
   }
 
@@ -110,7 +113,7 @@ class ReductionScheduler : SchedulerBase {
     const Index smallest = makes_rectangles || (along_rows_ && streams) ? items_in_step : 1;
     const Index busy = power_at_least(ceil_div(device_.compute_units * tuning_.blocks_per_unit * 2, draft_.outer_steps()));
     const Index size = std::min(std::max(smallest, busy), power_at_least(ceil_div(draft_.row_steps(), schedule_.along.registers)));
-    const Index neighbours = makes_rectangles ? std::min<Index>(tuning_.side, schedule_.group_size) : neighbours_for(tuning_.loop_column_bytes);
+    const Index neighbours = makes_rectangles ? std::min<Index>(rectangle_side, schedule_.group_size) : neighbours_for(tuning_.loop_column_bytes);
     if (makes_rectangles) set_group_size(std::clamp(size * neighbours, std::min<Index>(2 * items_in_step, schedule_.group_size), Index{schedule_.group_size}));
     form_teams(size, neighbours);
     split_rows(neighbours);
@@ -206,12 +209,20 @@ class ReductionScheduler : SchedulerBase {
 
   [[nodiscard]] Index wanted_items() const { return device_.compute_units * tuning_.items_per_unit; }
 
-  [[nodiscard]] bool only_folds() const { return !writes_whole_rows(kernel_) && kernel_.values.size() < 6; }
+  /// Whether a GPU would do little but wait for one operand, so that more loads at a time are all that helps.
+  [[nodiscard]] bool only_waits() const {
+    const auto is_light = [](const ir::Value& value) {
+      const auto* const reduce = value.find<ir::Reduce>();
+      return reduce != nullptr ? reduce->reducer != ir::Reducer::moments && !ir::reports_position(reduce->reducer)
+                               : value.source_axes() == nullptr && ir::cost_of(value.operation) <= 2;
+    };
+    return !device_.is_cpu && !writes_whole_rows(kernel_) && std::ranges::all_of(kernel_.values, is_light) &&
+           std::ranges::count(traffic_.operands, true, &MemoryOperand::is_streamed) == 1;
+  }
 
   void walk_in_a_loop() {
     const Index steps = draft_.row_steps();
-    const bool is_light = !device_.is_cpu && only_folds() && along_rows_ ? false : !device_.is_cpu && only_folds();
-    const Index held = in_steps(tuning_.loop_vectors) * (avoids_torn_stores_ ? 2 : is_light ? tuning_.long_loops : 1);
+    const Index held = in_steps(tuning_.loop_vectors) * (avoids_torn_stores_ || only_waits() ? 2 : 1);
     const Index neighbours = neighbours_for(tuning_.loop_column_bytes);
     const bool has_enough_columns = !along_rows_ && draft_.outer_steps() * tolerable_shortfall >= wanted_items();
     schedule_.along.registers = static_cast<int>(held);
@@ -245,7 +256,7 @@ class ReductionScheduler : SchedulerBase {
     const Index per_member =
         writes_whole_rows(kernel_) ? most_segments_per_member_if_written : most_segments_per_member;
 
-    Index segments = is_long ? wanted_items() / (writes_whole_rows(kernel_) || device_.is_cpu ? 1 : tuning_.few_items) / items : 1;
+    Index segments = is_long ? wanted_items() / (writes_whole_rows(kernel_) || device_.is_cpu ? 1 : fewer_if_unwritten) / items : 1;
     segments = std::min(segments, steps_per_item / (fewest_batches_in_segment * schedule_.along.registers));
     const Index pooled = schedule_.pools_columns ? ceil_div(kernel_.extents[innermost_], tuning_.pooled_per_member) : 1;
     if (!schedule_.is_alone()) segments = std::min(segments, schedule_.along.items * per_member / pooled);

@@ -31,7 +31,7 @@ class TileScheduler : SchedulerBase {
   /// With more taps than this, tiles gain even where they cannot read or write whole cache lines.
   static constexpr int many_taps = 49;
   /// Of one work-item, counting every lane. More take long to compile, and outgrow a GPU's instruction cache.
-  static constexpr Index most_instructions = 2600;
+  static constexpr Index most_instructions = 3000;
   /// Going across first, this many work-items write a row of whole cache lines.
   static constexpr Index widest_tile = 32;
 
@@ -132,15 +132,29 @@ class TileScheduler : SchedulerBase {
     for (const int filter : staging_.filters) bytes += ceil_div(staged_bytes(kernel_, filter, staging_, rows), 128) * 128;
     if (bytes > device_.local_bytes) return false;
     if (rows == 1) return true;
-    Index instructions = rows * schedule_.width() * sizes_.apart_from(staging_.filters);
-    for (const int filter : staging_.filters) {
-      const ir::Filtering each = filtering(filter);
-      const Index samples = each.is_window ? rows * static_cast<Index>(each.rows.step) + each.rows.taps
-                                           : Index{rows} * std::min(each.rows.taps, 4);
-      const Index taps = each.is_separable ? each.rows.taps + each.columns.taps : each.taps();
-      instructions += staging_.lanes * (samples * (2 + producer_size(filter)) + (each.is_window ? rows * taps : 0));
-    }
+    const Index rows_written = staging_.loops_over_rows ? 1 : rows;
+    Index instructions = rows_written * schedule_.width() * sizes_.apart_from(staging_.filters);
+    for (const int filter : staging_.filters) instructions += staging_.lanes * instructions_for_a_lane(filter, rows_written);
     return bytes <= tuning_.staging_bytes && instructions <= most_instructions;
+  }
+
+  [[nodiscard]] Index instructions_for_a_lane(int filter, Index rows_written) const {
+    constexpr Index sample = TextSizes::access;
+    // Of a loop over taps, a driver writes out this many.
+    constexpr int most_unrolled = 4;
+    constexpr Index merges_of_van_herk = 3;
+    const ir::Filtering each = filtering(filter);
+    const Index rows = schedule_.along.registers;
+    const Index source = sample + producer_size(filter);
+    const auto* const stencil = kernel_.values[filter].find<ir::Stencil>();
+    if (stencil == nullptr) {
+      const bool goes_down = staging_.first_pass == FirstPass::down;
+      const Index lines = goes_down ? rows : staging_.slots / schedule_.group_size;
+      return lines * std::min((goes_down ? each.rows : each.columns).taps, most_unrolled) * source + rows * most_unrolled * sample;
+    }
+    const Index samples = (rows * static_cast<Index>(each.rows.step) + each.rows.taps) * source;
+    if (!each.is_separable) return samples + rows * each.taps();
+    return samples + rows * (stencil->is_weighted() ? each.rows.taps : merges_of_van_herk) + rows_written * each.columns.taps;
   }
 
   /// The most sources under `outputs` neighbouring outputs of a filter, along its axis `k`.
@@ -167,8 +181,8 @@ class TileScheduler : SchedulerBase {
       schedule_.along.items = height;
       Index sources = 0;
       for (const int filter : staging_.filters) sources = std::max(sources, sources_under(filter, 0, height * rows));
-      // Each size of local memory is one more kernel, so there are two: for doubling or more, and for the rest.
-      for (const Index for_each_item : {rows / 2 + 2, rows + 2}) {
+      // Each size of local memory is one more kernel, so there are three: for enlarging 4 times, twice, and less.
+      for (const Index for_each_item : {rows / 4 + 1, rows / 2 + 2, rows + 2}) {
         staging_.slots = static_cast<int>(for_each_item * schedule_.group_size);
         if (sources * width <= staging_.slots && fits())
           return share_of(steps, width) * share_of(kernel_.extents[row_axis()], height * rows);
@@ -179,6 +193,9 @@ class TileScheduler : SchedulerBase {
 
   double shape_down() {
     choose_lanes_down();
+    const auto is_separable = [&](int filter) { return filtering(filter).is_separable; };
+    staging_.loops_over_rows = main_.is_window && traffic_.nested_axes == 0 && std::ranges::all_of(staging_.filters, is_separable) &&
+                               main_.columns.taps >= tuning_.fewest_looped_taps;
     const auto* const resample = leader().find<ir::Resample>();
     // The rows of a resample share no samples, but only the taps of their columns, and only if those are written out.
     const Index wanted = resample == nullptr ? tuning_.staging_rows : resample->taps[1].fixed_count ? tuning_.staging_rows / 2 : 1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <sinter/codegen/related_loads.hpp>
 #include <sinter/codegen/text_size.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -116,9 +117,7 @@ struct Traffic {
   /// to read all that it reaches.
   void note_bytes(const ir::Kernel& kernel, int load) {
     const ir::Value& value = kernel.values[load];
-    const auto is_alike = [&](const ir::Value& other) {
-      return other.operation == value.operation && other.address()->at.strides == value.address()->at.strides;
-    };
+    const auto is_alike = [&](const ir::Value& other) { return differ_only_in_offset(value, other); };
     if (std::any_of(kernel.values.begin(), kernel.values.begin() + load, is_alike)) return;
     const Index reads = (value.axes & source_axis_set) != 0 ? value.address()->reach : kernel.count(value.axes);
     bytes_per_element += static_cast<double>(reads) * bytes_of(value.type);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <sinter/codegen/scheduling/traffic.hpp>
-#include <sinter/codegen/shifted_loads.hpp>
+#include <sinter/codegen/related_loads.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -21,7 +21,10 @@ struct Blocking {
 /// Times are in simple instructions.
 class WorkEstimate {
  public:
-  WorkEstimate(const ir::Kernel& kernel, const Traffic& traffic) : kernel_(kernel), traffic_(traffic) {}
+  WorkEstimate(const ir::Kernel& kernel, const Traffic& traffic) : kernel_(kernel), traffic_(traffic) {
+    for (int number = 0; number < value_count(kernel); ++number)
+      fields_.push_back(kernel.values[number].is<ir::Load>() ? field_of(kernel, number).lanes : 1);
+  }
 
   [[nodiscard]] double time(const Blocking& blocking) const {
     const auto lanes = static_cast<double>(blocking.lanes);
@@ -33,7 +36,7 @@ class WorkEstimate {
     for (int number = 0; number < value_count(kernel_); ++number) {
       const ir::Value& value = kernel_.values[number];
       const bool is_shared = blocking.axis >= 0 && (!contains(value.axes, blocking.axis) || shifts[number].steps > 0);
-      work += traffic_.repeats[number] * cost_of(value, blocking) / (is_shared ? steps : 1);
+      work += traffic_.repeats[number] * cost_of(value, blocking) / fields_[number] / (is_shared ? steps : 1);
     }
     if (blocking.axis >= 0) {
       const Index extent = kernel_.extents[blocking.axis];
@@ -83,6 +86,8 @@ class WorkEstimate {
 
   const ir::Kernel& kernel_;
   const Traffic& traffic_;
+  /// For each value, how many share its load.
+  std::vector<int> fields_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

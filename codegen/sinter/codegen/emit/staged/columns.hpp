@@ -57,7 +57,10 @@ class StagedColumns {
   [[nodiscard]] Term elements_at(Term columns, const Point& point) const {
     Term elements = convert(Type::i32, columns) * staging_.channels;
     if (staging_.channel_axis >= 0) elements = elements + convert(Type::i32, point.coordinates[staging_.channel_axis].lanes);
-    return named("i", elements + (convert(Type::i32, tile_.line * line_lanes_) - begin_));
+    Term in_line = elements - begin_;
+    // The lanes that a short vector lacks find column 0 in a table.
+    if (point.count) in_line = maximum(in_line, number_like(in_line, 0));
+    return named("i", in_line + convert(Type::i32, tile_.line * line_lanes_));
   }
 
   /// The slot in which the first tap of this work-item lies, if the filter shifts lanes.

@@ -32,15 +32,15 @@ inline std::vector<Term> merge_windows(Primitive op, int count, int size, int pi
 
 class StagedStencil {
  public:
-  /// `points` are those of this work-item's rows.
-  StagedStencil(Values& values, const StagedTile& tile, int number, std::span<Point* const> points)
+  /// `point` is any of this work-item's.
+  StagedStencil(Values& values, const StagedTile& tile, int number, const Point& point)
       : values_(values),
         staging_(values.schedule.staging),
         stencil_(*values.kernel.values[number].find<ir::Stencil>()),
-        taps_(values, number, *points[0]),
-        points_(points),
+        taps_(values, number, point),
+        point_(point),
         vectors_(tile.vectors_of(number)),
-        columns_(values, tile, number, *points[0], taps_.columns_under(tile.outputs(number, 1))),
+        columns_(values, tile, number, point, taps_.columns_under(tile.outputs(number, 1))),
         number_(number),
         height_(values.fits[number].windows[0].unrolled_taps),
         width_(values.fits[number].windows[1].unrolled_taps),
@@ -48,11 +48,20 @@ class StagedStencil {
         type_(computed(values.kernel.values[number].type)),
         working_type_(bytes_of(type_) < 4 ? Type::i32 : type_) {}
 
-  /// Its value at each point.
-  std::vector<Term> emit() {
+  void emit_first_pass() const {
     columns_.fill([&](Batch& rows, Term inside) { return first_pass(rows, inside); },
                   [&](Term column) { return taps_.folded(1, column); });
-    std::vector<Term> results(points_.size());
+  }
+
+  /// The value of a separable window at one of this work-item's rows, which only the running kernel knows.
+  Term emit_second_pass(Term row) {
+    row_ = row;
+    return convert(type_, across(0));
+  }
+
+  /// Its value at each of those rows.
+  std::vector<Term> emit_second_pass() {
+    std::vector<Term> results(rows());
     for (int row = 0; row < rows() && stencil_.is_separable(); ++row) results[row] = across(row);
     for (int plane = 0; plane < source_rows() && !stencil_.is_separable(); ++plane) {
       for_each_window_at(plane, [&](int row, int tap) { results[row] = weighted(plane, 0, tap, results[row]); });
@@ -62,7 +71,7 @@ class StagedStencil {
   }
 
  private:
-  [[nodiscard]] int rows() const { return static_cast<int>(points_.size()); }
+  [[nodiscard]] int rows() const { return values_.schedule.along.registers; }
   [[nodiscard]] int source_rows() const { return (rows() - 1) * pitch_ + height_; }
 
   /// Calls `visit(row, tap)` for each row of the output that reads a row of the source.
@@ -136,8 +145,8 @@ class StagedStencil {
     }
     Term& loaded = loaded_[{plane, tap}];
     if (loaded) return loaded;
-    const Term first_taps = columns_.elements_at(taps_.unbounded_place(1, taps_.whole(0)), *points_[0]);
-    return loaded = cast(working_type_, vectors_.load_elements(plane, first_taps, further));
+    const Term first_taps = columns_.elements_at(taps_.unbounded_place(1, taps_.whole(0)), point_);
+    return loaded = cast(working_type_, vectors_.load_elements(plane, row_ ? vectors_.element_in(row_, first_taps) : first_taps, further));
   }
 
   /// The element that is `distance` after the first tap of lane 0.
@@ -145,7 +154,8 @@ class StagedStencil {
     const int element = values_.fits[number_].first_tap_lane + distance;
     Term& piece = loaded_[{plane, element / vectors_.piece_lanes}];
     if (!piece) {
-      piece = cast(working_type_, vectors_.load_piece(plane, columns_.own_slot(), element / staging_.lanes,
+      const Term slot = row_ ? vectors_.slot_in(row_, columns_.own_slot()) : columns_.own_slot();
+      piece = cast(working_type_, vectors_.load_piece(plane, slot, element / staging_.lanes,
                                                       element % staging_.lanes / vectors_.piece_lanes));
     }
     return lane_of(piece, element % vectors_.piece_lanes);
@@ -155,7 +165,7 @@ class StagedStencil {
   const Staging& staging_;
   const ir::Stencil& stencil_;
   const WindowTaps taps_;
-  std::span<Point* const> points_;
+  const Point& point_;
   StagedVectors vectors_;
   const StagedColumns columns_;
   int number_;
@@ -165,6 +175,8 @@ class StagedStencil {
   LaneType type_;
   /// A GPU has no narrow registers, so narrow integers are widened once and not at every step.
   LaneType working_type_;
+  /// Absent, or the plane that plane 0 stands for in the second pass.
+  Term row_;
   /// What has been read from local memory: by plane, and by tap or piece.
   std::map<std::pair<int, int>, Term> loaded_;
 };
