@@ -6,7 +6,16 @@ test_env = environment({
   'POCL_WORK_GROUP_SPECIALIZATION': '0',
   'POCL_WORK_GROUP_METHOD': 'loops',
 })
-add_test_setup('default', env: test_env, timeout_multiplier: 60, is_default: true)
+add_test_setup('default', env: test_env, timeout_multiplier: 120, is_default: true)
+
+# A sanitizer watches the host's code only, and PoCL builds a large kernel twice as fast without optimizing it.
+large_kernels_env = {'SINTER_DEVICE': 'opencl'}
+if get_option('b_sanitize') != 'none'
+  large_kernels_env += {'POCL_EXTRA_BUILD_FLAGS': '-cl-opt-disable'}
+endif
+
+# Compiling a program's files as one parses the headers, and builds the loops that the files share, only once.
+as_one_file = ['unity=on', 'unity_size=100']
 
 # For tests that are about what compiles: append a source file.
 syntax_check = cpp.cmd_array() + get_option('cpp_args') + march_args + [

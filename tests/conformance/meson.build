@@ -13,6 +13,7 @@ runner = static_library(
   ),
   have_linalg ? 'matmul.cpp' : 'no_matmul.cpp',
   dependencies: runner_deps,
+  override_options: as_one_file,
 )
 conformance = executable('sinter-conformance', link_whole: runner, dependencies: runner_deps)
 
@@ -47,7 +48,7 @@ if have_opencl
     'conformance-selection-opencl',
     conformance,
     args: selection_folder,
-    env: {'SINTER_DEVICE': 'opencl'},
+    env: large_kernels_env,
     suite: ['conformance', 'oclgrind'],
   )
 endif

@@ -1,1 +1,10 @@
-test('cpu', executable('test-cpu', files('packs.cpp', 'reducing_loops.cpp', 'tiles.cpp'), dependencies: test_support_dep), suite: 'cpu')
+test(
+  'cpu',
+  executable(
+    'test-cpu',
+    files('packs.cpp', 'reducing_loops.cpp', 'tiles.cpp'),
+    dependencies: test_support_dep,
+    override_options: as_one_file,
+  ),
+  suite: 'cpu',
+)

@@ -18,7 +18,11 @@ endif
 summary('interop tests', interop_sources)
 
 if interop_sources.length() > 0
-  test('interop', executable('test-interop', interop_sources, dependencies: interop_deps), suite: 'interop')
+  test(
+    'interop',
+    executable('test-interop', interop_sources, dependencies: interop_deps, override_options: as_one_file),
+    suite: 'interop',
+  )
 endif
 
 # Python can load neither a sanitized library nor one for another machine.

@@ -35,14 +35,15 @@ operator_tests = files(
   'windows.cpp',
 )
 
-# Compiling several files as one parses the headers, and builds the loops that they share, fewer times.
+# In two halves, to keep two cores busy, unless the whole build asks for a size of its own.
+in_halves = ['unity=on', 'unity_size=@0@'.format((operator_tests.length() + 1) / 2)]
 test(
   'operators',
   executable(
     'test-operators',
     operator_tests,
     dependencies: test_support_dep,
-    override_options: ['unity=on', 'unity_size=8'],
+    override_options: get_option('unity') == 'on' ? [] : in_halves,
   ),
   suite: 'operators',
 )

@@ -4,6 +4,7 @@ references = static_library(
   'references',
   files('../operators/reference.cpp', '../operators/selection_reference.cpp'),
   dependencies: test_support_dep,
+  override_options: as_one_file,
 )
 
 test(
@@ -13,6 +14,7 @@ test(
     files('selection_threads.cpp', 'sharing.cpp', 'threads.cpp'),
     dependencies: test_support_dep,
     link_with: references,
+    override_options: as_one_file,
   ),
   suite: ['runtime', 'threads'],
 )
@@ -74,6 +76,7 @@ test(
     dependencies: [test_support_dep, dl_dep, dependency('nlohmann_json', include_type: 'system')],
     link_whole: fake_driver,
     link_with: references,
+    override_options: as_one_file,
   ),
   depends: runtime_programs,
   suite: 'runtime',
