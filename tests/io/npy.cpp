@@ -22,7 +22,7 @@ std::string contents(const fs::path& path) {
   return bytes.str();
 }
 
-Values counting(Index count) {
+Values ascending(Index count) {
   Values values(count);
   std::iota(values.begin(), values.end(), 0.0);
   return values;
@@ -79,16 +79,16 @@ void check_type(const std::string& name, const Values& expected, const Device& d
 
 TEST_CASE("every element type loads and saves", "[npy]") {
   const Device device = each_device();
-  check_type<std::int8_t>("int8", counting(24), device);
-  check_type<std::uint8_t>("uint8", counting(24), device);
-  check_type<std::int16_t>("int16", counting(24), device);
-  check_type<std::uint16_t>("uint16", counting(24), device);
-  check_type<std::int32_t>("int32", counting(24), device);
-  check_type<std::int64_t>("int64", counting(24), device);
-  check_type<float16>("float16", counting(24), device);
-  check_type<bfloat16>("bfloat16", counting(24), device);
-  check_type<float>("float32", counting(24), device);
-  check_type<double>("float64", counting(24), device);
+  check_type<std::int8_t>("int8", ascending(24), device);
+  check_type<std::uint8_t>("uint8", ascending(24), device);
+  check_type<std::int16_t>("int16", ascending(24), device);
+  check_type<std::uint16_t>("uint16", ascending(24), device);
+  check_type<std::int32_t>("int32", ascending(24), device);
+  check_type<std::int64_t>("int64", ascending(24), device);
+  check_type<float16>("float16", ascending(24), device);
+  check_type<bfloat16>("bfloat16", ascending(24), device);
+  check_type<float>("float32", ascending(24), device);
+  check_type<double>("float64", ascending(24), device);
   Values thirds(24);
   for (std::size_t i = 0; i < thirds.size(); i += 3) thirds[i] = 1;
   check_type<bool>("bool", thirds, device);
@@ -98,10 +98,10 @@ TEST_CASE("every element type loads and saves", "[npy]") {
 TEST_CASE("every format version, element order and byte order gives the same tensor", "[npy]") {
   const Device device = each_device();
   for (const char* name : {"version_2", "version_3", "fortran", "big_endian", "two_arrays"}) {
-    check_type<float>(name, counting(24), device);
+    check_type<float>(name, ascending(24), device);
   }
-  check_type<std::int64_t>("big_endian_fortran_int64", counting(24), device);
-  check_type<float16>("big_endian_float16", counting(24), device);
+  check_type<std::int64_t>("big_endian_fortran_int64", ascending(24), device);
+  check_type<float16>("big_endian_float16", ascending(24), device);
 }
 
 TEST_CASE("npy_info gives the shape and NumPy's name of the type", "[npy]") {
@@ -144,7 +144,7 @@ TEST_CASE("a saved file is byte for byte what NumPy writes", "[npy]") {
 TEST_CASE("views and expressions are saved in row-major order", "[npy]") {
   const Device device = each_device();
   const Scratch scratch;
-  const Tensor<float> x = make_tensor<float>(counting(6), {2, 3}, device);
+  const Tensor<float> x = make_tensor<float>(ascending(6), {2, 3}, device);
   save_npy(scratch / "row", select(x, 0, 1));
   save_npy(scratch / "view", transpose(x));
   save_npy(scratch / "expression", x + x);
@@ -254,7 +254,7 @@ class FileSizeLimit {
 TEST_CASE("a failed save leaves the old file whole, and nothing else behind", "[npy][error]") {
   const Scratch scratch;
   const fs::path path = scratch.holding("the old contents");
-  const Tensor<float> large = make_tensor<float>(counting(100000), Device::cpu());
+  const Tensor<float> large = make_tensor<float>(ascending(100000), Device::cpu());
   const auto save_to_full_disk = [&] {
     const FileSizeLimit limit(1000);
     save_npy(path, large);
