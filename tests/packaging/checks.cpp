@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <iostream>
 #include <sinter/sinter.hpp>
 #include <vector>
 
@@ -25,8 +26,6 @@ bool follows(const Tensor<float>& result, Formula formula) {
   return true;
 }
 
-}  // namespace
-
 bool computes_correctly(const Device& device) {
   const Tensor<float> x = arange<float>(count, device);
   const double sum_of_squares = (count - 1) * count * (2 * count - 1) / 6.0;
@@ -37,4 +36,15 @@ bool computes_correctly(const Device& device) {
   return follows(relu(cast<float16>(x) - x * 0.5f - 3), [](int i) { return std::max(i * 0.5 - 3, 0.0); }) &&
          follows(cast<float>(saturate_cast<std::uint8_t>(x * 5)), [](int i) { return std::min(i * 5.0, 255.0); }) &&
          follows(l2_normalize(x), [&](int i) { return i / std::sqrt(sum_of_squares); });
+}
+
+}  // namespace
+
+bool every_device_computes_correctly() {
+  for (const Device& device : devices()) {
+    const bool correct = computes_correctly(device);
+    std::cout << device.name() << (correct ? ": right" : ": wrong") << '\n';
+    if (!correct) return false;
+  }
+  return true;
 }

@@ -1,18 +1,15 @@
-// A user's program in small. With checks.cpp it is two files, so a definition that lacks `inline` fails to link.
-#include <iostream>
-#include <sinter/sinter.hpp>
+// A user's program in small. With INCLUDE_TWICE both of its files include Sinter, so a definition that lacks `inline`
+// fails to link. That depends on the back ends and the processor, not on the route, so only some routes ask for it.
 #include <sinter/version.hpp>
+
+#ifdef INCLUDE_TWICE
+#include <sinter/sinter.hpp>
+#endif
 
 #ifdef EXPECTED_VERSION
 static_assert(SINTER_VERSION == EXPECTED_VERSION, "version.hpp and meson.build disagree");
 #endif
 
-bool computes_correctly(const sinter::Device& device);
+bool every_device_computes_correctly();
 
-int main() {
-  for (const sinter::Device& device : sinter::devices()) {
-    const bool correct = computes_correctly(device);
-    std::cout << device.name() << (correct ? ": right" : ": wrong") << '\n';
-    if (!correct) return 1;
-  }
-}
+int main() { return every_device_computes_correctly() ? 0 : 1; }

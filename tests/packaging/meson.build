@@ -3,5 +3,7 @@ project('user', 'cpp', default_options: ['cpp_std=c++20', 'buildtype=plain', 'wa
 
 if host_machine.cpu_family() == 'x86_64'
   add_project_arguments('-march=native', language: 'cpp')
+else
+  add_project_arguments('-DINCLUDE_TWICE', language: 'cpp')
 endif
 test('user', executable('user', 'main.cpp', 'checks.cpp', dependencies: dependency('sinter')), timeout: 300)
