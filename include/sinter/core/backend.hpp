@@ -51,9 +51,8 @@ struct Capabilities {
   int rows_sharing_taps = 1;
   /// Whether, though, it computes some filters a tile at a time: see plan/tiled_filters.hpp.
   bool filters_in_tiles = false;
-  /// Stencils and warps wait for their taps, which hides this many instructions of what is computed under them. The
-  /// default is enough for a colour conversion and a normalization, or for a warp's positions.
-  double work_hidden_by_a_tap = 32;
+  /// Whether what is computed for each tap costs in full, as on a GPU. If not, waiting for the taps hides some of it.
+  bool pays_for_every_tap = false;
   /// How many outputs share a value that is broadcast to them; or 0 if all do, along the innermost axes.
   int outputs_sharing_a_value = 0;
   /// How many results keep the device busy if each is reduced by one work-item; or 0 if it nests no reductions.

@@ -52,7 +52,7 @@ class Backend final : public Runtime {
             .resamples_by_rows = false,
             .rows_sharing_taps = codegen::default_tuning({.is_cpu = device.is_cpu}).stencil_rows,
             .filters_in_tiles = device.has_local_memory,
-            .work_hidden_by_a_tap = device.is_cpu ? 32.0 : 0.0,
+            .pays_for_every_tap = !device.is_cpu,
             .outputs_sharing_a_value = 4,
             .fewest_nested_results = 1024 * static_cast<Index>(device.compute_units),
             .most_concat_inputs = 8,

@@ -58,7 +58,11 @@ class CostModel {
     bool has_taps = false;
   };
 
-  /// Where a back end gathers tap by tap, a gather finds its place anew for each element, and a load under it fetches
+  /// Stencils and warps may wait for their taps, which hides this many instructions. It is enough for a colour
+  /// conversion and a normalization, or for a warp's positions, so those then stay in the kernel.
+  static constexpr double work_hidden_by_a_tap = 32;
+
+  /// Where a back end pays for every tap, a gather finds its place anew for each element, and a load under it fetches
   /// one element and not a vector. That is slower again if those elements lie far apart.
   static constexpr double cost_of_place = 8;
   static constexpr double cost_of_gathered_load = 4;
@@ -75,7 +79,8 @@ class CostModel {
     if (evaluations <= size && fused.gathered_runs == 0) return 0;
     const double streamed = kernels * std::min(fused.evaluations, size);
     const Work work = work_under(fused.node, kernels == 1 ? &fuser : nullptr);
-    if (fuser.has_stencil_or_warp && !work.has_taps && work.instructions <= target_.work_hidden_by_a_tap) return 0;
+    const bool waits_for_taps = fuser.has_stencil_or_warp && !target_.pays_for_every_tap;
+    if (waits_for_taps && !work.has_taps && work.instructions <= work_hidden_by_a_tap) return 0;
     const double fused_cost = evaluations * work.instructions + streamed * work.bytes * target_.cost_of_byte +
                               fused.gathered_runs * work.nodes * target_.cost_of_gathered_run;
     const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
@@ -118,7 +123,7 @@ class CostModel {
       double computed;
       bool is_gathered;
     };
-    const bool by_taps = target_.work_hidden_by_a_tap == 0;
+    const bool by_taps = target_.pays_for_every_tap;
     List<Below> found{{top, 1, 1, false}};
     Work work;
     for (std::size_t next = 0; next < found.size(); ++next) {
