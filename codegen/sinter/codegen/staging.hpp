@@ -41,7 +41,8 @@ struct Staging {
   /// Whether each tap of a vector of outputs is the vector beside it, moved by a number of lanes that the source
   /// spells out. If not, each lane fetches its taps by itself.
   bool shifts_lanes = false;
-  /// Whether the second pass, and all that follows it, is a loop over the rows of a line. Only for separable windows.
+  /// Whether the pass across the rows is a loop over them. If it comes second, the windows must be separable, and all
+  /// that follows is in that loop too.
   bool loops_over_rows = false;
 
   friend bool operator==(const Staging&, const Staging&) = default;

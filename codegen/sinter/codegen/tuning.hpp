@@ -54,7 +54,7 @@ struct Tuning {
   int blocks_per_unit = 512;
   /// How many times larger a group is if it walks its rows more than once.
   int revisiting_factor = 2;
-  /// Batches that a work-item takes in the launch that only writes split columns.
+  /// Batches that a work-item takes in the launch that only writes split columns of narrow elements.
   int strip_batches = 4;
   /// Pooled columns that count as one segment, where the segments that a work-item merges are limited.
   int pooled_per_member = 4;
@@ -68,7 +68,8 @@ struct Tuning {
   int staging_rows = 8;
   int staging_lines = 2;
   int staging_lanes = 8;
-  /// A window that is this wide has its second pass in a loop, which keeps the code short.
+  /// A window of floats that is this wide has its second pass in a loop, which keeps the code short. For narrower
+  /// elements, fewer taps do.
   int fewest_looped_taps = 7;
   /// Local memory for a group. More would leave room for too few groups.
   int staging_bytes = 32768;

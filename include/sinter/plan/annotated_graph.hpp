@@ -38,6 +38,22 @@ class AnnotatedGraph {
   void keep_in_memory(int node, const char* reason) {
     if (!is_in_memory(node)) notes_[node].reason = reason;
   }
+  /// The same, for a reason that may be gone once a node above it is kept too. It holds from `confirm` on.
+  void keep_for_now(int node, const char* reason) {
+    if (is_in_memory(node)) return;
+    notes_[node].reason = reason;
+    notes_[node].is_for_now = true;
+    kept_for_now_.push_back(node);
+  }
+  [[nodiscard]] bool is_kept_for_now(int node) const { return notes_[node].is_for_now; }
+  void confirm() {
+    for (const int node : std::exchange(kept_for_now_, {})) notes_[node].is_for_now = false;
+  }
+  void reconsider() {
+    for (const int node : kept_for_now_) notes_[node].reason = nullptr;
+    confirm();
+  }
+
   /// Null unless it is kept in memory.
   [[nodiscard]] const char* reason(int node) const { return notes_[node].reason; }
   [[nodiscard]] bool is_in_memory(int node) const {
@@ -68,10 +84,12 @@ class AnnotatedGraph {
     int readers = 0;
     int second_result = -1;
     const char* reason = nullptr;
+    bool is_for_now = false;
   };
 
   ir::Graph graph_;
   List<Notes> notes_;
+  List<int> kept_for_now_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail

@@ -31,12 +31,22 @@ struct FusedNode {
   double evaluations = 0;
   /// How many runs of elements that falls into, if it is computed at positions that depend on data.
   double gathered_runs = 0;
+  /// Whether it is under any gather; under one that reads it tap by tap; and under a filter that is computed in tiles.
   bool is_under_gather = false;
+  bool is_scattered = false;
+  bool is_under_tiles = false;
   /// Whether it is a reduction over the kernel's reduced axes, and so is computed once however often it is read.
   bool reduces_rows = false;
   /// Whether neighbouring outputs read elements of it that lie far apart, as after a change of layout.
   bool is_turned = false;
 };
+
+/// How often a GPU computes the node of an input of a concat. A border that mirrors its image is several inputs on one
+/// node, and vectors that may cross a seam compute them all.
+inline Index copies_computed(const ir::Node& concat, const ir::Edge& input) {
+  const bool is_inner = concat.find<ir::Concat>()->axis >= concat.shape.rank() - 2;
+  return is_inner ? std::ranges::count(concat.inputs, input.node, &ir::Edge::node) : 1;
+}
 
 class Fuser {
  public:
@@ -57,7 +67,11 @@ class Fuser {
     });
     const Outcome outcome = known == HashIndex::absent ? take_in(edge.node, at) : reuse(visits_[known].value);
     if (outcome.reason != nullptr) {
-      graph_.keep_in_memory(edge.node, outcome.reason);
+      if (target_.pays_for_every_tap && scope_.is_gathered && is_due_to_gather(outcome.reason)) {
+        graph_.keep_for_now(edge.node, outcome.reason);
+      } else {
+        graph_.keep_in_memory(edge.node, outcome.reason);
+      }
       changed_mind = find(edge.node) != nullptr;
       return changed_mind ? start_over : load(edge, at);
     }
@@ -98,7 +112,10 @@ class Fuser {
   struct Scope {
     int id = 0;
     int next_axis = max_rank;
+    /// As in `FusedNode`.
     bool is_gathered = false;
+    bool is_scattered = false;
+    bool is_tiled = false;
     /// Whether one of them is a resample with weights, and how many taps one output of the outermost reads in all.
     bool interpolated = false;
     Index taps = 1;
@@ -117,6 +134,10 @@ class Fuser {
 
   /// Floats that are this many apart each lie in a sector of their own.
   static constexpr Index shortest_far_stride = 8;
+
+  static bool is_due_to_gather(const char* reason) {
+    return reason == split::reduction_gathered || reason == split::many_taps || reason == split::resized_twice;
+  }
 
   static Outcome failed(Fit fit, const char* reason) { return {.reason = fit == Fit::cut ? nullptr : reason}; }
 
@@ -314,9 +335,12 @@ class Fuser {
   /// The scope of `input`, when `evaluations` elements of the gather `node` are computed.
   Scope scope_under(ir::ReadsGathered reading, const ir::Node& node, double evaluations, const ir::Edge& input) {
     const double shared_taps = reading.overlap * (1 - 1.0 / target_.rows_sharing_taps);
+    const auto tiled = scope_.is_gathered || has_rows() ? std::nullopt : tiled_filtering(node, target_);
     Scope scope{.id = ++scopes_,
                 .next_axis = scope_.next_axis + reading.axis_count,
                 .is_gathered = true,
+                .is_scattered = scope_.is_scattered || (reading.how != ir::Gathering::joined && !tiled),
+                .is_tiled = scope_.is_tiled || tiled,
                 .interpolated = scope_.interpolated || interpolates(reading),
                 .taps = std::min(scope_.taps * reading.taps, most_nested_taps),
                 .size = static_cast<double>(input.size()),
@@ -328,9 +352,11 @@ class Fuser {
       int varying = indices.rank();
       while (varying > reading.first_axis && indices[varying - 1] == 1) --varying;
       scope.runs = share * static_cast<double>(element_count(Shape(node.shape.begin(), node.shape.begin() + varying)));
+    } else if (reading.how == ir::Gathering::joined && target_.pays_for_every_tap && copies_computed(node, input) > 1) {
+      scope.evaluations = evaluations;
     } else if (target_.resamples_by_rows || reading.how == ir::Gathering::joined) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size);
-    } else if (const auto tiled = tiled_filtering(node, target_); tiled && !scope_.is_gathered && !has_rows()) {
+    } else if (tiled) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size * tiled->reads_of_a_source());
     }
     return scope;
@@ -360,6 +386,8 @@ class Fuser {
     FusedNode& record = fused[fused_index_.find(node)];
     record.evaluations += evaluations_of(graph_[node], at);
     record.is_under_gather |= scope_.is_gathered;
+    record.is_scattered |= scope_.is_scattered;
+    record.is_under_tiles |= scope_.is_tiled;
     const ir::Value& made = values[value];
     record.reduces_rows |= graph_[node].find<ir::Reduce>() != nullptr &&
                            (made.is<ir::SecondComponent>() ? values[made.inputs[0]] : made).is<ir::Reduce>();

@@ -12,8 +12,13 @@ inline constexpr int most_kernel_operands = 256;
 inline bool keep_costly_node(AnnotatedGraph& graph, const Backend& backend, const Fuser& fuser,
                              std::span<const ir::Output> outputs) {
   const auto [node, reason] = CostModel(graph, backend.capabilities()).judge(fuser, outputs);
-  if (reason != nullptr) graph.keep_in_memory(node, reason);
-  return reason != nullptr;
+  if (reason == nullptr) {
+    graph.confirm();
+    return false;
+  }
+  graph.reconsider();
+  graph.keep_in_memory(node, reason);
+  return true;
 }
 
 /// Moves what was fused into a stage that has its stores. If the device cannot run that, this lowers the budget of

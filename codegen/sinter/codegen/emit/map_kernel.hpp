@@ -76,7 +76,7 @@ inline void emit_map_kernel(Values& values) {
   values.tile = tile.get();
   const auto point = std::make_unique<Point>();
   values.index.move_to(*point, tile ? tile->steps : find_steps(values));
-  if (values.schedule.staging.loops_over_rows) {
+  if (values.schedule.staging.loops_over_rows && values.schedule.staging.first_pass == FirstPass::down) {
     emit_row_by_row(values, *point);
   } else if (values.scheduled.unrolled_axis() >= 0) {
     emit_unrolled(values, *point);

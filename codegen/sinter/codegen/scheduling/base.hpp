@@ -84,13 +84,13 @@ class SchedulerBase {
   }
 
   /// Of some vectors with an axis for a block, the one that takes the least time, with its steps. Nothing if none gains
-  /// enough over the schedule as it is, or would leave `fewest_blocks` of them.
-  [[nodiscard]] std::optional<Blocking> best_block(std::span<const Blocking> candidates, Index fewest_blocks) const {
+  /// enough over the schedule as it is, or would leave `fewest_blocks` of them. None has more than `longest` steps.
+  [[nodiscard]] std::optional<Blocking> best_block(std::span<const Blocking> candidates, Index fewest_blocks, Index longest) const {
     const WorkEstimate estimate(kernel_, traffic_);
     const double least_gain = 1 + tuning_.block_gain_percent / 100.0;
     double shortest = estimate.time({schedule_.vector_axes, schedule_.width()});
     std::optional<Blocking> best;
-    const Index most_steps = std::min<Index>(tuning_.block_steps, TextSizes(kernel_).most_copies());
+    const Index most_steps = std::min(longest, TextSizes(kernel_).most_copies());
     for (Index steps = std::min<Index>(most_steps, fewest_block_steps); steps <= most_steps && steps > 1; steps *= 2) {
       const double to_beat = shortest / least_gain;
       for (Blocking candidate : candidates) {

@@ -111,7 +111,9 @@ class MapScheduler : SchedulerBase {
         candidates.push_back({.axis = axis});
     }
     if (schedule_.width() == 1 && row_length() <= tuning_.block_steps) candidates.push_back({.axis = innermost_});
-    return best_block(candidates, device_.compute_units * tuning_.blocks_per_unit / (traffic_.has_nested_loop ? 4 : 1));
+    // A block around a loop is work enough to make do with fewer work-items, and its time is all in loads.
+    const Index growth = traffic_.has_nested_loop && tuning_.block_steps > 1 ? 2 : 1;
+    return best_block(candidates, device_.compute_units * tuning_.blocks_per_unit / (growth * growth), tuning_.block_steps * growth);
   }
 
   void take_block(const Blocking& block) {

@@ -93,7 +93,7 @@ class ReductionScheduler : SchedulerBase {
       if (!contains(schedule_.vector_axes, axis)) candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
       if (!needs_vectors) candidates.push_back({.axis = axis});
     }
-    const std::optional<Blocking> block = best_block(candidates, device_.compute_units * tuning_.blocks_per_unit);
+    const std::optional<Blocking> block = best_block(candidates, device_.compute_units * tuning_.blocks_per_unit, tuning_.block_steps);
     if (!block) return;
     if (block->lanes == 1) unvectorize();
     schedule_.block_axis = block->axis;
@@ -119,16 +119,28 @@ class ReductionScheduler : SchedulerBase {
     split_rows(neighbours);
   }
 
+  [[nodiscard]] bool has_moments() const {
+    return std::ranges::any_of(kernel_.values, [](const ir::Value& value) {
+      return value.is<ir::Reduce>() && value.find<ir::Reduce>()->reducer == ir::Reducer::moments;
+    });
+  }
+
+  /// Moments keep five numbers for every column, which leaves a GPU too few registers for wide vectors.
+  [[nodiscard]] Index width_along(AxisSet axes) const {
+    const Index width = best_width(axes);
+    return !along_rows_ && !device_.is_cpu && has_moments() ? std::min(width, narrow_width) : width;
+  }
+
   void choose_vectors() {
     if (schedule_.pools_columns) {
       const AxisSet axes = axis_bit(innermost_) | axis_bit(innermost_ - 1);
-      return vectorize(axes, best_width(axes));
+      return vectorize(axes, width_along(axes));
     }
     const Index inner = kernel_.extents[innermost_];
-    const Index width = best_width(axis_bit(innermost_));
+    const Index width = width_along(axis_bit(innermost_));
     // A store that is not aligned goes out lane by lane, and each lane would write a part of every sector.
     const auto is_torn = [&](const MemoryOperand& store) {
-      return store.is_store && store.is_streamed && !is_aligned(*store.at, axis_bit(innermost_), width);
+      return (store.is_store || std::getenv("X_scalar")) && store.is_streamed && !is_aligned(*store.at, axis_bit(innermost_), width);
     };
     avoids_torn_stores_ = along_rows_ && !device_.is_cpu && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);
     if (avoids_torn_stores_) return;
@@ -224,10 +236,11 @@ class ReductionScheduler : SchedulerBase {
     const Index steps = draft_.row_steps();
     const Index held = in_steps(tuning_.loop_vectors) * (avoids_torn_stores_ || only_waits() ? 2 : 1);
     const Index neighbours = neighbours_for(tuning_.loop_column_bytes);
-    const bool has_enough_columns = !along_rows_ && draft_.outer_steps() * tolerable_shortfall >= wanted_items();
+    const bool has_enough_columns = !along_rows_ && draft_.outer_steps() * tolerable_shortfall >= wanted_items() &&
+ draft_.steps_along(innermost_) >= most_spread_steps;
     schedule_.along.registers = static_cast<int>(held);
     // With larger teams fewer rows are in flight, and more of each is still in the cache when it is walked again.
-    if (along_rows_ && (draft_.level_count() > 1 || writes_whole_rows(kernel_)) && !traffic_.resamples())
+    if (along_rows_ && (draft_.level_count() > 1 || writes_whole_rows(kernel_)) && !traffic_.resamples() && !has_moments())
       set_group_size(std::min<Index>(largest_group(), Index{tuning_.group} * tuning_.revisiting_factor * (writes_whole_rows(kernel_) ? 2 : 1)));
     form_teams(device_.is_cpu || has_enough_columns ? 1 : power_at_least(ceil_div(steps, held)), neighbours);
     split_rows(neighbours);
@@ -240,8 +253,10 @@ class ReductionScheduler : SchedulerBase {
     const Index batch = schedule_.along.items * schedule_.along.registers;
     schedule_.segment_length = ceil_div(ceil_div(steps, segments), batch) * batch;
     schedule_.along.groups = ceil_div(steps, schedule_.segment_length);
-    // Every lane of a strip of columns starts by finishing its own reductions, which a longer strip repays.
-    const Index batches = along_rows_ ? 1 : tuning_.strip_batches;
+    // Every lane of a strip of columns starts by finishing its own reductions. A batch of narrow elements is too few
+    // bytes to hide that.
+    const auto is_wide = [](const MemoryOperand& operand) { return operand.is_streamed && operand.element_bytes >= usual_element_bytes; };
+    const Index batches = along_rows_ || std::ranges::any_of(traffic_.operands, is_wide) ? 1 : tuning_.strip_batches;
     schedule_.loops_over_strips = schedule_.is_alone() || batches > 1;
     schedule_.strip_length = schedule_.is_alone() ? schedule_.segment_length : batch * batches;
   }

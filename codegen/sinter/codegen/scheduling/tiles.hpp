@@ -38,6 +38,7 @@ class TileScheduler : SchedulerBase {
   [[nodiscard]] const ir::Value& leader() const { return kernel_.values[staging_.filters[0]]; }
   [[nodiscard]] ir::Filtering filtering(int filter) const { return *ir::filtering_of(kernel_.values[filter].operation); }
   [[nodiscard]] int row_axis() const { return leader().source_axes()->positions[0].axis; }
+  [[nodiscard]] int image_bytes() const { return image_ != nullptr ? image_->element_bytes : usual_element_bytes; }
   [[nodiscard]] int source_columns() const { return leader().source_axes()->first + 1; }
 
   /// Finds the filter with the most taps, and those that can share its tile.
@@ -149,7 +150,7 @@ class TileScheduler : SchedulerBase {
     const auto* const stencil = kernel_.values[filter].find<ir::Stencil>();
     if (stencil == nullptr) {
       const bool goes_down = staging_.first_pass == FirstPass::down;
-      const Index lines = goes_down ? rows : staging_.slots / schedule_.group_size;
+      const Index lines = goes_down ? rows : staging_.loops_over_rows ? most_unrolled : staging_.slots / schedule_.group_size;
       return lines * std::min((goes_down ? each.rows : each.columns).taps, most_unrolled) * source + rows * most_unrolled * sample;
     }
     const Index samples = (rows * static_cast<Index>(each.rows.step) + each.rows.taps) * source;
@@ -169,8 +170,9 @@ class TileScheduler : SchedulerBase {
   // Both of these give the share of a group's work that is useful, which is 0 if no tile fits.
 
   double shape_across() {
-    const Index lanes = vector_axes_ != 0 ? most_scattered_lanes : 1;
+    const Index lanes = vector_axes_ != 0 ? std::clamp<Index>(tuning_.staging_lanes / 2, 1, most_scattered_lanes) : 1;
     set_lanes(lanes, lanes);
+    staging_.loops_over_rows = main_.columns.taps > 2;
     const Index steps = draft_.steps_along(draft_.tile_width_axis());
     const Index width = schedule_.across.items = std::min({power_at_least(steps), widest_tile, Index{schedule_.group_size}});
     const Index height = schedule_.group_size / width;
@@ -195,7 +197,7 @@ class TileScheduler : SchedulerBase {
     choose_lanes_down();
     const auto is_separable = [&](int filter) { return filtering(filter).is_separable; };
     staging_.loops_over_rows = main_.is_window && traffic_.nested_axes == 0 && std::ranges::all_of(staging_.filters, is_separable) &&
-                               main_.columns.taps >= tuning_.fewest_looped_taps;
+                               main_.columns.taps * usual_element_bytes >= tuning_.fewest_looped_taps * image_bytes();
     const auto* const resample = leader().find<ir::Resample>();
     // The rows of a resample share no samples, but only the taps of their columns, and only if those are written out.
     const Index wanted = resample == nullptr ? tuning_.staging_rows : resample->taps[1].fixed_count ? tuning_.staging_rows / 2 : 1;
@@ -216,15 +218,15 @@ class TileScheduler : SchedulerBase {
     if (staging_.shifts_lanes) {
       // More lanes spread the cost of a wide halo, and fill a load of narrow elements.
       const bool gains = (main_.columns.taps - 1) * staging_.channels > tuning_.staging_lanes ||
-                         (image_ != nullptr && image_->element_bytes < usual_element_bytes);
-      const int of_bytes = bytes_of(staged_type(kernel_, staging_.filters[0])) == 1 && main_.is_separable ? 2 : 1;
+image_bytes() < usual_element_bytes;
+      const int of_bytes = bytes_of(staged_type(kernel_, staging_.filters[0])) == 1 && main_.is_separable && main_.rows.taps <= most_lanes ? 2 : 1;
       const Index lanes = aligned_lanes(gains ? std::min<Index>(tuning_.staging_lanes * of_bytes, most_lanes) : most_scattered_lanes);
       return set_lanes(lanes, lanes);
     }
     // Both passes should have work for every work-item.
     const Index shrinkage = power_at_most(static_cast<Index>(main_.columns.step * 1.25));
     const Index most_outputs = vector_axes_ != 0 ? most_scattered_lanes : 1;
-    const Index full = tuning_.vector_bytes / (image_ != nullptr ? image_->element_bytes : usual_element_bytes);
+    const Index full = tuning_.vector_bytes / image_bytes();
     const Index lanes = aligned_lanes(std::min({full, most_outputs * shrinkage, most_lanes}));
     set_lanes(std::clamp<Index>(lanes / shrinkage, 1, most_outputs), lanes);
   }

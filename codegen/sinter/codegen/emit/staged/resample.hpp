@@ -65,16 +65,25 @@ class StagedResample {
       return cast(index_.type, convert(Type::i32, row) - rows.first) * index_.size(What::tile_width) + tile_.column;
     };
     out.comment("Filter across the rows under the tile.");
-    // With no loop and no branch, the loads of all the rows are in flight together. Spare slots repeat the last row.
     const int row_axis = values_.kernel.values[number_].source_axes()->first;
-    const int group_size = values_.schedule.group_size;
-    std::vector<Term> filtered;
-    for (int round = 0; round * group_size < values_.schedule.staging.slots; ++round) {
-      const Term line = convert(Type::i32, tile_.line + index_.size(What::tile_height) * round);
-      const auto source = point_along(row_axis, {cast(index_.type, minimum(rows.first + line, rows.last))}, *points_[0]);
-      filtered.push_back(broadcast(filter_source(values_, number_, 1, *source, width), width));
+    const auto filtered = [&](Term row) {
+      return broadcast(filter_source(values_, number_, 1, *point_along(row_axis, {cast(index_.type, row)}, *points_[0]), width), width);
+    };
+    const Term own_first = rows.first + convert(Type::i32, tile_.line);
+    const Term height = convert(Type::i32, index_.size(What::tile_height));
+    if (values_.schedule.staging.loops_over_rows) {
+      const Term row = begin_range("row", own_first, rows.last + 1, height);
+      const Term vector = filtered(row);
+      vectors_.store(0, slot_of(row), vector);
+      out.end();
+    } else {
+      // With no branch, the loads of all the rows are in flight together. Spare slots repeat the last row.
+      const int group_size = values_.schedule.group_size;
+      std::vector<Term> vectors;
+      for (int round = 0; round * group_size < values_.schedule.staging.slots; ++round)
+        vectors.push_back(filtered(minimum(own_first + height * round, rows.last)));
+      for (Index round = 0; const Term vector : vectors) vectors_.store(0, tile_.member + round++ * group_size, vector);
     }
-    for (Index round = 0; const Term vector : filtered) vectors_.store(0, tile_.member + round++ * group_size, vector);
     tile_.wait();
 
     out.comment("Filter down the columns.");
