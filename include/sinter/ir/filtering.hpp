@@ -27,7 +27,7 @@ struct Filtering {
 
   /// Roughly how often the first pass reads each element of the image.
   [[nodiscard]] double reads_of_a_source() const {
-    constexpr double rows_of_a_line = 6;
+    const double rows_of_a_line = is_separable ? 6 : 3;
     if (is_window) return 1 + rows.taps / (rows.step * rows_of_a_line);
     return rows.step <= 1 ? columns.taps / columns.step : rows.taps / rows.step;
   }

@@ -37,18 +37,21 @@ class CostModel {
     // Instructions that run while the output is being written cost nothing; on a GPU, taps take half of that time.
     double most_saved = written_bytes * target_.cost_of_byte / (target_.pays_for_every_tap ? 2 : 1);
     Verdict verdict;
+    const Index reductions = std::ranges::count(fuser.fused, true, &FusedNode::reduces_rows);
+    const Index walks = reductions + (reductions > 0 && outputs[0].destination.size() == fuser.element_total() ? 1 : 0);
     // A node is recorded after its inputs.
     for (auto number = std::ssize(fuser.fused) - 1; number >= 0; --number) {
       const FusedNode& fused = fuser.fused[number];
       if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
       const bool shared = readers_inside[number] < graph_.readers(fused.node);
       if (const char* reason = reason_to_finish(fused.node)) return {fused.node, reason};
-      if (const double saved = saving(fuser, fused, shared ? 2 : 1); saved > most_saved) {
+      if (const double saved = saving(fuser, fused, shared ? 2 : 1, walks); saved > most_saved) {
         verdict = {fused.node, shared ? split::shared : split::repeated};
         if (!target_.pays_for_every_tap) return verdict;
         most_saved = saved;
       }
     }
+    if (verdict.reason != nullptr) verdict.node = best_place_near(fuser, *fuser.find(verdict.node), verdict.reason == split::shared);
     for (auto fused = fuser.fused.rbegin(); fused != fuser.fused.rend() && verdict.reason == nullptr; ++fused) {
       if (const int node = end_of_filter(fuser, *fused); node >= 0) verdict = {node, split::filtered_apart};
     }
@@ -59,39 +62,75 @@ class CostModel {
   /// Stencils and warps may wait for their taps, which hides this many instructions. It is enough for a colour
   /// conversion and a normalization, or for a warp's positions, so those then stay in the kernel.
   static constexpr double work_hidden_by_a_tap = 32;
-  /// Taps that lie far apart for neighbouring work-items take this many times as long.
-  static constexpr double slowdown_if_turned = 5;
+  /// Taps that lie far apart for neighbouring work-items take this many times longer, shared among those of a run.
+  static constexpr double slowdown_if_turned = 4;
+  /// A kernel with reductions neither keeps gathered rows in registers nor shares taps among its outputs.
+  static constexpr double slowdown_in_rows = 1.5;
   /// A kernel for statistics alone also computes their input again, and what reads them loads them for every tap.
   static constexpr double slowdown_of_statistics = 2;
   /// A gather under a tiled filter has so much source that the tiles must be smaller.
   static constexpr double slowdown_of_tiles = 2;
 
-  /// If a map is all that reads a node which cannot stay under a gather, and is no wider, the map had better make the
-  /// trip through memory: this gives that node's reason. Otherwise null.
+  [[nodiscard]] Index bytes_of(int node) const { return element_count(graph_[node].shape) * size_of(graph_[node].type); }
+
+  /// A node that saves as much as `costly` by a trip through memory, with no more bytes: the last that follows from it
+  /// on the way to a gather, or else what it merely widens.
+  [[nodiscard]] int best_place_near(const Fuser& fuser, const FusedNode& costly, bool shared) const {
+    // The other kernel that needs it may be one of statistics, which a later node would take in.
+    const auto has_statistics = [&](int node) { return WorkBelow(graph_, target_, node, false, nullptr).bytes_of_statistics > 0; };
+    List<int> following{costly.node};
+    int best = costly.node;
+    for (const FusedNode& next : after(fuser, costly)) {
+      const ir::Node& node = graph_[next.node];
+      const auto follows = [&](const ir::Edge& input) { return std::ranges::count(following, input.node) > 0; };
+      if (std::ranges::none_of(node.inputs, follows)) continue;
+      if (node.find<ir::Map>() != nullptr || node.find<ir::Reduce>() != nullptr) {
+        if (!graph_.is_in_memory(next.node)) following.push_back(next.node);
+      } else if (std::holds_alternative<ir::ReadsGathered>(ir::reading_of(node.operation)) && follows(node.inputs[0]) &&
+                 bytes_of(node.inputs[0].node) <= bytes_of(best) && (!shared || has_statistics(node.inputs[0].node))) {
+        best = node.inputs[0].node;
+      }
+    }
+    const auto* const map = graph_[best].find<ir::Map>();
+    if (map == nullptr || !map->formula.only_converts()) return best;
+    const int source = graph_[best].inputs[0].node;
+    return !graph_.is_in_memory(source) && !graph_[source].inputs.empty() && bytes_of(source) < bytes_of(best) ? source : best;
+  }
+
+  /// Some of the nodes that were recorded next, and so may read it.
+  static std::span<const FusedNode> after(const Fuser& fuser, const FusedNode& fused) {
+    const auto later = std::span(&fused + 1, fuser.fused.data() + fuser.fused.size());
+    return later.first(std::min(later.size(), WorkBelow::most_nodes));
+  }
+
+  /// If a map is all that reads a filter which cannot stay under a gather, and is no wider, the map had better make the
+  /// trip through memory: this gives the filter's reason. Otherwise null.
   [[nodiscard]] const char* reason_to_finish(int number) const {
     const ir::Node& map = graph_[number];
     const ir::Edge& input = map.inputs[0];
     const ir::Node& kept = graph_[input.node];
     const auto is_small = [&](const ir::Edge& other) { return graph_[other.node].inputs.empty() && other.distinct_elements() < input.size(); };
-    const bool finishes = map.find<ir::Map>() != nullptr && graph_.is_kept_for_now(input.node) && graph_.readers(input.node) == 1 &&
+    const bool finishes = map.find<ir::Map>() != nullptr && graph_.is_kept_for_now(input.node) && kept.find<ir::Reduce>() == nullptr && graph_.readers(input.node) == 1 &&
                           input.size() == element_count(map.shape) && input.size() == element_count(kept.shape) &&
                           input.distinct_elements() == input.size() && size_of(map.type) <= size_of(kept.type) &&
                           std::all_of(map.inputs.begin() + 1, map.inputs.end(), is_small);
     return finishes ? graph_.reason(input.node) : nullptr;
   }
 
-  /// What keeping a node in memory would save, if `kernels` use it as this one does.
-  [[nodiscard]] double saving(const Fuser& fuser, const FusedNode& fused, int kernels) const {
+  /// What keeping a node in memory would save, if `kernels` use it as this one does, which walks its rows `walks` times.
+  [[nodiscard]] double saving(const Fuser& fuser, const FusedNode& fused, int kernels, Index walks) const {
     const ir::Node& node = graph_[fused.node];
     const auto size = static_cast<double>(element_count(node.shape));
     const double evaluations = kernels * fused.evaluations;
     const bool by_taps = target_.pays_for_every_tap;
-    if (evaluations <= size && fused.gathered_runs == 0 && !(by_taps && fused.is_under_gather)) return 0;
+    const bool is_walked = by_taps && walks > 0 && fused.evaluations >= static_cast<double>(fuser.element_total());
+    if (evaluations <= size && fused.gathered_runs == 0 && !(by_taps && fused.is_under_gather) && !is_walked) return 0;
     const Fuser* const only_reader = by_taps && kernels == 1 ? &fuser : nullptr;
     const WorkBelow alone(graph_, target_, fused.node, /*is_scattered=*/false, only_reader);
     if (!by_taps && fuser.has_stencil_or_warp && !alone.has_taps && alone.instructions <= work_hidden_by_a_tap) return 0;
     double instructions = alone.instructions;
     if (by_taps && fused.is_scattered) instructions = WorkBelow(graph_, target_, fused.node, true, only_reader).instructions;
+    if (is_walked && (alone.has_taps || fused.is_scattered)) instructions *= slowdown_in_rows * static_cast<double>(walks);
     if (fused.is_under_tiles && alone.gathers) instructions *= slowdown_of_tiles;
 
     const double streamed = kernels * std::min(fused.evaluations, size);
@@ -111,9 +150,9 @@ class CostModel {
     const std::optional<ir::Filtering> filtering = ir::filtering_of(node.operation);
     if (!filtering || !target_.filters_in_tiles || graph_.is_in_memory(fused.node)) return -1;
     const bool is_tiled = tiled_filtering(node, target_).has_value();
-    if (!fused.is_turned && !(is_tiled && (fused.is_under_gather || fuser.has_rows()))) return -1;
+    if (fused.turned_run == 0 && !(is_tiled && (fused.is_under_gather || fuser.has_rows()))) return -1;
     const double cost_apart = is_tiled ? filtering->cost_in_tiles() : filtering->cost_by_taps();
-    const double cost_fused = filtering->cost_by_taps() * (fused.is_turned ? slowdown_if_turned : 1);
+    const double cost_fused = filtering->cost_by_taps() * (fused.turned_run > 0 ? 1 + slowdown_if_turned / static_cast<double>(fused.turned_run) : 1);
     const int end = narrowest_after(fuser, fused);
     const double trip = 2 * static_cast<double>(size_of(graph_[end].type)) * target_.cost_of_byte;
     const double kept_cost = static_cast<double>(element_count(node.shape)) * (cost_apart + trip) + target_.cost_of_kernel;
@@ -129,8 +168,7 @@ class CostModel {
       const ir::Node& node = graph_[input.node];
       return input.node == last || graph_.is_in_memory(input.node) || node.inputs.empty() || ir::filtering_of(node.operation);
     };
-    const auto later = std::span(&filter + 1, fuser.fused.data() + fuser.fused.size());
-    for (const FusedNode& next : later.first(std::min(later.size(), WorkBelow::most_nodes))) {
+    for (const FusedNode& next : after(fuser, filter)) {
       const ir::Node& node = graph_[next.node];
       const auto reads = std::ranges::count(node.inputs, graph_.graph().whole(last));
       if (reads == 0) continue;

@@ -37,15 +37,15 @@ struct FusedNode {
   bool is_under_tiles = false;
   /// Whether it is a reduction over the kernel's reduced axes, and so is computed once however often it is read.
   bool reduces_rows = false;
-  /// Whether neighbouring outputs read elements of it that lie far apart, as after a change of layout.
-  bool is_turned = false;
+  /// If neighbouring outputs read runs of it that lie far apart, as after a change of layout: the length of a run.
+  /// Otherwise 0.
+  Index turned_run = 0;
 };
 
-/// How often a GPU computes the node of an input of a concat. A border that mirrors its image is several inputs on one
-/// node, and vectors that may cross a seam compute them all.
+/// How many inputs of a concat are on the node of `input`. A border that mirrors its image has three, and a GPU's kernel
+/// has the code of each.
 inline Index copies_computed(const ir::Node& concat, const ir::Edge& input) {
-  const bool is_inner = concat.find<ir::Concat>()->axis >= concat.shape.rank() - 2;
-  return is_inner ? std::ranges::count(concat.inputs, input.node, &ir::Edge::node) : 1;
+  return std::ranges::count(concat.inputs, input.node, &ir::Edge::node);
 }
 
 class Fuser {
@@ -87,6 +87,8 @@ class Fuser {
 
   /// Whether work-items share the rows of the kernel, for a reduction or a row operation.
   [[nodiscard]] bool has_rows() const { return domain_.reduced != 0 || domain_.has_row_operation; }
+
+  [[nodiscard]] Index element_total() const { return domain_.count(first_axes(domain_.rank)); }
 
   List<ir::Value> values;
   List<Read> reads;
@@ -335,11 +337,14 @@ class Fuser {
   /// The scope of `input`, when `evaluations` elements of the gather `node` are computed.
   Scope scope_under(ir::ReadsGathered reading, const ir::Node& node, double evaluations, const ir::Edge& input) {
     const double shared_taps = reading.overlap * (1 - 1.0 / target_.rows_sharing_taps);
-    const auto tiled = scope_.is_gathered || has_rows() ? std::nullopt : tiled_filtering(node, target_);
+    const std::optional<ir::Filtering> filtering = tiled_filtering(node, target_);
+    const bool tiled = filtering && !scope_.is_gathered && !has_rows();
+    const bool joins = reading.how == ir::Gathering::joined;
+    const bool is_copied = joins && target_.pays_for_every_tap && copies_computed(node, input) > 1;
     Scope scope{.id = ++scopes_,
                 .next_axis = scope_.next_axis + reading.axis_count,
                 .is_gathered = true,
-                .is_scattered = scope_.is_scattered || (reading.how != ir::Gathering::joined && !tiled),
+                .is_scattered = scope_.is_scattered || is_copied || (!joins && !tiled),
                 .is_tiled = scope_.is_tiled || tiled,
                 .interpolated = scope_.interpolated || interpolates(reading),
                 .taps = std::min(scope_.taps * reading.taps, most_nested_taps),
@@ -352,12 +357,12 @@ class Fuser {
       int varying = indices.rank();
       while (varying > reading.first_axis && indices[varying - 1] == 1) --varying;
       scope.runs = share * static_cast<double>(element_count(Shape(node.shape.begin(), node.shape.begin() + varying)));
-    } else if (reading.how == ir::Gathering::joined && target_.pays_for_every_tap && copies_computed(node, input) > 1) {
+    } else if (is_copied) {
       scope.evaluations = evaluations;
-    } else if (target_.resamples_by_rows || reading.how == ir::Gathering::joined) {
+    } else if (target_.resamples_by_rows || joins) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size);
     } else if (tiled) {
-      scope.evaluations = std::min(scope.evaluations, share * scope.size * tiled->reads_of_a_source());
+      scope.evaluations = std::min(scope.evaluations, share * scope.size * filtering->reads_of_a_source());
     }
     return scope;
   }
@@ -373,7 +378,7 @@ class Fuser {
     const AxisSet axes = at.axes();
     if (domain_.reduced != 0 && (axes & domain_.reduced) == 0) return static_cast<double>(domain_.count(axes));
     return std::max(static_cast<double>(domain_.count(first_axes(std::bit_width(axes)))),
-                    static_cast<double>(domain_.count(first_axes(domain_.rank))) * least_share);
+                    static_cast<double>(element_total()) * least_share);
   }
 
   [[gnu::noinline]] void note_visit(ir::Word key, int node, const ir::Affine& at, int value) {
@@ -385,15 +390,18 @@ class Fuser {
     }
     FusedNode& record = fused[fused_index_.find(node)];
     record.evaluations += evaluations_of(graph_[node], at);
+    if (!values[value].is<ir::Load>()) record.gathered_runs += scope_.runs;
     record.is_under_gather |= scope_.is_gathered;
     record.is_scattered |= scope_.is_scattered;
     record.is_under_tiles |= scope_.is_tiled;
     const ir::Value& made = values[value];
     record.reduces_rows |= graph_[node].find<ir::Reduce>() != nullptr &&
                            (made.is<ir::SecondComponent>() ? values[made.inputs[0]] : made).is<ir::Reduce>();
-    record.is_turned |= scope_.id == 0 && !has_rows() && domain_.rank > 0 && domain_.extents[domain_.rank - 1] > ir::most_tiled_channels &&
-                        std::abs(at.strides[domain_.rank - 1]) >= shortest_far_stride;
-    if (!values[value].is<ir::Load>()) record.gathered_runs += scope_.runs;
+    if (scope_.id != 0 || has_rows() || domain_.rank < 2) return;
+    const Index channels = domain_.extents[domain_.rank - 1];
+    const bool has_channels = channels <= ir::most_tiled_channels;
+    if (std::abs(at.strides[domain_.rank - (has_channels ? 2 : 1)]) >= shortest_far_stride * (has_channels ? channels : 1))
+      record.turned_run = has_channels ? channels : 1;
   }
 
   [[gnu::noinline]] int load(const ir::Edge& edge, const ir::Affine& at) {

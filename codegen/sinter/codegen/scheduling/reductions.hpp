@@ -26,6 +26,12 @@ class ReductionScheduler : SchedulerBase {
     if (schedule_.block_axis >= 0) {
       walk_blocks();
     } else if (device_.is_cpu || schedule_.pools_columns || !hold_in_registers()) {
+      is_looped_ = true;
+      if (schedule_.width() > width_along(schedule_.vector_axes)) {
+        unvectorize();
+        choose_vectors();
+        schedule_.segment_length = draft_.row_steps();
+      }
       walk_in_a_loop();
     }
     const Index room = device_.local_bytes / (Index{schedule_.group_size} * draft_.partial_bytes());
@@ -81,8 +87,16 @@ class ReductionScheduler : SchedulerBase {
            std::ranges::any_of(traffic_.operands, has_short_runs);
   }
 
+  [[nodiscard]] bool streams_along_rows() const {
+    return std::ranges::any_of(traffic_.operands, [&](const MemoryOperand& operand) {
+      return operand.is_streamed && !operand.is_store && (operand.axes & kernel_.reduced) != 0;
+    });
+  }
+
   void choose_block() {
     if (schedule_.pools_columns || traffic_.resamples()) return;
+    // Rows that stream gain more by staying in registers, or by leaving those to their moments.
+    if (streams_along_rows() && (writes_whole_rows(kernel_) || has_moments()) && traffic_.nested_axes == 0) return;
     const auto is_streamed_along = [&](const MemoryOperand& operand) {
       return operand.is_streamed && (operand.axes & schedule_.vector_axes) != 0;
     };
@@ -105,9 +119,7 @@ class ReductionScheduler : SchedulerBase {
     const Index vectors = std::max<Index>(2 * tuning_.loop_vectors / schedule_.across.registers, 1);
     const Index held = schedule_.width() == 1 ? std::max<Index>(vectors, tuning_.loop_vectors) : vectors;
     schedule_.along.registers = static_cast<int>(std::min(held, power_at_most(draft_.row_steps())));
-    const bool streams = std::ranges::any_of(traffic_.operands, [&](const MemoryOperand& operand) {
-      return operand.is_streamed && (operand.axes & kernel_.reduced) != 0;
-    });
+    const bool streams = streams_along_rows();
     const bool makes_rectangles = along_rows_ && !streams && traffic_.has_nested_loop && schedule_.width() == 1;
     schedule_.teams_interleave |= makes_rectangles;
     const Index smallest = makes_rectangles || (along_rows_ && streams) ? items_in_step : 1;
@@ -125,10 +137,10 @@ class ReductionScheduler : SchedulerBase {
     });
   }
 
-  /// Moments keep five numbers for every column, which leaves a GPU too few registers for wide vectors.
+  /// In a loop, moments keep five numbers for every lane, which leaves a GPU too few registers for wide vectors.
   [[nodiscard]] Index width_along(AxisSet axes) const {
     const Index width = best_width(axes);
-    return !along_rows_ && !device_.is_cpu && has_moments() ? std::min(width, narrow_width) : width;
+    return (!along_rows_ || is_looped_) && !device_.is_cpu && has_moments() ? std::min(width, narrow_width) : width;
   }
 
   void choose_vectors() {
@@ -140,7 +152,7 @@ class ReductionScheduler : SchedulerBase {
     const Index width = width_along(axis_bit(innermost_));
     // A store that is not aligned goes out lane by lane, and each lane would write a part of every sector.
     const auto is_torn = [&](const MemoryOperand& store) {
-      return (store.is_store || std::getenv("X_scalar")) && store.is_streamed && !is_aligned(*store.at, axis_bit(innermost_), width);
+      return store.is_store && store.is_streamed && !is_aligned(*store.at, axis_bit(innermost_), width);
     };
     avoids_torn_stores_ = along_rows_ && !device_.is_cpu && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);
     if (avoids_torn_stores_) return;
@@ -279,6 +291,7 @@ class ReductionScheduler : SchedulerBase {
   }
 
   const bool along_rows_;
+  bool is_looped_ = false;
   /// Whether rows that could have been read in vectors are taken in single elements, for the sake of their stores.
   bool avoids_torn_stores_ = false;
 };
