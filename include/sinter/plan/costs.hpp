@@ -21,6 +21,7 @@ class CostModel {
   /// Such a node of a kernel that writes `outputs`: the outermost, or where every tap is paid for the one that saves
   /// the most.
   [[nodiscard]] Verdict judge(const Fuser& fuser, std::span<const ir::Output> outputs) const {
+    if (const Verdict finished = finish_kept_filters(fuser); finished.reason != nullptr) return finished;
     List<int> readers_inside(fuser.fused.size());
     const auto count_reader = [&](const ir::Edge& edge) {
       if (const FusedNode* read = fuser.find(edge.node)) ++readers_inside[read - fuser.fused.data()];
@@ -44,7 +45,6 @@ class CostModel {
       const FusedNode& fused = fuser.fused[number];
       if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
       const bool shared = readers_inside[number] < graph_.readers(fused.node);
-      if (const char* reason = reason_to_finish(fused.node)) return {fused.node, reason};
       if (const double saved = saving(fuser, fused, shared ? 2 : 1, walks); saved > most_saved) {
         verdict = {fused.node, shared ? split::shared : split::repeated};
         if (!target_.pays_for_every_tap) return verdict;
@@ -73,13 +73,14 @@ class CostModel {
 
   [[nodiscard]] Index bytes_of(int node) const { return element_count(graph_[node].shape) * size_of(graph_[node].type); }
 
-  /// A node that saves as much as `costly` by a trip through memory, with no more bytes: the last that follows from it
+  /// A node that saves as much as `costly` by a trip through memory, with no more bytes: one that narrows it, the last that follows from it
   /// on the way to a gather, or else what it merely widens.
   [[nodiscard]] int best_place_near(const Fuser& fuser, const FusedNode& costly, bool shared) const {
     // The other kernel that needs it may be one of statistics, which a later node would take in.
     const auto has_statistics = [&](int node) { return WorkBelow(graph_, target_, node, false, nullptr).bytes_of_statistics > 0; };
     List<int> following{costly.node};
-    int best = costly.node;
+    const int finished = narrowest_after(fuser, costly);
+    int best = bytes_of(finished) < bytes_of(costly.node) ? finished : costly.node;
     for (const FusedNode& next : after(fuser, costly)) {
       const ir::Node& node = graph_[next.node];
       const auto follows = [&](const ir::Edge& input) { return std::ranges::count(following, input.node) > 0; };
@@ -103,18 +104,35 @@ class CostModel {
     return later.first(std::min(later.size(), WorkBelow::most_nodes));
   }
 
-  /// If a map is all that reads a filter which cannot stay under a gather, and is no wider, the map had better make the
-  /// trip through memory: this gives the filter's reason. Otherwise null.
-  [[nodiscard]] const char* reason_to_finish(int number) const {
-    const ir::Node& map = graph_[number];
-    const ir::Edge& input = map.inputs[0];
-    const ir::Node& kept = graph_[input.node];
-    const auto is_small = [&](const ir::Edge& other) { return graph_[other.node].inputs.empty() && other.distinct_elements() < input.size(); };
-    const bool finishes = map.find<ir::Map>() != nullptr && graph_.is_kept_for_now(input.node) && kept.find<ir::Reduce>() == nullptr && graph_.readers(input.node) == 1 &&
-                          input.size() == element_count(map.shape) && input.size() == element_count(kept.shape) &&
-                          input.distinct_elements() == input.size() && size_of(map.type) <= size_of(kept.type) &&
-                          std::all_of(map.inputs.begin() + 1, map.inputs.end(), is_small);
-    return finishes ? graph_.reason(input.node) : nullptr;
+  /// Where filters cannot stay under a gather, the maps that follow from them alone had better be done before the trip
+  /// through memory: this gives the last of the narrowest of those, if it is no wider than the filters.
+  [[nodiscard]] Verdict finish_kept_filters(const Fuser& fuser) const {
+    List<Verdict> finishing;
+    Verdict best;
+    Index fewest_bytes = 0;
+    for (const FusedNode& fused : fuser.fused) {
+      const ir::Node& map = graph_[fused.node];
+      if (map.find<ir::Map>() == nullptr || graph_.is_in_memory(fused.node) || finishing.size() == WorkBelow::most_nodes) continue;
+      Verdict own{fused.node};
+      bool follows = true;
+      for (const ir::Edge& input : map.inputs) {
+        const ir::Node& node = graph_[input.node];
+        const auto earlier = std::ranges::find(finishing, input.node, &Verdict::node);
+        const bool is_filter = graph_.is_kept_for_now(input.node) && node.find<ir::Reduce>() == nullptr;
+        if ((is_filter || earlier != finishing.end()) && input == graph_.graph().whole(input.node) && node.shape == map.shape) {
+          own.reason = is_filter ? graph_.reason(input.node) : earlier->reason;
+          if (best.reason == nullptr && is_filter) fewest_bytes = std::max(fewest_bytes, bytes_of(input.node));
+        } else {
+          follows = follows && node.inputs.empty() && input.distinct_elements() < element_count(map.shape);
+        }
+      }
+      if (!follows || own.reason == nullptr) continue;
+      finishing.push_back(own);
+      if (bytes_of(own.node) > fewest_bytes) continue;
+      fewest_bytes = bytes_of(own.node);
+      best = own;
+    }
+    return best;
   }
 
   /// What keeping a node in memory would save, if `kernels` use it as this one does, which walks its rows `walks` times.
@@ -123,14 +141,17 @@ class CostModel {
     const auto size = static_cast<double>(element_count(node.shape));
     const double evaluations = kernels * fused.evaluations;
     const bool by_taps = target_.pays_for_every_tap;
-    const bool is_walked = by_taps && walks > 0 && fused.evaluations >= static_cast<double>(fuser.element_total());
+    const ir::Reading reading = ir::reading_of(node.operation);
+    const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
+    const bool is_walked = by_taps && walks > 0 && gather != nullptr && gather->taps > 1 &&
+                           fused.evaluations >= static_cast<double>(fuser.element_total());
     if (evaluations <= size && fused.gathered_runs == 0 && !(by_taps && fused.is_under_gather) && !is_walked) return 0;
     const Fuser* const only_reader = by_taps && kernels == 1 ? &fuser : nullptr;
     const WorkBelow alone(graph_, target_, fused.node, /*is_scattered=*/false, only_reader);
     if (!by_taps && fuser.has_stencil_or_warp && !alone.has_taps && alone.instructions <= work_hidden_by_a_tap) return 0;
     double instructions = alone.instructions;
     if (by_taps && fused.is_scattered) instructions = WorkBelow(graph_, target_, fused.node, true, only_reader).instructions;
-    if (is_walked && (alone.has_taps || fused.is_scattered)) instructions *= slowdown_in_rows * static_cast<double>(walks);
+    if (is_walked) instructions *= slowdown_in_rows * static_cast<double>(walks);
     if (fused.is_under_tiles && alone.gathers) instructions *= slowdown_of_tiles;
 
     const double streamed = kernels * std::min(fused.evaluations, size);

@@ -28,7 +28,9 @@ class Nesting {
     const bool has_enough_results = results >= target.fewest_nested_results;
     is_allowed = is_short || (reuses && has_enough_results);
     const auto kept_axes = std::ranges::count_if(reduction.shape, [](Index extent) { return extent > 1; });
-    is_preferred = reuses && has_enough_results && kept_axes > 1 && !sources.reduces;
+    const bool is_pixel = input.shape[axis] <= most_channels && std::abs(input.strides[axis]) == 1;
+    is_preferred = has_enough_results && (is_pixel || (reuses && kept_axes > 1 && !sources.reduces));
+    is_allowed |= is_preferred;
   }
 
   /// The one axis of its input that is reduced.
@@ -36,12 +38,14 @@ class Nesting {
   /// Whether that is better than a trip through memory.
   bool is_allowed = false;
   /// Whether it is even better than sharing each row: its operands are reused, as in a product of matrices, and a
-  /// work-item that computes a block of results loads each once for all of them.
+  /// work-item that computes a block of results loads each once for all of them. Or a row is so short that a work-item
+  /// should take several.
   bool is_preferred = false;
 
  private:
   /// Neighbouring work-items read rows of more bytes than this too far apart to use whole cache lines.
   static constexpr Index longest_streamed_row = 64;
+  static constexpr Index most_channels = 4;
   static constexpr double least_reuse = 3;
   /// Looking no further keeps planning linear.
   static constexpr std::size_t most_nodes_seen = 32;

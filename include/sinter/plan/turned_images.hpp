@@ -11,13 +11,12 @@
 
 namespace sinter::inline SINTER_ABI::detail {
 
-/// Whether the rows of the image of `node`, along `axis`, lie closer together than its columns, and turning it would be
+/// Whether the rows of an image that `node` filters, along `axis`, lie closer together than its columns, and turning it would be
 /// worth a kernel.
-inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node, int axis) {
+inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node, const ir::Edge& image, int axis) {
   constexpr Index shortest_side = 16;
   // A GPU fetches a sector of memory for each element of a column.
   const double work = builder.target().resamples_by_rows ? 1 : 32 * builder.target().cost_of_byte;
-  const ir::Edge& image = node.inputs[0];
   const bool needs_rows = builder.target().resamples_by_rows || tiled_filtering(node, builder.target());
   return needs_rows && std::min(image.shape[axis], image.shape[axis + 1]) >= shortest_side &&
          static_cast<double>(image.size()) * work > builder.target().cost_of_kernel && image.strides[axis] != 0 &&
@@ -28,7 +27,7 @@ inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node
 inline int add_resample(GraphBuilder& builder, ir::Node node) {
   auto& resample = std::get<ir::Resample>(node.operation);
   const auto axis = static_cast<int>(resample.axis);
-  if (!reads_turned_image(builder, node, axis) || element_count(node.shape) > node.inputs[0].size())
+  if (!reads_turned_image(builder, node, node.inputs[0], axis) || element_count(node.shape) > node.inputs[0].size())
     return ByteSources(builder).add(std::move(node));
 
   const auto transposed = [axis](ir::Edge edge) {
@@ -46,11 +45,19 @@ inline int add_resample(GraphBuilder& builder, ir::Node node) {
 
 /// `stencil`, reading an upright copy of its image if that is turned.
 inline ir::Node with_upright_image(GraphBuilder& builder, ir::Node stencil) {
-  if (!reads_turned_image(builder, stencil, stencil.find<ir::Stencil>()->axis)) return stencil;
+  const auto make_upright = [&](ir::Edge& image) {
+    if (!reads_turned_image(builder, stencil, image, stencil.find<ir::Stencil>()->axis)) return false;
+    const int copy =
+        builder.add({ir::Renumber{}, builder.graph.nodes[image.node].type, image.shape, {image}, stencil.attachment});
+    image = builder.kept_in_memory(copy, split::turned_image);
+    return true;
+  };
   ir::Edge& image = stencil.inputs[0];
-  const int copy =
-      builder.add({ir::Renumber{}, builder.graph.nodes[image.node].type, image.shape, {image}, stencil.attachment});
-  image = builder.kept_in_memory(copy, split::turned_image);
+  if (make_upright(image) || !builder.target().filters_in_tiles) return stencil;
+  // A tile computes a map on the way, so what that reads must be upright too.
+  ir::Node map = builder.graph.nodes[image.node];
+  if (map.find<ir::Map>() == nullptr || map.inputs.empty() || image != builder.graph.whole(image.node)) return stencil;
+  if (map.inputs[0].shape == map.shape && make_upright(map.inputs[0])) image.node = builder.add(std::move(map));
   return stencil;
 }
 

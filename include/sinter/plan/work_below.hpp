@@ -53,6 +53,7 @@ class WorkBelow {
   /// There a gather also finds its place anew for each element. It is mostly integer instructions, which a GPU runs at half speed.
   static constexpr double cost_of_place = 8;
   static constexpr double integer_slowdown = 2;
+  static constexpr double cost_of_finishing = 24;
   /// A row of this many elements stays in registers from a reduction to what uses it.
   static constexpr Index longest_held_row = 4096;
 
@@ -82,9 +83,12 @@ class WorkBelow {
     const ir::Reading reading = ir::reading_of(node.operation);
     const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
     ++nodes;
-    gathers |= gather != nullptr;
     has_taps |= gather != nullptr && gather->taps > 1;
     const bool reduces = std::holds_alternative<ir::ReadsAlongAxes>(reading);
+    // Where taps are paid for, a reduction is nested. It gathers its row, and ends with a division if it is a mean.
+    const bool nests = by_taps_ && reduces;
+    gathers |= gather != nullptr || nests;
+    if (nests) instructions += below.computed * cost_of_finishing;
     const double steps = reduces ? below.computed * static_cast<double>(node.inputs[0].size()) / size : below.computed;
     const double cost = static_cast<double>(ir::cost_of(node.operation)) + (by_taps_ ? cost_of_exactness(node) : 0);
     instructions += steps * (by_taps_ && gather != nullptr ? (cost + cost_of_place) * integer_slowdown : cost);

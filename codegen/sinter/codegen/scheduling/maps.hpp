@@ -98,6 +98,9 @@ class MapScheduler : SchedulerBase {
   /// A block in which operands are reused, if that pays. Taps and transposes have blocks of their own.
   [[nodiscard]] std::optional<Blocking> reusing_block(bool transposes) const {
     if (traffic_.nested_axes == 0 && (transposes || traffic_.resamples())) return std::nullopt;
+    // Each step would have the code of every input of a border, with nothing in it to share.
+    const auto has_seams = [](const ir::Value& value) { return value.is<ir::Concat>() && value.inputs.size() > 2; };
+    if (std::ranges::any_of(kernel_.values, has_seams)) return std::nullopt;
     std::vector<Blocking> candidates;
     for (int axis = 0; axis < innermost_; ++axis) {
       const AxisSet inside = first_axes(kernel_.rank) & ~first_axes(axis + 1);

@@ -62,6 +62,8 @@ class ReductionScheduler : SchedulerBase {
   /// A work-item counts its elements in a float, which is exact up to 2^24.
   static constexpr Index most_steps_per_item = Index{1} << 22;
 
+  /// Half the registers of a compute unit. Narrow elements are widened, so each takes one of its own.
+  static constexpr Index most_resident_elements = 32768;
   /// More planes of local memory would leave room for fewer groups.
   static constexpr Index most_merged_numbers = 8;
   /// A run of a row that is this long fills a cache line.
@@ -166,7 +168,7 @@ class ReductionScheduler : SchedulerBase {
     // A short vector at the end of each of these runs would waste too much, so vectors run on into the next.
     const Index length = kernel_.count(kernel_.reduced);
     if (device_.is_cpu ? length > narrow_width : length >= fewest_useful_lanes && trailing_axes() == kernel_.reduced)
-      vectorize(kernel_.reduced, width);
+      vectorize(kernel_.reduced, device_.is_cpu ? width : std::min(width, power_at_least(length)));
   }
 
   /// The largest group whose partial results fit local memory.
@@ -222,6 +224,7 @@ class ReductionScheduler : SchedulerBase {
     const Index needed = ceil_div(steps, held);
     const Index group = std::max<Index>(schedule_.group_size, power_at_least(needed * neighbours));
     if (group > largest_group() || (traffic_.resamples() && needed > 1)) return false;
+    if (group * held * schedule_.width() > most_resident_elements) return false;
     // A power of two keeps each team's loads aligned, but is not worth leaving a team's worth of work-items idle.
     const bool rounds = along_rows_ && group / power_at_least(needed) == group / needed;
     set_group_size(group);

@@ -10,6 +10,8 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// Moving a byte to or from memory takes a GPU as long as this many simple instructions.
 inline constexpr double cost_of_byte = 10;
 
+inline constexpr int word_bytes = 4;
+
 /// A load or a store.
 struct MemoryOperand {
   const ir::Affine* at;
@@ -72,7 +74,8 @@ struct Traffic {
     for (MemoryOperand& operand : operands) {
       const bool is_small_table = operand.is_taken && operand.reach * operand.element_bytes <= largest_cached_table;
       operand.is_streamed = kernel.count(operand.axes) * most_streamed_reuse >= element_total(kernel) && !is_small_table;
-      streams_nested_rows |= operand.is_streamed && (unit_axes(*operand.at) & nested_axes) != 0 && !resamples();
+      const bool is_wide = std::abs(operand.at->strides[std::max(kernel.rank - 1, 0)]) * operand.element_bytes > word_bytes;
+      streams_nested_rows |= operand.is_streamed && (unit_axes(*operand.at) & nested_axes) != 0 && is_wide && !resamples();
     }
   }
 
@@ -86,7 +89,8 @@ struct Traffic {
   /// The source axes of nested reductions, and whether any of those has a loop.
   AxisSet nested_axes = 0;
   bool has_nested_loop = false;
-  /// Whether a streamed operand lies along one of them, so that a work-item's own loads fill its cache lines.
+  /// Whether a streamed operand lies along one of them and has more than a word there. Neighbouring work-items, and not
+  /// lanes, should then take neighbouring rows.
   bool streams_nested_rows = false;
   /// The most taps for one output of any resample, stencil or warp, and the axes along which their outputs lie.
   Index most_taps = 0;

@@ -66,7 +66,6 @@ class WorkEstimate {
   static constexpr double cost_of_coordinate = 8;
   /// With its address.
   static constexpr double cost_of_load = 3;
-  static constexpr double word_bytes = 4;
   static constexpr double line_bytes = 128;
   /// The steps of a row that a work-item usually holds at once.
   static constexpr double usual_batch = 4;
@@ -103,7 +102,7 @@ class WorkEstimate {
     if (is_gathered(value) || (contiguous && is_aligned(at, blocking.vector_axes, blocking.lanes)))
       return {cost_of_load / lanes, bytes_of(value.type) * std::max(vector_bytes / full_load_bytes, 1.0)};
     const auto stride = static_cast<double>(kernel_.rank == 0 ? 0 : std::abs(at.strides[kernel_.rank - 1]));
-    return {cost_of_load, std::clamp(stride * vector_bytes, word_bytes, line_bytes)};
+    return {cost_of_load, std::clamp<double>(stride * vector_bytes, word_bytes, line_bytes)};
   }
 
   const ir::Kernel& kernel_;
