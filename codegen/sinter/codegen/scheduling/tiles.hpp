@@ -183,8 +183,9 @@ class TileScheduler : SchedulerBase {
       schedule_.along.items = height;
       Index sources = 0;
       for (const int filter : staging_.filters) sources = std::max(sources, sources_under(filter, 0, height * rows));
-      // Each size of local memory is one more kernel, so there are three: for enlarging 4 times, twice, and less.
-      for (const Index for_each_item : {rows / 4 + 1, rows / 2 + 2, rows + 2}) {
+      // Each size of local memory is one more kernel, so there are few: for enlarging 4 times, twice, and less. Spare slots
+      // cost a loop nothing, so it does without the first.
+      for (const Index for_each_item : {staging_.loops_over_rows ? 0 : rows / 4 + 1, rows / 2 + 2, rows + 2}) {
         staging_.slots = static_cast<int>(for_each_item * schedule_.group_size);
         if (sources * width <= staging_.slots && fits())
           return share_of(steps, width) * share_of(kernel_.extents[row_axis()], height * rows);
