@@ -316,7 +316,6 @@ Kinds Variation::all_kinds(Device device) {
       if (!kind.gpu_only || is_like_gpu(device)) kinds.insert(kind.name);
     }
   }
-  if (std::getenv("ONLY_NEW")) { kinds.clear(); for (const auto& k : classify_reuse({any_kernel, {}})) kinds.insert(k.name); return kinds; }  // EXPERIMENT
   for (std::size_t candidate = 0; is_like_gpu(device) && candidate < compiler_of(device).candidates.size();
        ++candidate) {
     kinds.insert({candidate_name(candidate, false), candidate_name(candidate, true)});

@@ -76,13 +76,7 @@ struct Tuning {
 };
 
 inline Tuning default_tuning(const DeviceLimits& device) {
-  if (!device.is_cpu) {  // EXPERIMENT
-    Tuning t;
-#define X(n) if (const char* e = std::getenv("X_" #n)) t.n = std::atoi(e);
-    X(vector_bytes) X(group) X(largest_group) X(resident_vectors) X(most_resident_vectors) X(loop_vectors) X(resident_column_bytes) X(loop_column_bytes) X(items_per_unit) X(longest_unsplit) X(transpose_steps) X(steps_sharing_taps) X(stencil_rows) X(tile_height) X(gather_group) X(block_steps) X(block_gain_percent) X(blocks_per_unit) X(revisiting_factor) X(strip_batches) X(pooled_per_member) X(staging_percent) X(staging_group) X(staging_rows) X(staging_lines) X(staging_lanes) X(staging_bytes) X(fewest_looped_taps)
-#undef X
-    return t;
-  }
+  if (!device.is_cpu) return {};
   return {.vector_bytes = 64,
           .group = 32,
           .largest_group = 32,

@@ -52,7 +52,6 @@ inline DeviceInfo describe(const compute::device& device) {
   info.is_nvidia = device.get_info<cl_uint>(CL_DEVICE_VENDOR_ID) == nvidia_vendor_id;
   info.unified_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   info.has_local_memory = !info.is_cpu && device.get_info<cl_device_local_mem_type>(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL;
-  if (std::getenv("SINTER_FAKE_GPU")) info.is_cpu = false, info.has_local_memory = true;  // EXPERIMENT
   info.has_double = device.get_info<std::string>(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
   info.correctly_rounded_divide =
       (device.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
@@ -61,7 +60,6 @@ inline DeviceInfo describe(const compute::device& device) {
   info.local_memory_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_LOCAL_MEM_SIZE));
   info.max_argument_bytes = device.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE);
   info.compute_units = device.compute_units();
-  if (std::getenv("SINTER_FAKE_UNITS")) info.compute_units = 132, info.local_memory_bytes = 49152, info.max_work_group = 1024;  // EXPERIMENT
   info.global_cache_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE));
   info.memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE);
   info.max_buffer_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
