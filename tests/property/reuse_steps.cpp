@@ -27,11 +27,13 @@ const Term& reduced(Graph& graph, const Term& x, const Axes& axes) {
 }
 
 const Term& difference(Graph& graph, const Term& a, const Term& b) {
-  return graph.add(erased(typed<float>(a) - typed<float>(b)), reference::subtract(a.expected, b.expected), "{} - {}", a, b);
+  return graph.add(erased(typed<float>(a) - typed<float>(b)), reference::subtract(a.expected, b.expected), "{} - {}", a,
+                   b);
 }
 
 const Term& product(Graph& graph, const Term& a, const Term& b) {
-  return graph.add(erased(typed<float>(a) * typed<float>(b)), reference::multiply(a.expected, b.expected), "{} * {}", a, b);
+  return graph.add(erased(typed<float>(a) * typed<float>(b)), reference::multiply(a.expected, b.expected), "{} * {}", a,
+                   b);
 }
 
 /// Every row of one matrix with every row of another, reduced along the rows, and perhaps again.
@@ -39,9 +41,11 @@ const Term& pairwise_step(Graph& graph, const Term& /*x*/) {
   const Index length = graph.structure.one_of({2, 3, 3, 4, 6, 8, 12, 16, 21, 32, 68});
   const Index pairs = std::max<Index>(graph.room({length}), graph.structure.percent(50) ? 1200 : 4);
   const Index rows = graph.structure.percent(50) ? graph.extent(pairs / 2) : graph.sizes.between(16, 48);
-  const Term& a = as_float(graph, graph.source(graph.structure.one_of({Type::f32, Type::f32, Type::i8}), {rows, 1, length}));
+  const Term& a =
+      as_float(graph, graph.source(graph.structure.one_of({Type::f32, Type::f32, Type::i8}), {rows, 1, length}));
   const Term& b = graph.source(Type::f32, {detail::ceil_div(pairs, rows), length});
-  const Term& scores = reduced(graph, graph.structure.percent(50) ? product(graph, a, b) : difference(graph, a, b), {2});
+  const Term& scores =
+      reduced(graph, graph.structure.percent(50) ? product(graph, a, b) : difference(graph, a, b), {2});
   switch (graph.structure.below(4)) {
     case 0: return scores;
     case 1: return normalization_step(graph, scores);
@@ -69,7 +73,8 @@ const Term& neighbours_step(Graph& graph, const Term& input) {
     shape[axis] -= span;
     const Strides strides = dense_strides(x.shape());
     return graph.add(erased(slice(typed<float>(x), axis, start, start + shape[axis])),
-                     reference::strided(x.expected, start * strides[axis], shape, strides), "slice({}, {}, from {})", x, axis, start);
+                     reference::strided(x.expected, start * strides[axis], shape, strides), "slice({}, {}, from {})", x,
+                     axis, start);
   };
   const Term& last = from(span);
   const Term& change = difference(graph, last, from(0));
@@ -96,11 +101,13 @@ const Term& two_filters_step(Graph& graph, const Term& input) {
 const Term& enlarged_step(Graph& graph, const Term& /*x*/) {
   const Shape shape{graph.sizes.between(2, 7), graph.sizes.between(6, 14), graph.sizes.between(6, 20)};
   const Term& x = graph.source(Type::f32, shape);
-  const ResizeOptions options{.height = graph.sizes.between(32, 45),
-                              .width = graph.sizes.between(36, 70),
-                              .interpolation = graph.structure.one_of({Interpolation::bilinear, Interpolation::bicubic})};
-  const Term& large = graph.add(erased(resize(typed<float>(x), Layout::nchw, options)), reference::resize(x.expected, 1, options),
-                                "resize({}, {})", x, name_of(options.interpolation));
+  const ResizeOptions options{
+      .height = graph.sizes.between(32, 45),
+      .width = graph.sizes.between(36, 70),
+      .interpolation = graph.structure.one_of({Interpolation::bilinear, Interpolation::bicubic})};
+  const Term& large =
+      graph.add(erased(resize(typed<float>(x), Layout::nchw, options)), reference::resize(x.expected, 1, options),
+                "resize({}, {})", x, name_of(options.interpolation));
   return reduced(graph, large, {0});
 }
 

@@ -117,7 +117,8 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
   const bool map = kernel.reduced == 0;
   const bool block = s.block_axis >= 0;
   const bool nested = has<ir::NestedReduce>(kernel);
-  const bool nested_loop = has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.steps > 0 && !fit.nested.is_whole; });
+  const bool nested_loop =
+      has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.steps > 0 && !fit.nested.is_whole; });
   const bool rescales = any_value([&](int number) { return scheduled.rescaled_sum(number).has_value(); });
   const ir::Stencil* const window = staging ? kernel.values[staging.filters[0]].find<ir::Stencil>() : nullptr;
   const bool shrinks = staging.first_pass == codegen::FirstPass::down && window == nullptr;
@@ -129,7 +130,8 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
       {"block of rows around a nested loop", block && nested_loop, gpu_only},
       {"nested reduction, written out", nested && !nested_loop},
       {"nested loop in a tile", map && nested_loop && s.tiled && !staging, gpu_only},
-      {"nested loop over runs", has_fit(scheduled, [](const ValueFit& fit) { return fit.run_axis >= max_rank; }), gpu_only},
+      {"nested loop over runs", has_fit(scheduled, [](const ValueFit& fit) { return fit.run_axis >= max_rank; }),
+       gpu_only},
       {"long nested loop", has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.is_long; })},
       {"nested search", nests(ir::reports_position), gpu_only},
       {"nested moments", nests([](ir::Reducer reducer) { return reducer == ir::Reducer::moments; }), gpu_only},
@@ -144,7 +146,8 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
       {"staged resize, down first", shrinks, gpu_only},
       {"staged resize, across first", staging.first_pass == codegen::FirstPass::across, gpu_only},
       {"staged channels with work-items of their own", scheduled.spread_channel_axis() >= 0, gpu_only},
-      {"staged filter in a nested loop", staging && kernel.values[staging.filters[0]].source_axes()->first > max_rank, gpu_only},
+      {"staged filter in a nested loop", staging && kernel.values[staging.filters[0]].source_axes()->first > max_rank,
+       gpu_only},
       {"several staged filters", staging.filters.size() > 1, gpu_only},
   };
 }

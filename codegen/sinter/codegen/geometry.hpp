@@ -20,7 +20,9 @@ class ScheduledKernel {
     if (kernel.reduced != 0) return schedule.block_axis;
     return schedule.along.axes == 0 ? -1 : std::countr_zero(schedule.along.axes);
   }
-  [[nodiscard]] int unrolled_steps() const { return (kernel.reduced != 0 ? schedule.across : schedule.along).registers; }
+  [[nodiscard]] int unrolled_steps() const {
+    return (kernel.reduced != 0 ? schedule.across : schedule.along).registers;
+  }
 
   /// The reduced axes that teams walk along, and whether the innermost axis is one of them.
   [[nodiscard]] AxisSet walked_axes() const {

@@ -16,7 +16,8 @@ struct ExponentialSum {
 };
 
 /// Nothing unless value `number` is one. `levels` are those of the values before it.
-inline std::optional<ExponentialSum> exponential_sum(const ir::Kernel& kernel, int number, std::span<const int> levels) {
+inline std::optional<ExponentialSum> exponential_sum(const ir::Kernel& kernel, int number,
+                                                     std::span<const int> levels) {
   using Kind = ir::Instruction::Kind;
   const auto reduces_by = [&](int value, ir::Reducer reducer) {
     const auto* const reduce = kernel.values[value].find<ir::Reduce>();
@@ -31,7 +32,8 @@ inline std::optional<ExponentialSum> exponential_sum(const ir::Kernel& kernel, i
   };
   if (!applies(lines.back(), Primitive::exp)) return std::nullopt;
   const ir::Instruction& difference = lines[lines.back().operands[0]];
-  if (!applies(difference, Primitive::subtract) || lines[difference.operands[1]].kind != Kind::input) return std::nullopt;
+  if (!applies(difference, Primitive::subtract) || lines[difference.operands[1]].kind != Kind::input)
+    return std::nullopt;
   const int maximum = terms.inputs[lines[difference.operands[1]].number];
   if (!reduces_by(maximum, ir::Reducer::max)) return std::nullopt;
 
@@ -51,7 +53,8 @@ inline std::vector<int> levels_of(const ir::Kernel& kernel, bool rescales) {
   for (const ir::Value& value : kernel.values) {
     int level = 0;
     for (const int input : value.inputs) level = std::max(level, levels[input]);
-    const bool waits = value.is<ir::Reduce>() && !(rescales && exponential_sum(kernel, static_cast<int>(levels.size()), levels));
+    const bool waits =
+        value.is<ir::Reduce>() && !(rescales && exponential_sum(kernel, static_cast<int>(levels.size()), levels));
     levels.push_back(waits ? level + 1 : level);
   }
   return levels;

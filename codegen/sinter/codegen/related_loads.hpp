@@ -60,7 +60,8 @@ inline std::vector<Shift> shifts_along(const ir::Kernel& kernel, int axis) {
   std::vector<int> loads;
   for (int number = 0; number < value_count(kernel); ++number) {
     const ir::Value& value = kernel.values[number];
-    if (value.is<ir::Load>() && contains(value.axes, axis) && (value.axes & source_axis_set) == 0) loads.push_back(number);
+    if (value.is<ir::Load>() && contains(value.axes, axis) && (value.axes & source_axis_set) == 0)
+      loads.push_back(number);
   }
   std::vector<Shift> shifts(kernel.values.size());
   std::vector<int> most_steps(kernel.values.size());

@@ -18,7 +18,8 @@ class TextSizes {
     constexpr Index far_too_long = Index{1} << 24;
     for (const ir::Value& value : kernel.values) {
       const auto is_tapped = [&](int input) { return has_taps_[input]; };
-      has_taps_.push_back(value.is<ir::Stencil>() || value.is<ir::Resample>() || std::ranges::any_of(value.inputs, is_tapped));
+      has_taps_.push_back(value.is<ir::Stencil>() || value.is<ir::Resample>() ||
+                          std::ranges::any_of(value.inputs, is_tapped));
       sizes_.push_back(std::min(size_of(value), far_too_long));
     }
   }

@@ -38,7 +38,9 @@ struct StepMaker {
     return frame.scratch.make<SecondComponentStep>(static_cast<Reduction&>(frame.shared(value.inputs[0])));
   }
   Step& operator()(ir::LowBits /*bits*/) const { return frame.scratch.make<LowBitsStep>(frame, value); }
-  Step& operator()(OneOf<ir::Renumber, ir::Call, ir::NestedReduce> auto /*never_in_its_kernels*/) const { __builtin_unreachable(); }
+  Step& operator()(OneOf<ir::Renumber, ir::Call, ir::NestedReduce> auto /*never_in_its_kernels*/) const {
+    __builtin_unreachable();
+  }
   Step& operator()(const ir::RowOperation auto& /*kind*/) const { return frame.scratch.make<FilledStep>(frame, value); }
 
   Frame& frame;

@@ -22,7 +22,9 @@ struct Filtering {
   };
 
   [[nodiscard]] int taps() const { return rows.taps * columns.taps; }
-  [[nodiscard]] double taps_down_first() const { return is_separable ? rows.taps * columns.step + columns.taps : taps(); }
+  [[nodiscard]] double taps_down_first() const {
+    return is_separable ? rows.taps * columns.step + columns.taps : taps();
+  }
   [[nodiscard]] double taps_across_first() const { return columns.taps * rows.step + rows.taps; }
 
   /// Roughly how often the first pass reads each element of the image.

@@ -111,8 +111,8 @@ struct Store {
 
 /// The domain is never empty. Its axes are in memory order as far as the operands agree, outermost first, and are
 /// merged where every operand allows it. Only a reduced axis has extent 1, and `rank` is 0 for a single element.
-/// Every `Reduce` in a kernel is over all of `reduced`, and none is under a gather or a `NestedReduce`. Equal values appear once, and
-/// every value is used.
+/// Every `Reduce` in a kernel is over all of `reduced`, and none is under a gather or a `NestedReduce`. Equal values
+/// appear once, and every value is used.
 ///
 /// A kernel with a row operation has no `Reduce`, and its `reduced` axes are those of a row. Its last values are that
 /// operation, whose only position is along its inner axis, and its second result or a map of its first. It stores

@@ -287,9 +287,9 @@ struct Call {
   friend bool operator==(Call, Call) = default;
 };
 
-using Operation =
-    std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, NestedReduce, SecondComponent, LowBits, Resample, Stencil,
-                 Warp, Concat, Take, Call, Scan, Sort, Nonzero, Suppress, Scatter, Histogram, SecondResult>;
+using Operation = std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, NestedReduce, SecondComponent,
+                               LowBits, Resample, Stencil, Warp, Concat, Take, Call, Scan, Sort, Nonzero, Suppress,
+                               Scatter, Histogram, SecondResult>;
 
 using Reading = std::variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsRows, ReadsWhole>;
 

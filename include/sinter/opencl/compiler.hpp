@@ -34,7 +34,8 @@ class Compiler {
   explicit Compiler(Runtime& device)
       : runtime(device),
         limits{device.info().is_cpu, static_cast<Index>(device.info().max_work_group),
-               static_cast<Index>(device.info().local_memory_bytes), static_cast<Index>(device.info().compute_units), device.info().has_local_memory},
+               static_cast<Index>(device.info().local_memory_bytes), static_cast<Index>(device.info().compute_units),
+               device.info().has_local_memory},
         candidates(codegen::tuning_candidates(limits)),
         tables(device),
         options_(device.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}

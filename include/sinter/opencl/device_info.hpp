@@ -51,7 +51,8 @@ inline DeviceInfo describe(const compute::device& device) {
   info.is_cpu = (device.type() & CL_DEVICE_TYPE_CPU) != 0 && !info.is_gpu;
   info.is_nvidia = device.get_info<cl_uint>(CL_DEVICE_VENDOR_ID) == nvidia_vendor_id;
   info.unified_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  info.has_local_memory = !info.is_cpu && device.get_info<cl_device_local_mem_type>(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL;
+  info.has_local_memory =
+      !info.is_cpu && device.get_info<cl_device_local_mem_type>(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL;
   info.has_double = device.get_info<std::string>(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
   info.correctly_rounded_divide =
       (device.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;

@@ -1,7 +1,8 @@
 // Finds what a kernel should not have fused: a node that costs more to compute again than to keep in memory.
 //
 // A node is computed again when it is broadcast, read at several positions, read for every tap of a resize, or needed
-// by another kernel too. A filter also costs more where it cannot be computed in tiles. Costs are rough counts of simple instructions, as in `Capabilities`.
+// by another kernel too. A filter also costs more where it cannot be computed in tiles. Costs are rough counts of
+// simple instructions, as in `Capabilities`.
 #pragma once
 
 #include <sinter/plan/work_below.hpp>
@@ -51,7 +52,8 @@ class CostModel {
         most_saved = saved;
       }
     }
-    if (verdict.reason != nullptr) verdict.node = best_place_near(fuser, *fuser.find(verdict.node), verdict.reason == split::shared);
+    if (verdict.reason != nullptr)
+      verdict.node = best_place_near(fuser, *fuser.find(verdict.node), verdict.reason == split::shared);
     for (auto fused = fuser.fused.rbegin(); fused != fuser.fused.rend() && verdict.reason == nullptr; ++fused) {
       if (const int node = end_of_filter(fuser, *fused); node >= 0) verdict = {node, split::filtered_apart};
     }
@@ -71,13 +73,17 @@ class CostModel {
   /// A gather under a tiled filter has so much source that the tiles must be smaller.
   static constexpr double slowdown_of_tiles = 2;
 
-  [[nodiscard]] Index bytes_of(int node) const { return element_count(graph_[node].shape) * size_of(graph_[node].type); }
+  [[nodiscard]] Index bytes_of(int node) const {
+    return element_count(graph_[node].shape) * size_of(graph_[node].type);
+  }
 
-  /// A node that saves as much as `costly` by a trip through memory, with no more bytes: one that narrows it, the last that follows from it
-  /// on the way to a gather, or else what it merely widens.
+  /// A node that saves as much as `costly` by a trip through memory, with no more bytes: one that narrows it, the last
+  /// that follows from it on the way to a gather, or else what it merely widens.
   [[nodiscard]] int best_place_near(const Fuser& fuser, const FusedNode& costly, bool shared) const {
     // The other kernel that needs it may be one of statistics, which a later node would take in.
-    const auto has_statistics = [&](int node) { return WorkBelow(graph_, target_, node, false, nullptr).bytes_of_statistics > 0; };
+    const auto has_statistics = [&](int node) {
+      return WorkBelow(graph_, target_, node, false, nullptr).bytes_of_statistics > 0;
+    };
     List<int> following{costly.node};
     const int finished = narrowest_after(fuser, costly);
     int best = bytes_of(finished) < bytes_of(costly.node) ? finished : costly.node;
@@ -95,7 +101,8 @@ class CostModel {
     const auto* const map = graph_[best].find<ir::Map>();
     if (map == nullptr || !map->formula.only_converts()) return best;
     const int source = graph_[best].inputs[0].node;
-    return !graph_.is_in_memory(source) && !graph_[source].inputs.empty() && bytes_of(source) < bytes_of(best) ? source : best;
+    return !graph_.is_in_memory(source) && !graph_[source].inputs.empty() && bytes_of(source) < bytes_of(best) ? source
+                                                                                                               : best;
   }
 
   /// Some of the nodes that were recorded next, and so may read it.
@@ -112,14 +119,17 @@ class CostModel {
     Index fewest_bytes = 0;
     for (const FusedNode& fused : fuser.fused) {
       const ir::Node& map = graph_[fused.node];
-      if (map.find<ir::Map>() == nullptr || graph_.is_in_memory(fused.node) || finishing.size() == WorkBelow::most_nodes) continue;
+      if (map.find<ir::Map>() == nullptr || graph_.is_in_memory(fused.node) ||
+          finishing.size() == WorkBelow::most_nodes)
+        continue;
       Verdict own{fused.node};
       bool follows = true;
       for (const ir::Edge& input : map.inputs) {
         const ir::Node& node = graph_[input.node];
         const auto earlier = std::ranges::find(finishing, input.node, &Verdict::node);
         const bool is_filter = graph_.is_kept_for_now(input.node) && node.find<ir::Reduce>() == nullptr;
-        if ((is_filter || earlier != finishing.end()) && input == graph_.graph().whole(input.node) && node.shape == map.shape) {
+        if ((is_filter || earlier != finishing.end()) && input == graph_.graph().whole(input.node) &&
+            node.shape == map.shape) {
           own.reason = is_filter ? graph_.reason(input.node) : earlier->reason;
           if (best.reason == nullptr && is_filter) fewest_bytes = std::max(fewest_bytes, bytes_of(input.node));
         } else {
@@ -135,7 +145,8 @@ class CostModel {
     return best;
   }
 
-  /// What keeping a node in memory would save, if `kernels` use it as this one does, which walks its rows `walks` times.
+  /// What keeping a node in memory would save, if `kernels` use it as this one does, which walks its rows `walks`
+  /// times.
   [[nodiscard]] double saving(const Fuser& fuser, const FusedNode& fused, int kernels, Index walks) const {
     const ir::Node& node = graph_[fused.node];
     const auto size = static_cast<double>(element_count(node.shape));
@@ -148,19 +159,23 @@ class CostModel {
     if (evaluations <= size && fused.gathered_runs == 0 && !(by_taps && fused.is_under_gather) && !is_walked) return 0;
     const Fuser* const only_reader = by_taps && kernels == 1 ? &fuser : nullptr;
     const WorkBelow alone(graph_, target_, fused.node, /*is_scattered=*/false, only_reader);
-    if (!by_taps && fuser.has_stencil_or_warp && !alone.has_taps && alone.instructions <= work_hidden_by_a_tap) return 0;
+    if (!by_taps && fuser.has_stencil_or_warp && !alone.has_taps && alone.instructions <= work_hidden_by_a_tap)
+      return 0;
     double instructions = alone.instructions;
-    if (by_taps && fused.is_scattered) instructions = WorkBelow(graph_, target_, fused.node, true, only_reader).instructions;
+    if (by_taps && fused.is_scattered)
+      instructions = WorkBelow(graph_, target_, fused.node, true, only_reader).instructions;
     if (is_walked) instructions *= slowdown_in_rows * static_cast<double>(walks);
     if (fused.is_under_tiles && alone.gathers) instructions *= slowdown_of_tiles;
 
     const double streamed = kernels * std::min(fused.evaluations, size);
-    const double fused_bytes = streamed * alone.bytes + (fused.is_under_gather ? alone.bytes_of_statistics * slowdown_of_statistics : 0);
+    const double fused_bytes =
+        streamed * alone.bytes + (fused.is_under_gather ? alone.bytes_of_statistics * slowdown_of_statistics : 0);
     const double fused_cost = evaluations * instructions + fused_bytes * target_.cost_of_byte +
                               fused.gathered_runs * alone.nodes * target_.cost_of_gathered_run;
     const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
     const double loads = evaluations * (by_taps && fused.is_scattered ? WorkBelow::cost_of_scattered_load : 1);
-    const double kept_cost = size * (alone.instructions + alone.bytes * target_.cost_of_byte) + trip + loads + target_.cost_of_kernel;
+    const double kept_cost =
+        size * (alone.instructions + alone.bytes * target_.cost_of_byte) + trip + loads + target_.cost_of_kernel;
     return fused_cost - kept_cost;
   }
 
@@ -173,10 +188,13 @@ class CostModel {
     const bool is_tiled = tiled_filtering(node, target_).has_value();
     if (fused.turned_run == 0 && !(is_tiled && (fused.is_under_gather || fuser.has_rows()))) return -1;
     const double cost_apart = is_tiled ? filtering->cost_in_tiles() : filtering->cost_by_taps();
-    const double cost_fused = filtering->cost_by_taps() * (fused.turned_run > 0 ? 1 + slowdown_if_turned / static_cast<double>(fused.turned_run) : 1);
+    const double cost_fused =
+        filtering->cost_by_taps() *
+        (fused.turned_run > 0 ? 1 + slowdown_if_turned / static_cast<double>(fused.turned_run) : 1);
     const int end = narrowest_after(fuser, fused);
     const double trip = 2 * static_cast<double>(size_of(graph_[end].type)) * target_.cost_of_byte;
-    const double kept_cost = static_cast<double>(element_count(node.shape)) * (cost_apart + trip) + target_.cost_of_kernel;
+    const double kept_cost =
+        static_cast<double>(element_count(node.shape)) * (cost_apart + trip) + target_.cost_of_kernel;
     return fused.evaluations * cost_fused > kept_cost ? end : -1;
   }
 
@@ -187,14 +205,16 @@ class CostModel {
     int last = filter.node;
     const auto is_at_hand = [&](const ir::Edge& input) {
       const ir::Node& node = graph_[input.node];
-      return input.node == last || graph_.is_in_memory(input.node) || node.inputs.empty() || ir::filtering_of(node.operation);
+      return input.node == last || graph_.is_in_memory(input.node) || node.inputs.empty() ||
+             ir::filtering_of(node.operation);
     };
     for (const FusedNode& next : after(fuser, filter)) {
       const ir::Node& node = graph_[next.node];
       const auto reads = std::ranges::count(node.inputs, graph_.graph().whole(last));
       if (reads == 0) continue;
       if (reads < graph_.readers(last) || node.find<ir::Map>() == nullptr || node.shape != shape ||
-          graph_.is_in_memory(next.node) || !std::ranges::all_of(node.inputs, is_at_hand)) break;
+          graph_.is_in_memory(next.node) || !std::ranges::all_of(node.inputs, is_at_hand))
+        break;
       last = next.node;
       if (size_of(node.type) <= size_of(graph_[narrowest].type)) narrowest = last;
     }

@@ -42,8 +42,8 @@ struct FusedNode {
   Index turned_run = 0;
 };
 
-/// How many inputs of a concat are on the node of `input`. A border that mirrors its image has three, and a GPU's kernel
-/// has the code of each.
+/// How many inputs of a concat are on the node of `input`. A border that mirrors its image has three, and a GPU's
+/// kernel has the code of each.
 inline Index copies_computed(const ir::Node& concat, const ir::Edge& input) {
   return std::ranges::count(concat.inputs, input.node, &ir::Edge::node);
 }
@@ -110,7 +110,8 @@ class Fuser {
     int value;
     ir::Affine at;
   };
-  /// The gathers and nested reductions that the fuser is under. Each input of each has its own id, as the source axes differ in extent.
+  /// The gathers and nested reductions that the fuser is under. Each input of each has its own id, as the source axes
+  /// differ in extent.
   struct Scope {
     int id = 0;
     int next_axis = max_rank;
@@ -221,7 +222,8 @@ class Fuser {
     const bool second_component = at.offset >= size;
     at.offset %= size;
     Coordinates position;
-    if (const Fit fit = domain_.locate(at, node.shape, position); fit != Fit::fits) return failed(fit, split::reindexed);
+    if (const Fit fit = domain_.locate(at, node.shape, position); fit != Fit::fits)
+      return failed(fit, split::reindexed);
 
     const Nesting nesting(graph_, node, reading.axes, target_);
     depth_ += reading.components - 1;
@@ -400,7 +402,8 @@ class Fuser {
     if (scope_.id != 0 || has_rows() || domain_.rank < 2) return;
     const Index channels = domain_.extents[domain_.rank - 1];
     const bool has_channels = channels <= ir::most_tiled_channels;
-    if (std::abs(at.strides[domain_.rank - (has_channels ? 2 : 1)]) >= shortest_far_stride * (has_channels ? channels : 1))
+    if (std::abs(at.strides[domain_.rank - (has_channels ? 2 : 1)]) >=
+        shortest_far_stride * (has_channels ? channels : 1))
       record.turned_run = has_channels ? channels : 1;
   }
 

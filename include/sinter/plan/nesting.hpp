@@ -5,8 +5,8 @@
 // is the kernel's own and the sum is nested, and the n * m distances never reach memory.
 #pragma once
 
-#include <sinter/plan/annotated_graph.hpp>
 #include <sinter/core/backend.hpp>
+#include <sinter/plan/annotated_graph.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -22,8 +22,8 @@ class Nesting {
     if (input.shape[axis] * results != input.size()) return;
 
     const Sources sources = sources_under(graph, input);
-    const bool is_short =
-        sources.bytes / static_cast<double>(results) <= longest_streamed_row && input.shape[axis] <= longest_streamed_row;
+    const bool is_short = sources.bytes / static_cast<double>(results) <= longest_streamed_row &&
+                          input.shape[axis] <= longest_streamed_row;
     const bool reuses = sources.elements * least_reuse <= static_cast<double>(input.size());
     const bool has_enough_results = results >= target.fewest_nested_results;
     is_allowed = is_short || (reuses && has_enough_results);
@@ -72,7 +72,8 @@ class Nesting {
       }
       sources.reduces |= node.find<ir::Reduce>() != nullptr && element_count(node.shape) >= top.size();
       for (const ir::Edge& input : node.inputs) {
-        if (std::ranges::none_of(found, [&](const ir::Edge* other) { return *other == input; })) found.push_back(&input);
+        if (std::ranges::none_of(found, [&](const ir::Edge* other) { return *other == input; }))
+          found.push_back(&input);
       }
     }
     return sources;

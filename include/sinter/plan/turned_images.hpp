@@ -1,5 +1,5 @@
-// Deals with an image that is turned, for a back end that works a row or a tile at a time. Each of its rows would be a column of
-// the memory underneath.
+// Deals with an image that is turned, for a back end that works a row or a tile at a time. Each of its rows would be a
+// column of the memory underneath.
 //
 // A resample that shrinks is done the way that the memory lies, and its smaller result is turned instead. A stencil
 // has its image turned once, ahead of it.
@@ -11,8 +11,8 @@
 
 namespace sinter::inline SINTER_ABI::detail {
 
-/// Whether the rows of an image that `node` filters, along `axis`, lie closer together than its columns, and turning it would be
-/// worth a kernel.
+/// Whether the rows of an image that `node` filters, along `axis`, lie closer together than its columns, and turning it
+/// would be worth a kernel.
 inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node, const ir::Edge& image, int axis) {
   constexpr Index shortest_side = 16;
   // A GPU fetches a sector of memory for each element of a column.

@@ -33,7 +33,8 @@ class WorkBelow {
 
   double instructions = 0;
   double bytes = 0;
-  /// What other kernels read for reductions that a kernel of the node's own would take in: in all, not for each element.
+  /// What other kernels read for reductions that a kernel of the node's own would take in: in all, not for each
+  /// element.
   double bytes_of_statistics = 0;
   /// How many nodes are computed.
   int nodes = 0;
@@ -50,7 +51,8 @@ class WorkBelow {
     bool is_scattered;
   };
 
-  /// There a gather also finds its place anew for each element. It is mostly integer instructions, which a GPU runs at half speed.
+  /// There a gather also finds its place anew for each element. It is mostly integer instructions, which a GPU runs at
+  /// half speed.
   static constexpr double cost_of_place = 8;
   static constexpr double integer_slowdown = 2;
   static constexpr double cost_of_finishing = 24;
@@ -62,9 +64,12 @@ class WorkBelow {
     constexpr double for_each = 8;
     const auto* const map = node.find<ir::Map>();
     const auto is_exact = [](const ir::Instruction& line) {
-      return line.kind == ir::Instruction::Kind::primitive && (line.primitive == ir::Primitive::divide || line.primitive == ir::Primitive::sqrt);
+      return line.kind == ir::Instruction::Kind::primitive &&
+             (line.primitive == ir::Primitive::divide || line.primitive == ir::Primitive::sqrt);
     };
-    return map == nullptr ? 0 : for_each * static_cast<double>(std::ranges::count_if(map->formula.instructions(), is_exact));
+    return map == nullptr
+               ? 0
+               : for_each * static_cast<double>(std::ranges::count_if(map->formula.instructions(), is_exact));
   }
 
   void add_load(const Below& below) {
@@ -74,7 +79,8 @@ class WorkBelow {
     bytes += below.weight * element_bytes;
     if (!graph_.is_kept_for_now(below.node) || node.find<ir::Reduce>() == nullptr) return;
     const Index elements = node.inputs[0].size();
-    if (elements <= longest_held_row * element_count(node.shape)) bytes_of_statistics += static_cast<double>(elements) * element_bytes;
+    if (elements <= longest_held_row * element_count(node.shape))
+      bytes_of_statistics += static_cast<double>(elements) * element_bytes;
   }
 
   void add_computed(const Below& below) {
@@ -101,7 +107,8 @@ class WorkBelow {
       // Scattered lanes share nothing that is broadcast to them.
       double reads = below.is_scattered && !input.shape.empty() && !joins ? std::max(share, 1.0) : share;
       if (is_tapped) reads = static_cast<double>(gather->taps);
-      if (by_taps_ && joins && copies_computed(node, input) > 1) reads = static_cast<double>(copies_computed(node, input));
+      if (by_taps_ && joins && copies_computed(node, input) > 1)
+        reads = static_cast<double>(copies_computed(node, input));
       found_.push_back({input.node, below.weight * share, below.computed * reads, below.is_scattered || is_tapped});
     }
   }

@@ -29,12 +29,11 @@ class FoldReduction final : public Reduction {
       running_->merge_in(fold_.merge, of_batch(batch));
     }
   }
-  void after_loop() override {
-    merge_into_result(fold_.merge, sum_ ? Partial{sum_->total()} : running_->read());
-  }
+  void after_loop() override { merge_into_result(fold_.merge, sum_ ? Partial{sum_->total()} : running_->read()); }
 
   void merge_segments() override {
-    merge_into_result(fold_.merge, over_segments(fold_.merge, identity(), [&](Segment segment) { return saved(segment); }));
+    merge_into_result(fold_.merge,
+                      over_segments(fold_.merge, identity(), [&](Segment segment) { return saved(segment); }));
   }
 
   [[nodiscard]] Partial finish() const override {
@@ -67,7 +66,8 @@ class FoldReduction final : public Reduction {
     for (Point& point : batch) {
       const Term x = element(point);
       Partial partial{fold_.lift(x)};
-      if (fold_.searches) partial.push_back(broadcast(point.coordinates[std::countr_zero(kernel_.reduced)].lanes, x.width));
+      if (fold_.searches)
+        partial.push_back(broadcast(point.coordinates[std::countr_zero(kernel_.reduced)].lanes, x.width));
       partials.push_back(where_present(point, point.lanes_exist.width == 1 ? narrowed(partial) : partial, nothing));
     }
     return narrowed(merge_pairwise(fold_.merge, partials));

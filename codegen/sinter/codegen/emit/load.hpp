@@ -7,7 +7,8 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 
 inline Term buffer_of(Values& values, int load) {
   const Type type = values.kernel.values[load].type;
-  return values.out.argument({.what = Argument::What::buffer, .type = type, .usage = Argument::Usage::read, .owner = load}, "in");
+  return values.out.argument(
+      {.what = Argument::What::buffer, .type = type, .usage = Argument::Usage::read, .owner = load}, "in");
 }
 
 /// For each lane, the element that is `distance` after its start, from aligned vectors of `width` that begin there.
@@ -27,7 +28,8 @@ inline Term load_from_run(Values& values, int number, const Point& point) {
   const Run& run = point.coordinates[fit.run_axis].run;
   const int width = std::min(fit.run_lanes, run.length);
   const auto start = point_along(fit.run_axis, {run.start}, point);
-  return load_from_vectors(buffer_of(values, number), values.index.address(number, "in", *start).lanes, width, run.step);
+  return load_from_vectors(buffer_of(values, number), values.index.address(number, "in", *start).lanes, width,
+                           run.step);
 }
 
 /// The bits that load `number` finds at its own address.
@@ -40,7 +42,8 @@ inline Term load_bits(Values& values, int number, const Point& point) {
   const bool is_guarded = (address_of(values.kernel, number).axes() & values.kernel.reduced) != 0 && point.readable;
   if (const int axis = values.fits[number].run_axis; axis >= 0 && !is_guarded) {
     const Run& run = point.coordinates[axis].run;
-    if (run.start && std::has_single_bit(static_cast<unsigned>(run.length))) return load_from_run(values, number, point);
+    if (run.start && std::has_single_bit(static_cast<unsigned>(run.length)))
+      return load_from_run(values, number, point);
   }
   const Coordinate address = values.index.address(number, "in", point);
   MemoryAccess access = access_at(buffer, address, values.index.fit_at(number, point).aligned, point);

@@ -54,7 +54,8 @@ inline void emit_row_by_row(Values& values, Point& origin) {
   const int axis = values.scheduled.unrolled_axis();
   const Indexing& index = values.index;
   std::list<StagedStencil> windows;
-  for (const int filter : values.schedule.staging.filters) windows.emplace_back(values, *values.tile, filter, origin).emit_first_pass();
+  for (const int filter : values.schedule.staging.filters)
+    windows.emplace_back(values, *values.tile, filter, origin).emit_first_pass();
   values.out.return_if(~values.tile->has_place);
   for (const ir::Store& store : values.kernel.stores) values.hoist(store.value, axis_bit(axis), origin);
 

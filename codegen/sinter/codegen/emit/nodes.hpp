@@ -23,7 +23,8 @@ inline Term lower_take(Values& values, int number, Point& point) {
   const bool narrows = !values.schedule.wide_indices && !is_float(before) && bytes_of(before) <= 4;
   if (narrows) given = cast(Type::i32, operand_of(given, 0));
   const Term extent = cast(given.type, values.index.of_value(Argument::What::input_end, number));
-  const Term wanted = narrows && !is_signed(before) && bytes_of(before) < 4 ? given : select(given < 0, given + extent, given);
+  const Term wanted =
+      narrows && !is_signed(before) && bytes_of(before) < 4 ? given : select(given < 0, given + extent, given);
   const Term inside = named("inside", (wanted >= 0) & (wanted < extent));
   const Term coordinate = named("i", cast(values.index.type, select(inside, wanted, number_like(wanted, 0))));
   return select(inside, values.gathered_input(number, 0, point, {coordinate}), zero);

@@ -34,8 +34,8 @@ struct Coordinate {
 /// lie past the end repeats a place that exists, so that loads need no branch around them.
 struct Location {
   std::array<Coordinate, ir::max_kernel_axes> coordinates{};
-  /// The axes that the vector runs along, and where its lane 0 is along all of those taken as one. They include a source
-  /// axis only in the first pass over a tile.
+  /// The axes that the vector runs along, and where its lane 0 is along all of those taken as one. They include a
+  /// source axis only in the first pass over a tile.
   AxisSet flat_axes = 0;
   Term flat{};
   /// How many lanes exist, if that may be fewer than all.

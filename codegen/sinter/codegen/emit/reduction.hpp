@@ -23,7 +23,8 @@ class Reduction {
         place_(place),
         input_(values.kernel.values[place.value].inputs[0]),
         type_(computed(values.kernel.values[input_].type)),
-        first_plane_(values.scheduled.first_plane(place.value) + place.row * values.scheduled.partial_size(place.value)) {}
+        first_plane_(values.scheduled.first_plane(place.value) +
+                     place.row * values.scheduled.partial_size(place.value)) {}
   Reduction(const Reduction&) = delete;
   Reduction& operator=(const Reduction&) = delete;
   virtual ~Reduction() = default;
@@ -66,8 +67,7 @@ class Reduction {
 
   /// `partial`, but `identity` in the lanes that do not exist at `point`.
   static Partial where_present(const Point& point, Partial partial, const Partial& identity) {
-    for (std::size_t k = 0; k < partial.size(); ++k)
-      partial[k] = select(point.lanes_exist, partial[k], identity[k]);
+    for (std::size_t k = 0; k < partial.size(); ++k) partial[k] = select(point.lanes_exist, partial[k], identity[k]);
     return partial;
   }
 

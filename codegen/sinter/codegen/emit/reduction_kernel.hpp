@@ -1,7 +1,8 @@
 // Emits one launch of a kernel with reductions: each level of them in turn, then the stores.
 //
 // A reduction's level is how many must finish, one after another, to have it: in `sum(abs(x - mean(x)))` the mean is at
-// level 1 and the sum at level 2. Work-groups cannot wait for each other, so where they share a row each level takes a launch:
+// level 1 and the sum at level 2. Work-groups cannot wait for each other, so where they share a row each level takes a
+// launch:
 //
 //   launch 0   reduces segments for level 1, and saves them
 //   launch 1   merges those of level 1; reduces segments for level 2, and saves them
@@ -122,7 +123,8 @@ class ReductionKernel {
       for (const int value : at_every_element) values_.at(value, point);
     }
     for (int row = 0; row < schedule_.across.registers; ++row) {
-      for (const Point& point : row_.of_row(batch, row)) store_if(point.exists, row_.points[row], /*whole_rows=*/true, point);
+      for (const Point& point : row_.of_row(batch, row))
+        store_if(point.exists, row_.points[row], /*whole_rows=*/true, point);
     }
     row_.end_walk();
   }
@@ -132,7 +134,8 @@ class ReductionKernel {
     out_.begin_if(row.exists ? condition & row.exists : condition);
     const auto inside = std::make_unique<Point>(point, 0);
     for (const ir::Store& store : kernel_.stores) {
-      if (writes_whole_row(kernel_, store) == whole_rows) values_.store(store, *inside, whole_rows ? Term{} : row_.own_columns());
+      if (writes_whole_row(kernel_, store) == whole_rows)
+        values_.store(store, *inside, whole_rows ? Term{} : row_.own_columns());
     }
     out_.end();
   }

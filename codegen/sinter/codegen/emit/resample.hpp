@@ -45,8 +45,10 @@ class AxisFilter {
     const int unrolled = values_.scheduled.unrolled_axis();
     if (values_.fits[number_].tables_in_runs[axis_] && point_.coordinates[unrolled].run.length >= table_run) {
       const Run& run = point_.coordinates[unrolled].run;
-      const Term start = index_.position(number_, axis_, *point_along(unrolled, {run.start}, point_), row_of_table).lanes;
-      const MemoryAccess vector{.array = buffer, .offset = start, .index = index_.number(run.step / table_run), .aligned = true};
+      const Term start =
+          index_.position(number_, axis_, *point_along(unrolled, {run.start}, point_), row_of_table).lanes;
+      const MemoryAccess vector{
+          .array = buffer, .offset = start, .index = index_.number(run.step / table_run), .aligned = true};
       return lane_of(named("x", values_.out.load(vector, element, table_run)), run.step % table_run);
     }
     const Coordinate address = index_.position(number_, axis_, point_, row_of_table);
@@ -130,7 +132,8 @@ class AxisFilter {
 inline Term filter_source(Values& values, int number, int axis, const Point& point, int width) {
   const ir::Value& resample = values.kernel.values[number];
   const auto sample = [&](Term coordinates) {
-    const auto source = point_along(resample.source_axes()->first + axis, {cast(values.index.type, coordinates)}, point);
+    const auto source =
+        point_along(resample.source_axes()->first + axis, {cast(values.index.type, coordinates)}, point);
     return cast(computed(resample.type), values.input(number, 0, *source));
   };
   return AxisFilter(values, number, axis, point, width, sample).emit();

@@ -126,7 +126,8 @@ class Row {
     const Term scratch =
         out_.argument({.what = What::scratch, .type = Type::u8, .usage = Argument::Usage::read_and_written});
     // Either way, neighbouring work-items read neighbouring slots.
-    const Term slot = along_lanes_ ? number_ * (index_.size(What::segments) + 1) + which : which * index_.size(What::outer_steps) + number_;
+    const Term slot = along_lanes_ ? number_ * (index_.size(What::segments) + 1) + which
+                                   : which * index_.size(What::outer_steps) + number_;
     const Term start = index_.size(What::plane_bytes) * plane;
     return {.array = scratch, .offset = start, .index = named("slot", slot), .aligned = true};
   }

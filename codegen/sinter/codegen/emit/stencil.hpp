@@ -55,7 +55,9 @@ class StencilWindow {
       return total;
     }
     const int width = values_.width_of(number_, point_);
-    const auto begin_taps = [&] { return begin_range("tap", taps_.whole(0), taps_.argument(Argument::What::taps, k), taps_.whole(1)); };
+    const auto begin_taps = [&] {
+      return begin_range("tap", taps_.whole(0), taps_.argument(Argument::What::taps, k), taps_.whole(1));
+    };
     if (windows_[k].is_long && is_float(type_) && stencil_.merges() == Primitive::add) {
       RunningSum sum(out_, type_, width);
       sum.add(broadcast(taps_.merged({}, tap_numbered(begin_taps())), width));

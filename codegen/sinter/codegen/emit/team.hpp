@@ -12,7 +12,7 @@ class Team {
   /// Takes the result for the whole team, which every member gets.
   using Then = std::function<void(const Partial& merged)>;
 
-  /// Finds this work-item's team, and its place there. 
+  /// Finds this work-item's team, and its place there.
   explicit Team(Values& values)
       : out_(values.out), index_(values.index), kernel_(values.kernel), schedule_(values.schedule) {
     using What = Argument::What;

@@ -70,9 +70,12 @@ class WindowTaps {
 
   /// `sample`, but the border's value wherever its tap is not inside.
   [[nodiscard]] Term or_border(Term sample, Term row_inside, Term column_inside) const {
-    const Term inside = row_inside && column_inside ? row_inside & column_inside : row_inside ? row_inside : column_inside;
+    const Term inside = row_inside && column_inside ? row_inside & column_inside
+                        : row_inside                ? row_inside
+                                                    : column_inside;
     if (!inside) return sample;
-    return select(inside, sample, values_.gathered_input(number_, ir::Stencil::border_input, point_, whole(0), whole(0)));
+    return select(inside, sample,
+                  values_.gathered_input(number_, ir::Stencil::border_input, point_, whole(0), whole(0)));
   }
 
   [[nodiscard]] Term weight_at(int which, Term row, Term column) const {

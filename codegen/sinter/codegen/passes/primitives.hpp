@@ -94,7 +94,8 @@ class PrimitiveLegalizer {
   static bool is_often_zero(Term x, int products = 2) {
     const auto* const call = definition(x).as<Native>();
     if (call == nullptr || call->op != Primitive::multiply) return call != nullptr && call->op == Primitive::select;
-    return products > 0 && (is_often_zero(operand_of(x, 0), products - 1) || is_often_zero(operand_of(x, 1), products - 1));
+    return products > 0 &&
+           (is_often_zero(operand_of(x, 0), products - 1) || is_often_zero(operand_of(x, 1), products - 1));
   }
 
   /// A GPU's exact division takes a slow path for a dividend of 0, and the work-items that run in step wait for it.
@@ -103,7 +104,8 @@ class PrimitiveLegalizer {
     if (!language_.for_gpu || !is_often_zero(a)) return native(Primitive::divide, a, b);
     const Term zero = number_like(a, 0);
     const Term is_zero = native(Primitive::equal, a, zero);
-    const Term quotient = native(Primitive::divide, choose(is_zero, real_like(a, a.type == Type::f64 ? 0x1p-53 : 0x1p-24), a), b);
+    const Term quotient =
+        native(Primitive::divide, choose(is_zero, real_like(a, a.type == Type::f64 ? 0x1p-53 : 0x1p-24), a), b);
     return choose(is_zero, native(Primitive::multiply, a, quotient), quotient);
   }
 

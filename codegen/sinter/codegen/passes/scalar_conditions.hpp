@@ -1,7 +1,7 @@
 // Computes vectors of booleans, and selects by them, lane by lane.
 //
-// A GPU whose lanes are separate registers keeps a scalar condition in a flag. Given a mask, its compiler spends two more
-// instructions in every lane to make the mask and to test it, which doubles the time of a maximum.
+// A GPU whose lanes are separate registers keeps a scalar condition in a flag. Given a mask, its compiler spends two
+// more instructions in every lane to make the mask and to test it, which doubles the time of a maximum.
 #pragma once
 
 #include <sinter/codegen/passes/rewrite.hpp>
@@ -19,8 +19,10 @@ inline Term split_conditions(const Instruction& instruction, Terms operands, con
   std::vector<Term> of_lane;
   for (int lane = 0; lane < instruction.width; ++lane) {
     of_lane.clear();
-    for (const Term& operand : operands) of_lane.push_back(lane_of(operand, part != nullptr ? part->first + lane : lane));
-    lanes.push_back(part != nullptr ? of_lane[0] : operands[0].builder->append(instruction.action, instruction.type, 1, of_lane));
+    for (const Term& operand : operands)
+      of_lane.push_back(lane_of(operand, part != nullptr ? part->first + lane : lane));
+    lanes.push_back(part != nullptr ? of_lane[0]
+                                    : operands[0].builder->append(instruction.action, instruction.type, 1, of_lane));
   }
   return assemble(lanes);
 }

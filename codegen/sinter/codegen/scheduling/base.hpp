@@ -15,8 +15,8 @@ class SchedulerBase {
   static constexpr Index most_unaligned_lanes = 8;
   /// A tuning's transpose steps and column bytes are for elements of this size.
   static constexpr int usual_element_bytes = 4;
-  /// A GPU fetches vectors for 8 work-items at a time. Around a nested loop, those read the fewest rows of both operands
-  /// if they cover a rectangle with this side.
+  /// A GPU fetches vectors for 8 work-items at a time. Around a nested loop, those read the fewest rows of both
+  /// operands if they cover a rectangle with this side.
   static constexpr Index rectangle_side = 2;
   /// Unless its axis is shorter. Each size of block is one more kernel, and a smaller one gains little.
   static constexpr Index fewest_block_steps = 4;
@@ -57,7 +57,8 @@ class SchedulerBase {
       if ((operand.axes & axes) == 0) continue;
       if (operand.is_streamed) widest = std::max(widest, operand.element_bytes);
       // Each lane of a column has a partial result, which may take the registers of two vectors.
-      if (operand.is_store && !operand.is_streamed) widest = std::max(widest, operand.element_bytes / (device_.is_cpu ? 1 : 2));
+      if (operand.is_store && !operand.is_streamed)
+        widest = std::max(widest, operand.element_bytes / (device_.is_cpu ? 1 : 2));
       if (!operand.is_streamed) continue;
       if (!is_contiguous(kernel_, *operand.at, axes)) most = most_scattered_lanes;
       const Index full_width = std::max(tuning_.vector_bytes / operand.element_bytes, 1);
@@ -86,7 +87,8 @@ class SchedulerBase {
 
   /// Of some vectors with an axis for a block, the one that takes the least time, with its steps. Nothing if none gains
   /// enough over the schedule as it is, or would leave `fewest_blocks` of them. None has more than `longest` steps.
-  [[nodiscard]] std::optional<Blocking> best_block(std::span<const Blocking> candidates, Index fewest_blocks, Index longest) const {
+  [[nodiscard]] std::optional<Blocking> best_block(std::span<const Blocking> candidates, Index fewest_blocks,
+                                                   Index longest) const {
     const WorkEstimate estimate(kernel_, traffic_);
     const double least_gain = 1 + tuning_.block_gain_percent / 100.0;
     double shortest = estimate.time({schedule_.vector_axes, schedule_.width()});

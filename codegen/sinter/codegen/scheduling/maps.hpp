@@ -110,13 +110,15 @@ class MapScheduler : SchedulerBase {
         candidates.push_back({inside, best_width(inside), axis});
         candidates.push_back({axis_bit(innermost_), best_width(axis_bit(innermost_)), axis});
       }
-      if (row_length() >= shortest_long_row && row_length() % best_width(axis_bit(innermost_)) != 0 && !traffic_.has_nested_loop)
+      if (row_length() >= shortest_long_row && row_length() % best_width(axis_bit(innermost_)) != 0 &&
+          !traffic_.has_nested_loop)
         candidates.push_back({.axis = axis});
     }
     if (schedule_.width() == 1 && row_length() <= tuning_.block_steps) candidates.push_back({.axis = innermost_});
     // A block around a loop is work enough to make do with fewer work-items, and its time is all in loads.
     const Index growth = traffic_.has_nested_loop && tuning_.block_steps > 1 ? 2 : 1;
-    return best_block(candidates, device_.compute_units * tuning_.blocks_per_unit / (growth * growth), tuning_.block_steps * growth);
+    return best_block(candidates, device_.compute_units * tuning_.blocks_per_unit / (growth * growth),
+                      tuning_.block_steps * growth);
   }
 
   void take_block(const Blocking& block) {
@@ -126,8 +128,10 @@ class MapScheduler : SchedulerBase {
     if (!traffic_.has_nested_loop || block.axis == innermost_) return;
     set_group_size(tuning_.gather_group);
     schedule_.tiled = true;
-    const Index height = std::max<Index>(rectangle_side, schedule_.group_size / power_at_least(draft_.steps_along(innermost_)));
-    schedule_.along.items = std::clamp<Index>(power_at_least(draft_.steps_along(block.axis)), 1, std::clamp<Index>(height, 1, schedule_.group_size));
+    const Index height =
+        std::max<Index>(rectangle_side, schedule_.group_size / power_at_least(draft_.steps_along(innermost_)));
+    schedule_.along.items = std::clamp<Index>(power_at_least(draft_.steps_along(block.axis)), 1,
+                                              std::clamp<Index>(height, 1, schedule_.group_size));
   }
 
   /// A work-item takes a small block, long on both the axis that is read and the one that is written.

@@ -78,11 +78,13 @@ class ReductionScheduler : SchedulerBase {
 
   /// Whether a row lies in short runs that are far apart, with the runs of other rows between them.
   [[nodiscard]] bool gains_by_pooling() const {
-    if (device_.is_cpu || innermost_ < 2 || contains(kernel_.reduced, innermost_ - 1) || traffic_.resamples()) return false;
+    if (device_.is_cpu || innermost_ < 2 || contains(kernel_.reduced, innermost_ - 1) || traffic_.resamples())
+      return false;
     const AxisSet inner_axes = axis_bit(innermost_) | axis_bit(innermost_ - 1);
     const Index run = kernel_.extents[innermost_];
     const auto has_short_runs = [&](const MemoryOperand& load) {
-      return load.is_streamed && !load.is_store && is_contiguous(kernel_, *load.at, inner_axes) && run * load.element_bytes < line_bytes;
+      return load.is_streamed && !load.is_store && is_contiguous(kernel_, *load.at, inner_axes) &&
+             run * load.element_bytes < line_bytes;
     };
     const bool has_enough_runs = kernel_.count(kernel_.reduced) >= run * run * pooling_margin;
     return run > 1 && has_enough_runs && element_total(kernel_) > pooling_margin * tuning_.longest_unsplit &&
@@ -105,11 +107,14 @@ class ReductionScheduler : SchedulerBase {
     const bool needs_vectors = std::ranges::any_of(traffic_.operands, is_streamed_along);
     std::vector<Blocking> candidates;
     for (int axis = 0; axis < kernel_.rank; ++axis) {
-      if (contains(kernel_.reduced, axis) || (axis == innermost_ && kernel_.extents[axis] > tuning_.block_steps)) continue;
-      if (!contains(schedule_.vector_axes, axis)) candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
+      if (contains(kernel_.reduced, axis) || (axis == innermost_ && kernel_.extents[axis] > tuning_.block_steps))
+        continue;
+      if (!contains(schedule_.vector_axes, axis))
+        candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
       if (!needs_vectors) candidates.push_back({.axis = axis});
     }
-    const std::optional<Blocking> block = best_block(candidates, device_.compute_units * tuning_.blocks_per_unit, tuning_.block_steps);
+    const std::optional<Blocking> block =
+        best_block(candidates, device_.compute_units * tuning_.blocks_per_unit, tuning_.block_steps);
     if (!block) return;
     if (block->lanes == 1) unvectorize();
     schedule_.block_axis = block->axis;
@@ -125,10 +130,15 @@ class ReductionScheduler : SchedulerBase {
     const bool makes_rectangles = along_rows_ && !streams && traffic_.has_nested_loop && schedule_.width() == 1;
     schedule_.teams_interleave |= makes_rectangles;
     const Index smallest = makes_rectangles || (along_rows_ && streams) ? items_in_step : 1;
-    const Index busy = power_at_least(ceil_div(device_.compute_units * tuning_.blocks_per_unit * 2, draft_.outer_steps()));
-    const Index size = std::min(std::max(smallest, busy), power_at_least(ceil_div(draft_.row_steps(), schedule_.along.registers)));
-    const Index neighbours = makes_rectangles ? std::min<Index>(rectangle_side, schedule_.group_size) : neighbours_for(tuning_.loop_column_bytes);
-    if (makes_rectangles) set_group_size(std::clamp(size * neighbours, std::min<Index>(2 * items_in_step, schedule_.group_size), Index{schedule_.group_size}));
+    const Index busy =
+        power_at_least(ceil_div(device_.compute_units * tuning_.blocks_per_unit * 2, draft_.outer_steps()));
+    const Index size =
+        std::min(std::max(smallest, busy), power_at_least(ceil_div(draft_.row_steps(), schedule_.along.registers)));
+    const Index neighbours = makes_rectangles ? std::min<Index>(rectangle_side, schedule_.group_size)
+                                              : neighbours_for(tuning_.loop_column_bytes);
+    if (makes_rectangles)
+      set_group_size(std::clamp(size * neighbours, std::min<Index>(2 * items_in_step, schedule_.group_size),
+                                Index{schedule_.group_size}));
     form_teams(size, neighbours);
     split_rows(neighbours);
   }
@@ -156,7 +166,8 @@ class ReductionScheduler : SchedulerBase {
     const auto is_torn = [&](const MemoryOperand& store) {
       return store.is_store && store.is_streamed && !is_aligned(*store.at, axis_bit(innermost_), width);
     };
-    avoids_torn_stores_ = along_rows_ && !device_.is_cpu && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);
+    avoids_torn_stores_ =
+        along_rows_ && !device_.is_cpu && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);
     if (avoids_torn_stores_) return;
     if (inner % width == 0 && width > 1) return vectorize(axis_bit(innermost_), width);
     if (!along_rows_) {
@@ -173,7 +184,8 @@ class ReductionScheduler : SchedulerBase {
 
   /// The largest group whose partial results fit local memory.
   [[nodiscard]] Index largest_group() const {
-    const Index fitting = device_.local_bytes / (Index{ScheduledKernel::most_merged_for_a_row} * draft_.partial_bytes());
+    const Index fitting =
+        device_.local_bytes / (Index{ScheduledKernel::most_merged_for_a_row} * draft_.partial_bytes());
     return power_at_most(std::min({Index{tuning_.largest_group}, device_.max_group, fitting}));
   }
 
@@ -252,11 +264,13 @@ class ReductionScheduler : SchedulerBase {
     const Index held = in_steps(tuning_.loop_vectors) * (avoids_torn_stores_ || only_waits() ? 2 : 1);
     const Index neighbours = neighbours_for(tuning_.loop_column_bytes);
     const bool has_enough_columns = !along_rows_ && draft_.outer_steps() * tolerable_shortfall >= wanted_items() &&
- draft_.steps_along(innermost_) >= most_spread_steps;
+                                    draft_.steps_along(innermost_) >= most_spread_steps;
     schedule_.along.registers = static_cast<int>(held);
     // With larger teams fewer rows are in flight, and more of each is still in the cache when it is walked again.
-    if (along_rows_ && (draft_.level_count() > 1 || writes_whole_rows(kernel_)) && !traffic_.resamples() && !has_moments())
-      set_group_size(std::min<Index>(largest_group(), Index{tuning_.group} * tuning_.revisiting_factor * (writes_whole_rows(kernel_) ? 2 : 1)));
+    if (along_rows_ && (draft_.level_count() > 1 || writes_whole_rows(kernel_)) && !traffic_.resamples() &&
+        !has_moments())
+      set_group_size(std::min<Index>(
+          largest_group(), Index{tuning_.group} * tuning_.revisiting_factor * (writes_whole_rows(kernel_) ? 2 : 1)));
     form_teams(device_.is_cpu || has_enough_columns ? 1 : power_at_least(ceil_div(steps, held)), neighbours);
     split_rows(neighbours);
   }
@@ -270,7 +284,9 @@ class ReductionScheduler : SchedulerBase {
     schedule_.along.groups = ceil_div(steps, schedule_.segment_length);
     // Every lane of a strip of columns starts by finishing its own reductions. A batch of narrow elements is too few
     // bytes to hide that.
-    const auto is_wide = [](const MemoryOperand& operand) { return operand.is_streamed && operand.element_bytes >= usual_element_bytes; };
+    const auto is_wide = [](const MemoryOperand& operand) {
+      return operand.is_streamed && operand.element_bytes >= usual_element_bytes;
+    };
     const Index batches = along_rows_ || std::ranges::any_of(traffic_.operands, is_wide) ? 1 : tuning_.strip_batches;
     schedule_.loops_over_strips = schedule_.is_alone() || batches > 1;
     schedule_.strip_length = schedule_.is_alone() ? schedule_.segment_length : batch * batches;
@@ -280,13 +296,15 @@ class ReductionScheduler : SchedulerBase {
   [[nodiscard]] Index wanted_segments(Index neighbours) const {
     const Index rows = draft_.outer_steps();
     const Index side_by_side = along_rows_ ? 1 : std::min(neighbours, rows) * schedule_.width();
-    const bool is_long = schedule_.pools_columns || kernel_.count(draft_.walked_axes()) * side_by_side > tuning_.longest_unsplit;
+    const bool is_long =
+        schedule_.pools_columns || kernel_.count(draft_.walked_axes()) * side_by_side > tuning_.longest_unsplit;
     const Index items = ceil_div(rows, schedule_.across.items) * schedule_.group_size;
     const Index steps_per_item = ceil_div(draft_.row_steps(), schedule_.along.items);
     const Index per_member =
         writes_whole_rows(kernel_) ? most_segments_per_member_if_written : most_segments_per_member;
 
-    Index segments = is_long ? wanted_items() / (writes_whole_rows(kernel_) || device_.is_cpu ? 1 : fewer_if_unwritten) / items : 1;
+    Index segments =
+        is_long ? wanted_items() / (writes_whole_rows(kernel_) || device_.is_cpu ? 1 : fewer_if_unwritten) / items : 1;
     segments = std::min(segments, steps_per_item / (fewest_batches_in_segment * schedule_.along.registers));
     const Index pooled = schedule_.pools_columns ? ceil_div(kernel_.extents[innermost_], tuning_.pooled_per_member) : 1;
     if (!schedule_.is_alone()) segments = std::min(segments, schedule_.along.items * per_member / pooled);

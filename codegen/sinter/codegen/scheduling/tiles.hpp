@@ -15,8 +15,10 @@ class TileScheduler : SchedulerBase {
   /// Nothing if the kernel has no such filters, or if their tiles would not fit or would stand mostly empty.
   std::optional<Schedule> choose() {
     // Work-items that only help with the first pass would read elements that others are overwriting.
-    if (!device_.has_local_memory || (kernel_.in_place && traffic_.nested_axes != 0) || !find_filters()) return std::nullopt;
-    const bool goes_across = !main_.is_window && main_.rows.step <= 1 && main_.taps_across_first() <= main_.taps_down_first();
+    if (!device_.has_local_memory || (kernel_.in_place && traffic_.nested_axes != 0) || !find_filters())
+      return std::nullopt;
+    const bool goes_across =
+        !main_.is_window && main_.rows.step <= 1 && main_.taps_across_first() <= main_.taps_down_first();
     staging_.first_pass = goes_across ? FirstPass::across : FirstPass::down;
     if (!is_busier_than_memory() || !find_layout()) return std::nullopt;
     schedule_.tiled = true;
@@ -36,7 +38,9 @@ class TileScheduler : SchedulerBase {
   static constexpr Index widest_tile = 32;
 
   [[nodiscard]] const ir::Value& leader() const { return kernel_.values[staging_.filters[0]]; }
-  [[nodiscard]] ir::Filtering filtering(int filter) const { return *ir::filtering_of(kernel_.values[filter].operation); }
+  [[nodiscard]] ir::Filtering filtering(int filter) const {
+    return *ir::filtering_of(kernel_.values[filter].operation);
+  }
   [[nodiscard]] int row_axis() const { return leader().source_axes()->positions[0].axis; }
   [[nodiscard]] int image_bytes() const { return image_ != nullptr ? image_->element_bytes : usual_element_bytes; }
   [[nodiscard]] int source_columns() const { return leader().source_axes()->first + 1; }
@@ -50,18 +54,23 @@ class TileScheduler : SchedulerBase {
       if (!found || found->cost_in_tiles() >= found->cost_by_taps()) continue;
       const ir::SourceAxes& gather = *value.source_axes();
       const AxisSet nested = first_axes(gather.first) & source_axis_set;
-      const auto lies_along_domain = [](const ir::Position& position) { return position.axis >= 0 && position.axis < max_rank; };
-      if (std::ranges::all_of(gather.positions, lies_along_domain) && (value.axes & nested) == nested) candidates.push_back(number);
+      const auto lies_along_domain = [](const ir::Position& position) {
+        return position.axis >= 0 && position.axis < max_rank;
+      };
+      if (std::ranges::all_of(gather.positions, lies_along_domain) && (value.axes & nested) == nested)
+        candidates.push_back(number);
     }
     if (candidates.empty()) return false;
-    staging_.filters = {*std::ranges::max_element(candidates, {}, [&](int filter) { return filtering(filter).taps(); })};
+    staging_.filters = {
+        *std::ranges::max_element(candidates, {}, [&](int filter) { return filtering(filter).taps(); })};
     main_ = filtering(staging_.filters[0]);
     const auto likeness = [&](int filter) {
       const ir::SourceAxes& gather = *kernel_.values[filter].source_axes();
       return std::tuple(filtering(filter).is_window, gather.first, gather.positions[0].axis, gather.positions[1].axis);
     };
     for (const int filter : candidates) {
-      if (filter != staging_.filters[0] && likeness(filter) == likeness(staging_.filters[0])) staging_.filters.push_back(filter);
+      if (filter != staging_.filters[0] && likeness(filter) == likeness(staging_.filters[0]))
+        staging_.filters.push_back(filter);
     }
     return true;
   }
@@ -85,7 +94,8 @@ class TileScheduler : SchedulerBase {
     const double work = cost_by_taps() * traffic_.repeats[staging_.filters[0]];
     // A kernel with less work than this takes as long as its launch.
     const Index least_work = device_.compute_units * tuning_.blocks_per_unit * 1024;
-    return work * static_cast<double>(element_total(kernel_)) >= static_cast<double>(least_work) && work * 100 > traffic_.bytes_per_element * cost_of_byte * tuning_.staging_percent;
+    return work * static_cast<double>(element_total(kernel_)) >= static_cast<double>(least_work) &&
+           work * 100 > traffic_.bytes_per_element * cost_of_byte * tuning_.staging_percent;
   }
 
   /// Finds the axes that vectors run along, and the channels.
@@ -103,7 +113,8 @@ class TileScheduler : SchedulerBase {
     }
     for (int axis = 0; axis < kernel_.rank && image_ != nullptr; ++axis) {
       const Index stride = std::abs(image_->at->strides[axis == row_axis() ? source_columns() - 1 : axis]);
-      if (stride == 0 || stride >= std::abs(image_->at->strides[source_columns()]) || axis == staging_.channel_axis) continue;
+      if (stride == 0 || stride >= std::abs(image_->at->strides[source_columns()]) || axis == staging_.channel_axis)
+        continue;
       if (!is_channels(axis) || staging_.channel_axis >= 0) {
         is_regular = false;
       } else if (staging_.first_pass == FirstPass::down) {
@@ -130,12 +141,14 @@ class TileScheduler : SchedulerBase {
   [[nodiscard]] bool fits() const {
     const int rows = schedule_.along.registers;
     Index bytes = 0;
-    for (const int filter : staging_.filters) bytes += ceil_div(staged_bytes(kernel_, filter, staging_, rows), 128) * 128;
+    for (const int filter : staging_.filters)
+      bytes += ceil_div(staged_bytes(kernel_, filter, staging_, rows), 128) * 128;
     if (bytes > device_.local_bytes) return false;
     if (rows == 1) return true;
     const Index rows_written = staging_.loops_over_rows ? 1 : rows;
     Index instructions = rows_written * schedule_.width() * sizes_.apart_from(staging_.filters);
-    for (const int filter : staging_.filters) instructions += staging_.lanes * instructions_for_a_lane(filter, rows_written);
+    for (const int filter : staging_.filters)
+      instructions += staging_.lanes * instructions_for_a_lane(filter, rows_written);
     return bytes <= tuning_.staging_bytes && instructions <= most_instructions;
   }
 
@@ -150,19 +163,24 @@ class TileScheduler : SchedulerBase {
     const auto* const stencil = kernel_.values[filter].find<ir::Stencil>();
     if (stencil == nullptr) {
       const bool goes_down = staging_.first_pass == FirstPass::down;
-      const Index lines = goes_down ? rows : staging_.loops_over_rows ? most_unrolled : staging_.slots / schedule_.group_size;
-      return lines * std::min((goes_down ? each.rows : each.columns).taps, most_unrolled) * source + rows * most_unrolled * sample;
+      const Index lines = goes_down                  ? rows
+                          : staging_.loops_over_rows ? most_unrolled
+                                                     : staging_.slots / schedule_.group_size;
+      return lines * std::min((goes_down ? each.rows : each.columns).taps, most_unrolled) * source +
+             rows * most_unrolled * sample;
     }
     const Index samples = (rows * static_cast<Index>(each.rows.step) + each.rows.taps) * source;
     if (!each.is_separable) return samples + rows * each.taps();
-    return samples + rows * (stencil->is_weighted() ? each.rows.taps : merges_of_van_herk) + rows_written * each.columns.taps;
+    return samples + rows * (stencil->is_weighted() ? each.rows.taps : merges_of_van_herk) +
+           rows_written * each.columns.taps;
   }
 
   /// The most sources under `outputs` neighbouring outputs of a filter, along its axis `k`.
   [[nodiscard]] Index sources_under(int filter, int k, Index outputs) const {
     const ir::Value& value = kernel_.values[filter];
     const Index distance = (outputs - 1) * std::abs(value.source_axes()->positions[k].step);
-    if (const auto* stencil = value.find<ir::Stencil>()) return distance * stencil->along[k].stride + stencil->along[k].size;
+    if (const auto* stencil = value.find<ir::Stencil>())
+      return distance * stencil->along[k].stride + stencil->along[k].size;
     const ir::TapsOutline& taps = value.find<ir::Resample>()->taps[k];
     return taps.anchor(distance) + 1 + taps.reach();
   }
@@ -174,7 +192,8 @@ class TileScheduler : SchedulerBase {
     set_lanes(lanes, lanes);
     staging_.loops_over_rows = main_.columns.taps > 2;
     const Index steps = draft_.steps_along(draft_.tile_width_axis());
-    const Index width = schedule_.across.items = std::min({power_at_least(steps), widest_tile, Index{schedule_.group_size}});
+    const Index width = schedule_.across.items =
+        std::min({power_at_least(steps), widest_tile, Index{schedule_.group_size}});
     const Index height = schedule_.group_size / width;
     // A nested reduction has partial results for every row to keep in registers.
     const Index wanted = std::max(tuning_.staging_rows / (traffic_.nested_axes != 0 ? 2 : 1), 1);
@@ -183,8 +202,8 @@ class TileScheduler : SchedulerBase {
       schedule_.along.items = height;
       Index sources = 0;
       for (const int filter : staging_.filters) sources = std::max(sources, sources_under(filter, 0, height * rows));
-      // Each size of local memory is one more kernel, so there are few: for enlarging 4 times, twice, and less. Spare slots
-      // cost a loop nothing, so it does without the first.
+      // Each size of local memory is one more kernel, so there are few: for enlarging 4 times, twice, and less. Spare
+      // slots cost a loop nothing, so it does without the first.
       for (const Index for_each_item : {staging_.loops_over_rows ? 0 : rows / 4 + 1, rows / 2 + 2, rows + 2}) {
         staging_.slots = static_cast<int>(for_each_item * schedule_.group_size);
         if (sources * width <= staging_.slots && fits())
@@ -197,11 +216,14 @@ class TileScheduler : SchedulerBase {
   double shape_down() {
     choose_lanes_down();
     const auto is_separable = [&](int filter) { return filtering(filter).is_separable; };
-    staging_.loops_over_rows = main_.is_window && traffic_.nested_axes == 0 && std::ranges::all_of(staging_.filters, is_separable) &&
+    staging_.loops_over_rows = main_.is_window && traffic_.nested_axes == 0 &&
+                               std::ranges::all_of(staging_.filters, is_separable) &&
                                main_.columns.taps * usual_element_bytes >= tuning_.fewest_looped_taps * image_bytes();
     const auto* const resample = leader().find<ir::Resample>();
     // The rows of a resample share no samples, but only the taps of their columns, and only if those are written out.
-    const Index wanted = resample == nullptr ? tuning_.staging_rows : resample->taps[1].fixed_count ? tuning_.staging_rows / 2 : 1;
+    const Index wanted = resample == nullptr             ? tuning_.staging_rows
+                         : resample->taps[1].fixed_count ? tuning_.staging_rows / 2
+                                                         : 1;
     staging_.slots = schedule_.group_size;
     for (Index rows = std::max<Index>(wanted, 1); rows > 0; rows /= 2) {
       set_rows(rows);
@@ -214,14 +236,19 @@ class TileScheduler : SchedulerBase {
     const auto moves_evenly = [&](int filter) {
       return filtering(filter).columns.step == 1 && kernel_.values[filter].source_axes()->positions[1].step == 1;
     };
-    staging_.shifts_lanes = main_.is_window && vector_axes_ != 0 && std::ranges::all_of(staging_.filters, moves_evenly) &&
+    staging_.shifts_lanes = main_.is_window && vector_axes_ != 0 &&
+                            std::ranges::all_of(staging_.filters, moves_evenly) &&
                             (staging_.channel_axis < 0 || contains(vector_axes_, staging_.channel_axis));
     if (staging_.shifts_lanes) {
       // More lanes spread the cost of a wide halo, and fill a load of narrow elements.
-      const bool gains = (main_.columns.taps - 1) * staging_.channels > tuning_.staging_lanes ||
-image_bytes() < usual_element_bytes;
-      const int of_bytes = bytes_of(staged_type(kernel_, staging_.filters[0])) == 1 && main_.is_separable && main_.rows.taps <= most_lanes ? 2 : 1;
-      const Index lanes = aligned_lanes(gains ? std::min<Index>(tuning_.staging_lanes * of_bytes, most_lanes) : most_scattered_lanes);
+      const bool gains =
+          (main_.columns.taps - 1) * staging_.channels > tuning_.staging_lanes || image_bytes() < usual_element_bytes;
+      const int of_bytes = bytes_of(staged_type(kernel_, staging_.filters[0])) == 1 && main_.is_separable &&
+                                   main_.rows.taps <= most_lanes
+                               ? 2
+                               : 1;
+      const Index lanes =
+          aligned_lanes(gains ? std::min<Index>(tuning_.staging_lanes * of_bytes, most_lanes) : most_scattered_lanes);
       return set_lanes(lanes, lanes);
     }
     // Both passes should have work for every work-item.

@@ -67,15 +67,19 @@ struct Traffic {
     for (const MemoryOperand& load : operands) unvectored |= load.is_taken && load.element_bytes > 1 ? warped : 0;
     for (const ir::Store& store : kernel.stores) {
       const ir::Affine& at = store.address.at;
-      operands.push_back({&at, bytes_of(kernel.values[store.value].type), at.axes(), store.address.reach, /*is_store=*/true});
+      operands.push_back(
+          {&at, bytes_of(kernel.values[store.value].type), at.axes(), store.address.reach, /*is_store=*/true});
       bytes_per_element += static_cast<double>(kernel.count(at.axes())) * operands.back().element_bytes;
     }
     bytes_per_element /= static_cast<double>(element_total(kernel));
     for (MemoryOperand& operand : operands) {
       const bool is_small_table = operand.is_taken && operand.reach * operand.element_bytes <= largest_cached_table;
-      operand.is_streamed = kernel.count(operand.axes) * most_streamed_reuse >= element_total(kernel) && !is_small_table;
-      const bool is_wide = std::abs(operand.at->strides[std::max(kernel.rank - 1, 0)]) * operand.element_bytes > word_bytes;
-      streams_nested_rows |= operand.is_streamed && (unit_axes(*operand.at) & nested_axes) != 0 && is_wide && !resamples();
+      operand.is_streamed =
+          kernel.count(operand.axes) * most_streamed_reuse >= element_total(kernel) && !is_small_table;
+      const bool is_wide =
+          std::abs(operand.at->strides[std::max(kernel.rank - 1, 0)]) * operand.element_bytes > word_bytes;
+      streams_nested_rows |=
+          operand.is_streamed && (unit_axes(*operand.at) & nested_axes) != 0 && is_wide && !resamples();
     }
   }
 

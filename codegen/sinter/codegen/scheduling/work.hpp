@@ -5,8 +5,8 @@
 // each byte of `w`; a block of four rows leaves one.
 #pragma once
 
-#include <sinter/codegen/scheduling/traffic.hpp>
 #include <sinter/codegen/related_loads.hpp>
+#include <sinter/codegen/scheduling/traffic.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -37,7 +37,8 @@ class WorkEstimate {
     for (int number = 0; number < value_count(kernel_); ++number) {
       const ir::Value& value = kernel_.values[number];
       const bool is_shared = blocking.axis >= 0 && (!contains(value.axes, blocking.axis) || shifts[number].steps > 0);
-      const double times = traffic_.repeats[number] * share_of(value, blocking) / fields_[number] / (is_shared ? steps : 1);
+      const double times =
+          traffic_.repeats[number] * share_of(value, blocking) / fields_[number] / (is_shared ? steps : 1);
       const Costs costs = costs_of(value, blocking);
       computing += times * costs.instructions;
       fetching += times * costs.cache_bytes;

@@ -56,7 +56,8 @@ class StagedColumns {
   /// Where the lanes of `point` find `columns` of the source, for `StagedVectors::load_elements`.
   [[nodiscard]] Term elements_at(Term columns, const Point& point) const {
     Term elements = convert(Type::i32, columns) * staging_.channels;
-    if (staging_.channel_axis >= 0) elements = elements + convert(Type::i32, point.coordinates[staging_.channel_axis].lanes);
+    if (staging_.channel_axis >= 0)
+      elements = elements + convert(Type::i32, point.coordinates[staging_.channel_axis].lanes);
     Term in_line = elements - begin_;
     // The lanes that a short vector lacks find column 0 in a table.
     if (point.count) in_line = maximum(in_line, number_like(in_line, 0));
@@ -113,13 +114,15 @@ class StagedColumns {
     const Term number = convert(Type::i32, quotient);
     const Term element = named("element", select(number < before, begin_ + number, first_after + (number - before)));
     // Division rounds towards 0, and an element before the image needs it to round down.
-    const Term column = named("i", divided(select(element < 0, element - (staging_.channels - 1), element), staging_.channels));
+    const Term column =
+        named("i", divided(select(element < 0, element - (staging_.channels - 1), element), staging_.channels));
     const WindowTap tap = fold(column);
     const auto origin =
         origin_at(line, {cast(index_.type, tap.place)}, cast(index_.type, element - column * staging_.channels));
     Batch rows = block_from(values_, *origin);
     const Term place = line * line_lanes_ + cast(index_.type, element - begin_);
-    for (int plane = 0; const Term filtered : filter(rows, tap.inside)) vectors_.store_element(plane++, place, filtered);
+    for (int plane = 0; const Term filtered : filter(rows, tap.inside))
+      vectors_.store_element(plane++, place, filtered);
     out_.end();
     out_.end();
   }

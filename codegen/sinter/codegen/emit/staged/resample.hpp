@@ -10,7 +10,12 @@ class StagedResample {
  public:
   /// `points` are those of this work-item's rows.
   StagedResample(Values& values, const StagedTile& tile, int number, std::span<Point* const> points)
-      : values_(values), index_(values.index), tile_(tile), points_(points), vectors_(tile.vectors_of(number)), number_(number) {}
+      : values_(values),
+        index_(values.index),
+        tile_(tile),
+        points_(points),
+        vectors_(tile.vectors_of(number)),
+        number_(number) {}
 
   /// Its value at each point.
   std::vector<Term> emit() {
@@ -30,7 +35,8 @@ class StagedResample {
     };
     const Span outputs = tile_.outputs(number_, k);
     const Term first = maximum(tap_of(outputs.first, What::nearest_tap), number_like(outputs.first, 0));
-    const Term last = minimum(tap_of(outputs.last, What::farthest_tap), convert(Type::i32, argument(What::sources)) - 1);
+    const Term last =
+        minimum(tap_of(outputs.last, What::farthest_tap), convert(Type::i32, argument(What::sources)) - 1);
     return {named("first", first), named("last", last)};
   }
 
@@ -50,7 +56,9 @@ class StagedResample {
     std::vector<Term> results;
     for (Point* point : points_) {
       const int plane = static_cast<int>(results.size());
-      const auto sample = [&](Term column) { return vectors_.load_elements(plane, columns.elements_at(column, *point), 0); };
+      const auto sample = [&](Term column) {
+        return vectors_.load_elements(plane, columns.elements_at(column, *point), 0);
+      };
       results.push_back(AxisFilter(values_, number_, 1, *point, values_.schedule.width(), sample).emit());
     }
     return results;
@@ -67,7 +75,9 @@ class StagedResample {
     out.comment("Filter across the rows under the tile.");
     const int row_axis = values_.kernel.values[number_].source_axes()->first;
     const auto filtered = [&](Term row) {
-      return broadcast(filter_source(values_, number_, 1, *point_along(row_axis, {cast(index_.type, row)}, *points_[0]), width), width);
+      return broadcast(
+          filter_source(values_, number_, 1, *point_along(row_axis, {cast(index_.type, row)}, *points_[0]), width),
+          width);
     };
     const Term own_first = rows.first + convert(Type::i32, tile_.line);
     const Term height = convert(Type::i32, index_.size(What::tile_height));

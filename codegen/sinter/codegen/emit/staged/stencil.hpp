@@ -10,7 +10,8 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 ///
 /// Windows that start one apart take three merges each, whatever their size (van Herk's method). The samples are cut
 /// into blocks of `size`, so that every window is the end of one block and the start of the next.
-inline std::vector<Term> merge_windows(Primitive op, int count, int size, int pitch, const std::function<Term(int)>& sample) {
+inline std::vector<Term> merge_windows(Primitive op, int count, int size, int pitch,
+                                       const std::function<Term(int)>& sample) {
   const auto merged = [op](Term total, Term more) { return total ? apply(op, total, more) : more; };
   std::vector<Term> windows(count);
   for (int block = 0; block < count;) {
@@ -102,7 +103,8 @@ class StagedStencil {
       const WindowTaps taps(values_, number_, line[0]);
       for (int source_row = 0; source_row < source_rows(); ++source_row) {
         for_each_window_at(source_row, [&](int row, int tap) {
-          planes[row] = taps.merged(planes[row], {sample(source_row), taps.weight_at(0, taps.whole(tap), taps.whole(0))});
+          planes[row] =
+              taps.merged(planes[row], {sample(source_row), taps.weight_at(0, taps.whole(tap), taps.whole(0))});
         });
       }
     } else {
@@ -146,7 +148,8 @@ class StagedStencil {
     Term& loaded = loaded_[{plane, tap}];
     if (loaded) return loaded;
     const Term first_taps = columns_.elements_at(taps_.unbounded_place(1, taps_.whole(0)), point_);
-    return loaded = cast(working_type_, vectors_.load_elements(plane, row_ ? vectors_.element_in(row_, first_taps) : first_taps, further));
+    return loaded = cast(working_type_, vectors_.load_elements(
+                                            plane, row_ ? vectors_.element_in(row_, first_taps) : first_taps, further));
   }
 
   /// The element that is `distance` after the first tap of lane 0.

@@ -47,7 +47,9 @@ class StagedVectors {
   }
 
   /// What stands in plane 0 for a slot, or for an element, of a plane that only the running kernel knows.
-  [[nodiscard]] Term slot_in(Term plane, Term slot) const { return slot + plane * (Index{slots_} * (apart_ ? pieces_ : 1)); }
+  [[nodiscard]] Term slot_in(Term plane, Term slot) const {
+    return slot + plane * (Index{slots_} * (apart_ ? pieces_ : 1));
+  }
   [[nodiscard]] Term element_in(Term plane, Term element) const {
     return element + cast(element.type, plane) * (Index{slots_} * pieces_ * piece_lanes);
   }
