@@ -83,6 +83,16 @@ inline ir::Kernel take_kernel(Type type, Index count, Index rows, Index width) {
   return kernel;
 }
 
+/// `operation` of two earlier values.
+inline int add_map(ir::Kernel& kernel, Primitive operation, int first, int second) {
+  using Kind = ir::Instruction::Kind;
+  const std::array<ir::Instruction, 3> lines = {
+      {{.kind = Kind::input}, {.kind = Kind::input, .number = 1}, {Kind::primitive, Type::f32, operation, {0, 1, -1}}}};
+  const AxisSet axes = kernel.values[first].axes | kernel.values[second].axes;
+  return add_value(kernel,
+                   {.operation = ir::Map{ir::Formula::intern(lines, 2)}, .inputs = {first, second}, .axes = axes});
+}
+
 /// Up to 2^36 elements, with lengths spread evenly over their magnitudes.
 inline Sketch random_sketch(std::mt19937_64& random) {
   using ir::Reducer;
@@ -107,7 +117,8 @@ inline Sketch random_sketch(std::mt19937_64& random) {
   return sketch;
 }
 
-inline constexpr DeviceLimits large_gpu{.max_group = 1024, .local_bytes = 49152, .compute_units = 132};
+inline constexpr DeviceLimits large_gpu{
+    .max_group = 1024, .local_bytes = 49152, .compute_units = 132, .has_local_memory = true};
 
 inline constexpr std::array device_kinds = {
     DeviceLimits{.max_group = 1, .local_bytes = 1024, .compute_units = 1},

@@ -40,7 +40,7 @@ TEST_CASE("rows are scheduled as the scheduler's worked example says", "[codegen
   CHECK(held.is_resident());
 
   const Schedule walked = for_rows(65536, 65536);
-  CHECK((!walked.is_resident() && !walked.is_split() && walked.along.items == 256));
+  CHECK((!walked.is_resident() && !walked.is_split() && walked.along.items == 1024));
   CHECK(for_rows(4, 1 << 20).is_split());
 
   const Schedule columns = for_rows(65536, 1024, /*reduced=*/1);
@@ -57,9 +57,51 @@ TEST_CASE("a transpose is tiled along the axis that its input runs along", "[cod
 
 TEST_CASE("a take of whole rows has full vectors, and one of single elements short ones", "[codegen]") {
   CHECK(default_schedule(take_kernel(Type::u8, 4096, 100, 256)).width() == 16);
-  // The int64 indices are the widest operand. On a CPU device eight would fit a load, but the table is read by lanes.
+  // The int64 indices are the widest operand. On a CPU device eight fit a load, but a large table is read by lanes.
   CHECK(default_schedule(take_kernel(Type::u8, 4096, 100, 1)).width() == 2);
-  CHECK(default_schedule(take_kernel(Type::u8, 4096, 100, 1), device_kinds.back()).width() == 4);
+  CHECK(default_schedule(take_kernel(Type::u8, 4096, 5000, 1), device_kinds.back()).width() == 4);
+  CHECK(default_schedule(take_kernel(Type::u8, 4096, 100, 1), device_kinds.back()).width() == 8);
+}
+
+TEST_CASE("rows are taken in blocks where an operand that they share outweighs their own", "[codegen]") {
+  const auto for_weights = [](Type type, Index rows) {
+    ir::Kernel kernel = empty_kernel({rows, 4096}, /*reduced=*/2);
+    const int weights = add_load(kernel, type, dense_address(kernel, 3));
+    const int products =
+        add_map(kernel, Primitive::multiply, weights, add_load(kernel, Type::f32, dense_address(kernel, 2)));
+    add_value(kernel, {.operation = ir::Reduce{.reducer = ir::Reducer::sum}, .inputs = {products}, .axes = 1});
+    add_store(kernel, 1);
+    return default_schedule(kernel);
+  };
+  CHECK(for_weights(Type::i8, 49152).block_axis == 0);
+  CHECK(for_weights(Type::f32, 49152).block_axis == -1);
+  // Too few would be left to keep the device busy.
+  CHECK(for_weights(Type::i8, 64).block_axis == -1);
+}
+
+TEST_CASE("a map takes a block along the axis on which its loads are shifted", "[codegen]") {
+  const auto with_second_load_at = [](Index offset) {
+    ir::Kernel kernel = empty_kernel({4096, 1022});
+    ir::Address address{{.strides = {1024, 1}}, Index{4100} * 1024};
+    const int first = add_load(kernel, Type::f32, address);
+    address.at.offset = offset;
+    const int second = add_load(kernel, Type::f32, address);
+    kernel.values[second].operation = kernel.values[first].operation;
+    add_map(kernel, Primitive::subtract, first, second);
+    add_store(kernel, 3);
+    return kernel;
+  };
+  CHECK(default_schedule(with_second_load_at(2048)).along.axes == 1);
+  CHECK(shifts_along(with_second_load_at(2048), 0)[1] == Shift{.leader = 0, .steps = 2, .most_steps = 2});
+  CHECK(shifts_along(with_second_load_at(2049), 0)[1] == Shift{});
+}
+
+TEST_CASE("short runs of a row that lie far apart are pooled, and long ones are not", "[codegen]") {
+  const auto for_runs = [](Index run) {
+    return default_schedule(kernel_of({.extents = {16384, 32, run}, .reduced = 5}));
+  };
+  CHECK((for_runs(10).pools_columns && for_runs(10).vector_axes == 6));
+  CHECK_FALSE(for_runs(64).pools_columns);
 }
 
 TEST_CASE("indices are wide if any address needs it, however small the domain", "[codegen]") {

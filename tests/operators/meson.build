@@ -21,6 +21,7 @@ operator_tests = files(
   'recording.cpp',
   'reductions.cpp',
   'reference.cpp',
+  'reuse.cpp',
   'rewrites.cpp',
   'scans.cpp',
   'scatters.cpp',
@@ -37,13 +38,14 @@ operator_tests = files(
 
 # In two halves, to keep two cores busy, unless the whole build asks for a size of its own.
 in_halves = ['unity=on', 'unity_size=@0@'.format((operator_tests.length() + 1) / 2)]
-test(
-  'operators',
-  executable(
-    'test-operators',
-    operator_tests,
-    dependencies: test_support_dep,
-    override_options: get_option('unity') == 'on' ? [] : in_halves,
-  ),
-  suite: 'operators',
+operators = executable(
+  'test-operators',
+  operator_tests,
+  dependencies: test_support_dep,
+  override_options: get_option('unity') == 'on' ? [] : in_halves,
 )
+test('operators', operators, suite: 'operators')
+if have_opencl
+  # Under oclgrind these get the plans and the schedules of a GPU.
+  test('reuse', operators, args: '[reuse]', env: {'SINTER_DEVICE': 'opencl'}, suite: ['operators', 'oclgrind'])
+endif

@@ -81,6 +81,14 @@ const Term& neighbours_step(Graph& graph, const Term& input) {
   return span == 1 ? change : difference(graph, change, from(1));
 }
 
+/// Some of the numbers that lie side by side in each record, as the sides of a box do.
+const Term& fields_step(Graph& graph, const Term& /*x*/) {
+  const Index fields = graph.structure.one_of({2, 4, 4, 8});
+  const Term& records = graph.source(Type::f32, {graph.extent(graph.room({fields})), fields});
+  const Term& last = selected(graph, records, 1, fields - 1);
+  return difference(graph, last, selected(graph, records, 1, graph.structure.below(fields - 1)));
+}
+
 /// Statistics of groups of neighbouring channels, over all the pixels.
 const Term& groups_step(Graph& graph, const Term& /*x*/) {
   const Shape channels{graph.sizes.between(2, 9), graph.structure.one_of({2, 3, 4, 5, 10})};
@@ -115,7 +123,8 @@ const Term& enlarged_step(Graph& graph, const Term& /*x*/) {
 
 const Term& reuse_step(Graph& graph, const Term& x) {
   return graph.structure.one_of<Step*>({pairwise_step, pairwise_step, pairwise_step, shared_row_step, neighbours_step,
-                                        neighbours_step, groups_step, two_filters_step, enlarged_step})(graph, x);
+                                        neighbours_step, fields_step, groups_step, two_filters_step, enlarged_step})(
+      graph, x);
 }
 
 }  // namespace sinter::property

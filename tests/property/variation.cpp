@@ -124,6 +124,7 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
   const bool shrinks = staging.first_pass == codegen::FirstPass::down && window == nullptr;
   return {
       {"shifted loads", has_fit(scheduled, [](const ValueFit& fit) { return fit.shift.steps > 0; }), gpu_only},
+      {"fields", has_fit(scheduled, [](const ValueFit& fit) { return fit.field.last >= 0; }), gpu_only},
       {"block of rows", block && !s.is_alone() && !s.is_split(), gpu_only},
       {"block of rows, split", block && s.is_split(), gpu_only},
       {"block of rows, written whole", block && codegen::writes_whole_rows(kernel), gpu_only},
@@ -141,9 +142,11 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
       {"pooled columns, written whole", s.pools_columns && codegen::writes_whole_rows(kernel), gpu_only},
       {"staged weights, by lanes", staging.shifts_lanes && window->is_weighted() && window->is_separable(), gpu_only},
       {"staged window without weights, by lanes", staging.shifts_lanes && !window->is_weighted(), gpu_only},
+      {"staged window, row by row", window != nullptr && staging.loops_over_rows, gpu_only},
       {"staged window that is not separable", window != nullptr && !window->is_separable(), gpu_only},
       {"staged window, by elements", window != nullptr && !staging.shifts_lanes, gpu_only},
       {"staged resize, down first", shrinks, gpu_only},
+      {"staged resize with a short vector", shrinks && s.short_vectors, gpu_only},
       {"staged resize, across first", staging.first_pass == codegen::FirstPass::across, gpu_only},
       {"staged channels with work-items of their own", scheduled.spread_channel_axis() >= 0, gpu_only},
       {"staged filter in a nested loop", staging && kernel.values[staging.filters[0]].source_axes()->first > max_rank,

@@ -14,9 +14,12 @@
 //   along     {1}       4           4      64        1      4 * 4 * 64 = 1024 elements
 //   across    {0}       1           1       4        1
 //
-// A row of 65536 floats would not fit, and a team of 256 would walk it in a loop, once for each reduction. A few rows
+// A row of 65536 floats would not fit, and a team of 1024 would walk it in a loop, once for each reduction. A few rows
 // of a million would leave the device idle, so each would be cut into segments for several groups. If axis 0 were
 // reduced instead, the lanes would lie across the rows, and neighbouring work-items would be in different teams.
+//
+// Where operands are reused, memory is no longer the limit. Then a work-item takes a block of outputs that share them
+// (scheduling/work.hpp), or a work-group stages a tile in local memory (scheduling/tiles.hpp).
 //
 // The tuner calls this with other tunings, so it explores the same schedules that the defaults choose among.
 #pragma once

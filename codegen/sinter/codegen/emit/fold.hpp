@@ -70,7 +70,7 @@ class FoldReduction final : public Reduction {
         partial.push_back(broadcast(point.coordinates[std::countr_zero(kernel_.reduced)].lanes, x.width));
       partials.push_back(where_present(point, point.lanes_exist.width == 1 ? narrowed(partial) : partial, nothing));
     }
-    return narrowed(merge_pairwise(fold_.merge, partials));
+    return narrowed(merge_pairwise(row_.goes_backwards() ? fold_.merge : fold_.merge_in_order, partials));
   }
 
   Fold fold_;

@@ -16,6 +16,8 @@ struct Fold {
   bool adds = false;
   /// Whether a partial result has the position of its element as a second number, and finishes as that.
   bool searches = false;
+  /// As `merge`, where the second comes later in the row. It may cost less.
+  Merge merge_in_order = merge;
 };
 
 template <class Rule>
@@ -30,12 +32,17 @@ Fold fold_by(Rule /*rule*/) {
 template <bool Largest>
 Fold fold_by(ir::SearchRule<Largest> /*rule*/) {
   using Rule = ir::SearchRule<Largest>;
+  using Found = ir::Found<Term, Term>;
+  const auto step = [](const Partial& a, const Partial& b) {
+    const Found found = Rule::step(Found{a[0], a[1]}, Found{b[0], b[1]});
+    return Partial{found.best, found.place};
+  };
   const auto merge = [](const Partial& a, const Partial& b) {
-    using Found = ir::Found<Term, Term>;
     const Found found = Rule::merge(Found{a[0], a[1]}, Found{b[0], b[1]});
     return Partial{found.best, found.place};
   };
-  return {.start = Rule::start, .merge = merge, .lift = [](Term x) { return x; }, .searches = true};
+  return {
+      .start = Rule::start, .merge = merge, .lift = [](Term x) { return x; }, .searches = true, .merge_in_order = step};
 }
 
 inline Term start_number(Builder& out, ir::Start start, LaneType type) {

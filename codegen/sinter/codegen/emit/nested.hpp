@@ -51,11 +51,9 @@ class NestedReduction {
 
   template <bool Largest>
   Partials reduce_by(ir::SearchRule<Largest> rule) {
-    using Found = ir::Found<Term, Term>;
     const Partial start{start_number(out_, rule.start, type_), out_.number(u32, 0)};
     Partials results = walk(start, [&](std::size_t /*k*/, const Partial& best, Term x, Term place) {
-      const Found found = rule.step(Found{best[0], best[1]}, Found{x, cast(u32, place)});
-      return Partial{found.best, found.place};
+      return fold_by(rule).merge_in_order(best, {x, cast(u32, place)});
     });
     for (Partial& result : results) result = components_of_search(result);
     return results;

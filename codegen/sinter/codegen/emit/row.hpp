@@ -80,6 +80,8 @@ class Row {
     return std::span(batch).subspan(static_cast<std::size_t>(row) * count, count);
   }
 
+  [[nodiscard]] bool goes_backwards() const { return only_batch_.empty() && backwards_; }
+
   void end_walk() {
     if (only_batch_.empty()) out_.end();
   }

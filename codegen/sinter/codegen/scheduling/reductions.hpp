@@ -22,10 +22,10 @@ class ReductionScheduler : SchedulerBase {
     choose_block();
     set_group_size(std::min<Index>(tuning_.group, largest_group()));
     schedule_.segment_length = draft_.row_steps();
-    // A CPU device runs the work-items of a group one after another, so they gain nothing by sharing a row.
     if (schedule_.block_axis >= 0) {
       walk_blocks();
     } else if (device_.is_cpu || schedule_.pools_columns || !hold_in_registers()) {
+      // A CPU device runs the work-items of a group one after another, so they gain nothing by sharing a row.
       is_looped_ = true;
       if (schedule_.width() > width_along(schedule_.vector_axes)) {
         unvectorize();
