@@ -133,7 +133,7 @@ std::vector<ScheduleKind> classify_reuse(const codegen::ScheduledKernel& schedul
       {"nested loop in a tile", map && nested_loop && s.tiled && !staging, gpu_only},
       {"nested loop over runs", has_fit(scheduled, [](const ValueFit& fit) { return fit.run_axis >= max_rank; }),
        gpu_only},
-      {"long nested loop", has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.is_long; })},
+      {"long nested loop", has_fit(scheduled, [](const ValueFit& fit) { return fit.nested.is_long; }), gpu_only},
       {"nested search", nests(ir::reports_position), gpu_only},
       {"nested moments", nests([](ir::Reducer reducer) { return reducer == ir::Reducer::moments; }), gpu_only},
       {"rescaled sum", rescales && !s.is_split()},

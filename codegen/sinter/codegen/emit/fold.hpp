@@ -70,7 +70,8 @@ class FoldReduction final : public Reduction {
         partial.push_back(broadcast(point.coordinates[std::countr_zero(kernel_.reduced)].lanes, x.width));
       partials.push_back(where_present(point, point.lanes_exist.width == 1 ? narrowed(partial) : partial, nothing));
     }
-    return narrowed(merge_pairwise(row_.goes_backwards() ? fold_.merge : fold_.merge_in_order, partials));
+    const bool is_in_order = !row_.goes_backwards() && !merges_lanes_early();
+    return narrowed(merge_pairwise(is_in_order ? fold_.merge_in_order : fold_.merge, partials));
   }
 
   Fold fold_;

@@ -55,10 +55,10 @@ class ReductionScheduler : SchedulerBase {
   static constexpr Index tolerable_shortfall = 8;
   /// A segment of fewer batches costs more to merge than to reduce.
   static constexpr Index fewest_batches_in_segment = 2;
-  /// One team merges all the segments of a row, and each member at most this many. If whole rows are written, every
-  /// later launch waits for that, so it is kept shorter.
+  /// One team merges all the segments of a row, and each member at most this many. Every later launch waits for that,
+  /// so it is kept shorter where that still leaves the device busy.
   static constexpr Index most_segments_per_member = 16;
-  static constexpr Index most_segments_per_member_if_written = 2;
+  static constexpr Index usual_segments_per_member = 2;
   /// A work-item counts its elements in a float, which is exact up to 2^24.
   static constexpr Index most_steps_per_item = Index{1} << 22;
 
@@ -109,12 +109,14 @@ class ReductionScheduler : SchedulerBase {
     for (int axis = 0; axis < kernel_.rank; ++axis) {
       if (contains(kernel_.reduced, axis) || (axis == innermost_ && kernel_.extents[axis] > tuning_.block_steps))
         continue;
-      if (!contains(schedule_.vector_axes, axis))
+      if (!contains(schedule_.vector_axes, axis) && (schedule_.width() == 1 || !has_moments()))
         candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
       if (!needs_vectors) candidates.push_back({.axis = axis});
     }
-    const std::optional<Blocking> block =
-        best_block(candidates, device_.compute_units * tuning_.blocks_per_unit, tuning_.block_steps);
+    // Moments keep five numbers for each row, and end each batch with a division. So their blocks have fewer rows, no
+    // lanes and longer batches.
+    const std::optional<Blocking> block = best_block(candidates, device_.compute_units * tuning_.blocks_per_unit,
+                                                     has_moments() ? tuning_.block_steps / 2 : tuning_.block_steps);
     if (!block) return;
     if (block->lanes == 1) unvectorize();
     schedule_.block_axis = block->axis;
@@ -124,7 +126,9 @@ class ReductionScheduler : SchedulerBase {
   /// Merging costs a team as much for each of its rows, so teams are no larger than it takes to keep the device busy.
   void walk_blocks() {
     const Index vectors = std::max<Index>(2 * tuning_.loop_vectors / schedule_.across.registers, 1);
-    const Index held = schedule_.width() == 1 ? std::max<Index>(vectors, tuning_.loop_vectors) : vectors;
+    const Index held = schedule_.width() == 1 ? std::max<Index>(vectors, tuning_.loop_vectors) *
+                                                    (has_moments() && !traffic_.has_nested_loop ? 2 : 1)
+                                              : vectors;
     schedule_.along.registers = static_cast<int>(std::min(held, power_at_most(draft_.row_steps())));
     const bool streams = streams_along_rows();
     const bool makes_rectangles = along_rows_ && !streams && traffic_.has_nested_loop && schedule_.width() == 1;
@@ -300,14 +304,14 @@ class ReductionScheduler : SchedulerBase {
         schedule_.pools_columns || kernel_.count(draft_.walked_axes()) * side_by_side > tuning_.longest_unsplit;
     const Index items = ceil_div(rows, schedule_.across.items) * schedule_.group_size;
     const Index steps_per_item = ceil_div(draft_.row_steps(), schedule_.along.items);
-    const Index per_member =
-        writes_whole_rows(kernel_) ? most_segments_per_member_if_written : most_segments_per_member;
+    const Index fewest_busy = wanted_items() / fewer_if_unwritten / items;
 
-    Index segments =
-        is_long ? wanted_items() / (writes_whole_rows(kernel_) || device_.is_cpu ? 1 : fewer_if_unwritten) / items : 1;
+    Index segments = !is_long ? 1 : writes_whole_rows(kernel_) || device_.is_cpu ? wanted_items() / items : fewest_busy;
     segments = std::min(segments, steps_per_item / (fewest_batches_in_segment * schedule_.along.registers));
     const Index pooled = schedule_.pools_columns ? ceil_div(kernel_.extents[innermost_], tuning_.pooled_per_member) : 1;
-    if (!schedule_.is_alone()) segments = std::min(segments, schedule_.along.items * per_member / pooled);
+    const Index most = std::clamp(fewest_busy, schedule_.along.items * usual_segments_per_member / pooled,
+                                  schedule_.along.items * most_segments_per_member / pooled);
+    if (!schedule_.is_alone()) segments = std::min(segments, most);
     return std::max(segments, ceil_div(steps_per_item, most_steps_per_item));
   }
 

@@ -69,9 +69,9 @@ class StagedResample {
     Builder& out = values_.out;
     const int width = values_.schedule.width();
     const Span rows = sources(0);
-    const Term pitch = index_.size(What::tile_width);
-    const Term slot_of_row_0 = named("slot", tile_.column - cast(index_.type, rows.first) * pitch);
-    const auto slot_of = [&](Term row) { return cast(index_.type, row) * pitch + slot_of_row_0; };
+    const auto slot_of = [&](Term row) {
+      return cast(index_.type, convert(Type::i32, row) - rows.first) * index_.size(What::tile_width) + tile_.column;
+    };
     out.comment("Filter across the rows under the tile.");
     const int row_axis = values_.kernel.values[number_].source_axes()->first;
     const auto filtered = [&](Term row) {
