@@ -29,7 +29,7 @@ struct Tuning {
   int loop_vectors = 4;
   /// Bytes that neighbouring work-items read side by side when an outer axis is reduced, in registers and in a loop.
   int resident_column_bytes = 128;
-  int loop_column_bytes = 256;
+  int loop_column_bytes = 512;
   /// Work-items for each compute unit that a split row is spread over.
   int items_per_unit = 8192;
   /// A group with no more elements than this keeps its rows to itself.

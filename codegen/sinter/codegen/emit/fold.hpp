@@ -70,7 +70,7 @@ class FoldReduction final : public Reduction {
         partial.push_back(broadcast(point.coordinates[std::countr_zero(kernel_.reduced)].lanes, x.width));
       partials.push_back(where_present(point, point.lanes_exist.width == 1 ? narrowed(partial) : partial, nothing));
     }
-    const bool is_in_order = !row_.goes_backwards() && !merges_lanes_early();
+    const bool is_in_order = !row_.goes_backwards();
     return narrowed(merge_pairwise(is_in_order ? fold_.merge_in_order : fold_.merge, partials));
   }
 

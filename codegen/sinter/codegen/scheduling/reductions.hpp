@@ -105,11 +105,14 @@ class ReductionScheduler : SchedulerBase {
       return operand.is_streamed && (operand.axes & schedule_.vector_axes) != 0;
     };
     const bool needs_vectors = std::ranges::any_of(traffic_.operands, is_streamed_along);
+    // Lanes along the row would each load a row of a nested reduction, far from those of their neighbours.
+    const bool may_keep_vectors =
+        schedule_.width() == 1 || (!has_moments() && (needs_vectors || traffic_.nested_axes == 0));
     std::vector<Blocking> candidates;
     for (int axis = 0; axis < kernel_.rank; ++axis) {
       if (contains(kernel_.reduced, axis) || (axis == innermost_ && kernel_.extents[axis] > tuning_.block_steps))
         continue;
-      if (!contains(schedule_.vector_axes, axis) && (schedule_.width() == 1 || !has_moments()))
+      if (!contains(schedule_.vector_axes, axis) && may_keep_vectors)
         candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
       if (!needs_vectors) candidates.push_back({.axis = axis});
     }
@@ -266,7 +269,8 @@ class ReductionScheduler : SchedulerBase {
   void walk_in_a_loop() {
     const Index steps = draft_.row_steps();
     const Index held = in_steps(tuning_.loop_vectors) * (avoids_torn_stores_ || only_waits() ? 2 : 1);
-    const Index neighbours = neighbours_for(tuning_.loop_column_bytes);
+    // Pooled columns have more to merge, and narrower groups leave larger teams for that.
+    const Index neighbours = neighbours_for(tuning_.loop_column_bytes / (schedule_.pools_columns ? 2 : 1));
     const bool has_enough_columns = !along_rows_ && draft_.outer_steps() * tolerable_shortfall >= wanted_items() &&
                                     draft_.steps_along(innermost_) >= most_spread_steps;
     schedule_.along.registers = static_cast<int>(held);
