@@ -41,6 +41,8 @@ struct Filtering {
     return 8 + 2 * (is_window ? taps_down_first() : std::min(taps_down_first(), taps_across_first()));
   }
 
+  [[nodiscard]] double share_in_tiles() const { return cost_in_tiles() / cost_by_taps(); }
+
   Axis rows;
   Axis columns;
   bool is_window;

@@ -96,8 +96,10 @@ class CostModel {
                               fused.gathered_runs * alone.nodes * target_.cost_of_gathered_run;
     const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
     const double loads = evaluations * (by_taps && fused.is_scattered ? WorkBelow::cost_of_scattered_load : 1);
+    const std::optional<ir::Filtering> tiled = tiled_filtering(node, target_);
+    const double instructions_apart = alone.instructions * (is_walked && tiled ? tiled->share_in_tiles() : 1);
     const double kept_cost =
-        size * (alone.instructions + alone.bytes * target_.cost_of_byte) + trip + loads + target_.cost_of_kernel;
+        size * (instructions_apart + alone.bytes * target_.cost_of_byte) + trip + loads + target_.cost_of_kernel;
     return fused_cost - kept_cost;
   }
 

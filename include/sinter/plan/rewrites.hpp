@@ -64,7 +64,7 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
     } else if (node.find<ir::Resample>() != nullptr) {
       successors.push_back(add_resample(builder, std::move(node)));
     } else if (node.find<ir::Warp>() != nullptr) {
-      successors.push_back(ByteSources(builder).add(std::move(node)));
+      successors.push_back(ByteSources(builder).add(with_upright_image(builder, std::move(node))));
     } else if (node.find<ir::Stencil>() != nullptr) {
       successors.push_back(StencilPasses(builder).add(with_upright_image(builder, std::move(node))));
     } else if (node.find<ir::Concat>() != nullptr) {

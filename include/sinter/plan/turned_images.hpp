@@ -2,7 +2,7 @@
 // column of the memory underneath.
 //
 // A resample that shrinks is done the way that the memory lies, and its smaller result is turned instead. A stencil
-// has its image turned once, ahead of it.
+// has its image turned once, ahead of it; and on a GPU so does a warp that reads most of its image.
 #pragma once
 
 #include <sinter/plan/byte_sources.hpp>
@@ -17,7 +17,9 @@ inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node
   constexpr Index shortest_side = 16;
   // A GPU fetches a sector of memory for each element of a column.
   const double work = builder.target().resamples_by_rows ? 1 : 32 * builder.target().cost_of_byte;
-  const bool needs_rows = builder.target().resamples_by_rows || tiled_filtering(node, builder.target());
+  const bool needs_rows = node.find<ir::Warp>() != nullptr
+                              ? builder.target().pays_for_every_tap && element_count(node.shape) >= image.size() / 2
+                              : builder.target().resamples_by_rows || tiled_filtering(node, builder.target());
   return needs_rows && std::min(image.shape[axis], image.shape[axis + 1]) >= shortest_side &&
          static_cast<double>(image.size()) * work > builder.target().cost_of_kernel && image.strides[axis] != 0 &&
          std::abs(image.strides[axis]) < std::abs(image.strides[axis + 1]);
@@ -43,22 +45,23 @@ inline int add_resample(GraphBuilder& builder, ir::Node node) {
   return builder.add(std::move(turned));
 }
 
-/// `stencil`, reading an upright copy of its image if that is turned.
-inline ir::Node with_upright_image(GraphBuilder& builder, ir::Node stencil) {
+/// A stencil or a warp, reading an upright copy of its image if that is turned.
+inline ir::Node with_upright_image(GraphBuilder& builder, ir::Node filter) {
+  const int axis = std::get<ir::ReadsGathered>(ir::reading_of(filter.operation)).first_axis;
   const auto make_upright = [&](ir::Edge& image) {
-    if (!reads_turned_image(builder, stencil, image, stencil.find<ir::Stencil>()->axis)) return false;
+    if (!reads_turned_image(builder, filter, image, axis)) return false;
     const int copy =
-        builder.add({ir::Renumber{}, builder.graph.nodes[image.node].type, image.shape, {image}, stencil.attachment});
+        builder.add({ir::Renumber{}, builder.graph.nodes[image.node].type, image.shape, {image}, filter.attachment});
     image = builder.kept_in_memory(copy, split::turned_image);
     return true;
   };
-  ir::Edge& image = stencil.inputs[0];
-  if (make_upright(image) || !builder.target().filters_in_tiles) return stencil;
-  // A tile computes a map on the way, so what that reads must be upright too.
+  ir::Edge& image = filter.inputs[0];
+  if (make_upright(image) || !builder.target().filters_in_tiles) return filter;
+  // A GPU computes a map on the way, so what that reads must be upright too.
   ir::Node map = builder.graph.nodes[image.node];
-  if (map.find<ir::Map>() == nullptr || map.inputs.empty() || image != builder.graph.whole(image.node)) return stencil;
+  if (map.find<ir::Map>() == nullptr || map.inputs.empty() || image != builder.graph.whole(image.node)) return filter;
   if (map.inputs[0].shape == map.shape && make_upright(map.inputs[0])) image.node = builder.add(std::move(map));
-  return stencil;
+  return filter;
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail
