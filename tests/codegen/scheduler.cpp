@@ -96,6 +96,20 @@ TEST_CASE("a map takes a block along the axis on which its loads are shifted", "
   CHECK(shifts_along(with_second_load_at(2049), 0)[1] == Shift{});
 }
 
+TEST_CASE("a block is never of steps that share a cache line", "[codegen]") {
+  const auto with_channels = [](Index channels) {
+    ir::Kernel kernel = empty_kernel({1 << 20, channels});
+    int last = add_load(kernel, Type::f32, dense_address(kernel, 3));
+    for (int factor = 0; factor < 6; ++factor)
+      last = add_map(kernel, Primitive::multiply, last, add_load(kernel, Type::f32, dense_address(kernel, 2)));
+    add_store(kernel, 3);
+    return default_schedule(kernel);
+  };
+  CHECK(with_channels(3).along.axes == 0);
+  CHECK(with_channels(4).along.axes == 0);
+  CHECK(with_channels(64).along.axes == 1);
+}
+
 TEST_CASE("short runs of a row that lie far apart are pooled, and long ones are not", "[codegen]") {
   const auto for_runs = [](Index run) {
     return default_schedule(kernel_of({.extents = {16384, 32, run}, .reduced = 5}));

@@ -85,6 +85,17 @@ class SchedulerBase {
     schedule_.short_vectors = false;
   }
 
+  /// Whether the steps along an axis lie within a cache line of a streamed operand, as the pixels of an image do. With
+  /// a block of them each, neighbouring work-items would no longer touch neighbouring bytes.
+  [[nodiscard]] bool breaks_lines(int axis) const {
+    return axis != innermost_ && std::ranges::any_of(traffic_.operands, [&](const MemoryOperand& operand) {
+             const Index bytes = std::abs(operand.at->strides[axis]) * operand.element_bytes;
+             // A nested loop takes far longer than the stores after it.
+             return operand.is_streamed && bytes > 0 && bytes < line_bytes &&
+                    !(operand.is_store && traffic_.has_nested_loop);
+           });
+  }
+
   /// Of some vectors with an axis for a block, the one that takes the least time, with its steps. Nothing if none gains
   /// enough over the schedule as it is, or would leave `fewest_blocks` of them. None has more than `longest` steps.
   [[nodiscard]] std::optional<Blocking> best_block(std::span<const Blocking> candidates, Index fewest_blocks,
@@ -99,7 +110,9 @@ class SchedulerBase {
       for (Blocking candidate : candidates) {
         const Index extent = kernel_.extents[candidate.axis];
         candidate.steps = extent < fewest_block_steps ? std::min(extent, steps) : steps;
-        if (element_total(kernel_) / (candidate.lanes * candidate.steps) < fewest_blocks) continue;
+        if (element_total(kernel_) / (candidate.lanes * candidate.steps) < fewest_blocks ||
+            breaks_lines(candidate.axis))
+          continue;
         const double time = estimate.time(candidate);
         if (time >= std::min(shortest, to_beat)) continue;
         shortest = time;

@@ -64,10 +64,10 @@ class ReductionScheduler : SchedulerBase {
 
   /// Half the registers of a compute unit. Narrow elements are widened, so each takes one of its own.
   static constexpr Index most_resident_elements = 32768;
+  /// Single elements for a work-group of the usual size to hold.
+  static constexpr Index longest_scalar_row = 2048;
   /// More planes of local memory would leave room for fewer groups.
   static constexpr Index most_merged_numbers = 8;
-  /// A run of a row that is this long fills a cache line.
-  static constexpr Index line_bytes = 128;
   /// Work-items that run in step, and read whole lines if they are in one team.
   static constexpr Index items_in_step = 32;
   /// If no later launch goes over the rows, merging is all that follows, and this many times fewer segments are best.
@@ -171,7 +171,12 @@ class ReductionScheduler : SchedulerBase {
     const Index width = width_along(axis_bit(innermost_));
     // A store that is not aligned goes out lane by lane, and each lane would write a part of every sector.
     const auto is_torn = [&](const MemoryOperand& store) {
-      return store.is_store && store.is_streamed && !is_aligned(*store.at, axis_bit(innermost_), width);
+      // That costs wide elements less, and a row of thousands takes half the work-items to hold in vectors.
+      const Index length = kernel_.count(kernel_.reduced);
+      const bool is_better_held = store.element_bytes >= usual_element_bytes && length > longest_scalar_row &&
+                                  length <= most_resident_elements / 2;
+      return store.is_store && store.is_streamed && !is_better_held &&
+             !is_aligned(*store.at, axis_bit(innermost_), width);
     };
     avoids_torn_stores_ =
         along_rows_ && !device_.is_cpu && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);

@@ -119,6 +119,8 @@ class TileScheduler : SchedulerBase {
         is_regular = false;
       } else if (staging_.first_pass == FirstPass::down) {
         staging_.channel_axis = axis;
+        // Neighbouring work-items would read taps that are 8 or 16 elements apart, and so in the same few banks.
+        is_regular = is_regular && (!main_.is_window || kernel_.extents[axis] % 2 == 1);
       }
     }
     if (staging_.channel_axis >= 0) staging_.channels = static_cast<int>(kernel_.extents[staging_.channel_axis]);

@@ -11,6 +11,8 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 inline constexpr double cost_of_byte = 10;
 
 inline constexpr int word_bytes = 4;
+/// Of a GPU's cache.
+inline constexpr int line_bytes = 128;
 
 /// A load or a store.
 struct MemoryOperand {

@@ -67,7 +67,6 @@ class WorkEstimate {
   static constexpr double cost_of_coordinate = 8;
   /// With its address.
   static constexpr double cost_of_load = 3;
-  static constexpr double line_bytes = 128;
   /// The steps of a row that a work-item usually holds at once.
   static constexpr double usual_batch = 4;
 
