@@ -122,8 +122,8 @@ class FitFinder {
         const auto [axis, start, step] = gather->positions[k];
         const Index outputs = resample->taps[k].outputs;
         fit.aligned_tables[k] = schedule_.uses_alignment && starts_whole(k) && is_whole(outputs);
-        fit.tables_in_runs[k] = axis >= 0 && axis == scheduled_.unrolled_axis() && step == 1 &&
-                                (longest_runs_[axis] >= table_run) && (start | outputs) % table_run == 0;
+        fit.tables_in_runs[k] = schedule_.uses_alignment && axis >= 0 && axis == scheduled_.unrolled_axis() &&
+                                step == 1 && (longest_runs_[axis] >= table_run) && (start | outputs) % table_run == 0;
       }
     } else if (const auto* stencil = value.find<ir::Stencil>()) {
       for (const int k : {0, 1})

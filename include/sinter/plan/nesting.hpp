@@ -24,7 +24,9 @@ class Nesting {
     const Sources sources = sources_under(graph, input);
     const bool is_short = sources.bytes / static_cast<double>(results) <= longest_streamed_row &&
                           input.shape[axis] <= longest_streamed_row;
-    const bool reuses = sources.elements * least_reuse <= static_cast<double>(input.size());
+    const bool reuses =
+        sources.elements * (input.shape[axis] > longest_lightly_reused ? least_reuse_if_long : least_reuse) <=
+        static_cast<double>(input.size());
     const bool has_enough_results = results >= target.fewest_nested_results;
     is_allowed = is_short || (reuses && has_enough_results);
     const auto kept_axes = std::ranges::count_if(reduction.shape, [](Index extent) { return extent > 1; });
@@ -46,7 +48,11 @@ class Nesting {
   /// Neighbouring work-items read rows of more bytes than this too far apart to use whole cache lines.
   static constexpr Index longest_streamed_row = 64;
   static constexpr Index most_channels = 4;
+  /// How often an element must be used. A work-item that streams a long row by itself reads memory poorly, which takes
+  /// more arithmetic to hide.
   static constexpr double least_reuse = 3;
+  static constexpr double least_reuse_if_long = 12;
+  static constexpr Index longest_lightly_reused = 32;
   /// Looking no further keeps planning linear.
   static constexpr std::size_t most_nodes_seen = 32;
 

@@ -108,7 +108,8 @@ class MapScheduler : SchedulerBase {
         candidates.push_back({schedule_.vector_axes, schedule_.width(), axis});
       } else if (!traffic_.streams_nested_rows) {
         candidates.push_back({inside, best_width(inside), axis});
-        candidates.push_back({axis_bit(innermost_), best_width(axis_bit(innermost_)), axis});
+        if (row_length() >= shortest_long_row)
+          candidates.push_back({axis_bit(innermost_), best_width(axis_bit(innermost_)), axis});
       }
       if (row_length() >= shortest_long_row && row_length() % best_width(axis_bit(innermost_)) != 0 &&
           !traffic_.has_nested_loop)

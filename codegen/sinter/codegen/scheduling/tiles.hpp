@@ -259,6 +259,11 @@ class TileScheduler : SchedulerBase {
     const Index full = tuning_.vector_bytes / image_bytes();
     const Index lanes = aligned_lanes(std::min({full, most_outputs * shrinkage, most_lanes}));
     set_lanes(std::clamp<Index>(lanes / shrinkage, 1, most_outputs), lanes);
+    // Pairs gain little by being whole and aligned, so one kernel serves every width.
+    if (schedule_.width() == 2) {
+      schedule_.short_vectors = true;
+      schedule_.uses_alignment = false;
+    }
   }
 
   /// Up to `wanted`, as many as the image has in an aligned vector; or as many as are worth loading one by one.
