@@ -86,7 +86,7 @@ class ReductionScheduler : SchedulerBase {
       return load.is_streamed && !load.is_store && is_contiguous(kernel_, *load.at, inner_axes) &&
              run * load.element_bytes < line_bytes;
     };
-    const bool has_enough_runs = kernel_.count(kernel_.reduced) >= run * run * pooling_margin;
+    const bool has_enough_runs = kernel_.count(kernel_.reduced) / run >= run * pooling_margin;
     return run > 1 && has_enough_runs && element_total(kernel_) > pooling_margin * tuning_.longest_unsplit &&
            std::ranges::any_of(traffic_.operands, has_short_runs);
   }
