@@ -29,7 +29,7 @@ inline Index quantity_for(const ScheduledKernel& scheduled, const Argument& argu
     case What::stride: return address_of(kernel, argument.owner).strides[index];
     case What::start: return gather().positions[index].start;
     case What::step: return gather().positions[index].step;
-    case What::taps: return owner().is<ir::Stencil>() ? windows().size : taps_read(table_for(kernel, argument));
+    case What::taps: return owner().is<ir::Stencil>() ? windows().size : table_for(kernel, argument).taps_read();
     case What::outputs: return table_for(kernel, argument).outputs;
     case What::sources:
       if (const auto* warp = owner().find<ir::Warp>()) return warp->sources[index];

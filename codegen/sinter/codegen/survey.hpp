@@ -81,9 +81,6 @@ inline bool is_aligned(const ir::Affine& at, AxisSet axes, Index width) {
   return all % width == 0;
 }
 
-/// How many taps of each output are read.
-inline Index taps_read(const ir::TapsOutline& taps) { return taps.exact ? 1 : taps.count; }
-
 /// Whether a value reads all its inputs at its own place. A work-item that takes several places can then compute each
 /// input for all of them together.
 inline bool passes_points_on(const ir::Value& value) {

@@ -98,7 +98,8 @@ class TextSizes {
     if (const auto* stencil = value.find<ir::Stencil>())
       return along_both_axes([&](int k) { return unrolls_taps(value, k) ? stencil->along[k].size : 0; });
     if (const auto* resample = value.find<ir::Resample>())
-      return along_both_axes([&](int k) { return resample->taps[k].fixed_count ? taps_read(resample->taps[k]) : 0; });
+      return along_both_axes(
+          [&](int k) { return resample->taps[k].fixed_count ? Index{resample->taps[k].taps_read()} : 0; });
     if (const auto* warp = value.find<ir::Warp>())
       return taps_of_warp + of_inputs(value) + (warp->reads().taps - 1) * (sizes_[value.inputs[0]] + access);
     if (const auto* nested = value.find<ir::NestedReduce>())

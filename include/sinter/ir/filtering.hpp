@@ -41,6 +41,7 @@ struct Filtering {
     return 8 + 2 * (is_window ? taps_down_first() : std::min(taps_down_first(), taps_across_first()));
   }
 
+  [[nodiscard]] bool gains_in_tiles() const { return cost_in_tiles() < cost_by_taps(); }
   [[nodiscard]] double share_in_tiles() const { return cost_in_tiles() / cost_by_taps(); }
 
   Axis rows;
@@ -74,8 +75,7 @@ inline std::optional<Filtering> filtering_of(const Operation& operation) {
     return taps.weighted && taps.reach() <= widest_reach && taps.sources <= taps.outputs * widest_reach;
   };
   const auto along = [](const TapsOutline& taps) {
-    return Filtering::Axis{taps.exact ? 1 : taps.count,
-                           static_cast<double>(taps.sources) / static_cast<double>(taps.outputs)};
+    return Filtering::Axis{taps.taps_read(), static_cast<double>(taps.sources) / static_cast<double>(taps.outputs)};
   };
   if (!fits(resample->taps[0]) || !fits(resample->taps[1])) return std::nullopt;
   return Filtering{along(resample->taps[0]), along(resample->taps[1]), /*is_window=*/false, /*is_separable=*/true};

@@ -15,6 +15,8 @@ inline constexpr int most_plain_taps = 64;
 struct TapsOutline {
   static constexpr int pace_bits = 16;
 
+  /// For each output. An exact table needs only its first.
+  [[nodiscard]] int taps_read() const { return exact ? 1 : count; }
   /// Sources for each output, with `pace_bits` bits after the point.
   [[nodiscard]] Index pace() const { return (sources << pace_bits) / outputs; }
   /// A source that moves evenly with the output, and that its taps lie around.

@@ -49,7 +49,7 @@ class RowFilter {
 
  public:
   RowFilter(Scratch& scratch, const ir::Taps& table, Index most_outputs, Index channels)
-      : taps_(table.exact ? 1 : table.count), channels_(channels) {
+      : taps_(table.taps_read()), channels_(channels) {
     const Index entries = whole_packs(most_outputs) * taps_;
     places_ = scratch.array<std::int32_t>(entries);
     weights_ = scratch.array<Real>(entries);

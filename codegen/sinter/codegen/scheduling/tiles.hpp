@@ -51,7 +51,7 @@ class TileScheduler : SchedulerBase {
     for (const int number : outer_values(kernel_)) {
       const ir::Value& value = kernel_.values[number];
       const std::optional<ir::Filtering> found = ir::filtering_of(value.operation);
-      if (!found || found->cost_in_tiles() >= found->cost_by_taps()) continue;
+      if (!found || !found->gains_in_tiles()) continue;
       const ir::SourceAxes& gather = *value.source_axes();
       const AxisSet nested = first_axes(gather.first) & source_axis_set;
       const auto lies_along_domain = [](const ir::Position& position) {

@@ -54,7 +54,7 @@ struct Traffic {
         nested_axes |= axis_bit(value.source_axes()->first);
         has_nested_loop |= sizes.nested_steps(value) < value.source_axes()->input_extents[0];
       } else if (const auto* resample = value.find<ir::Resample>()) {
-        most_taps = std::max(most_taps, taps_read(resample->taps[0]) * taps_read(resample->taps[1]));
+        most_taps = std::max(most_taps, Index{resample->taps[0].taps_read()} * resample->taps[1].taps_read());
         for (const ir::Position& position : value.source_axes()->positions) resampled |= axis_or_none(position.axis);
       } else if (const auto* warp = value.find<ir::Warp>()) {
         most_taps = std::max(most_taps, warp->reads().taps);
