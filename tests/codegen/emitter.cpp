@@ -18,7 +18,7 @@ Index declared_local_bytes(const std::string& source) {
 }
 
 /// With each argument at a multiple of its size.
-std::size_t padded_bytes(const std::vector<Argument>& arguments) {
+std::size_t padded_bytes(const List<Argument>& arguments) {
   Index bytes = 0;
   for (const Argument& argument : arguments) {
     const Index size = argument.is_buffer() ? 8 : bytes_of(argument.type);

@@ -140,7 +140,7 @@ void for_each_scheduled(int count, const Visit& visit) {
   for (int number = 0; number < count; ++number) {
     const Sketch sketch = random_sketch(random);
     const DeviceLimits& device = device_kinds[random() % device_kinds.size()];
-    const std::vector<Tuning> candidates = tuning_candidates(device);
+    const List<Tuning> candidates = tuning_candidates(device);
     const std::size_t candidate = random() % candidates.size();
     CAPTURE(number, sketch.extents, sketch.reduced, device.max_group, candidate);
     const ir::Kernel kernel = kernel_of(sketch);

@@ -101,7 +101,7 @@ inline std::size_t argument_bytes(const ir::Kernel& kernel) {
   // One index more than an address uses allows for the padding before the next pointer.
   const auto of_address = [](const ir::Address& address) { return Room{1, 2 + std::popcount(address.at.axes())}; };
   const auto of_value = [&](const ir::Value& value) {
-    return std::visit(
+    return visit(
         ir::Cases{
             [&](OneOf<ir::Load, ir::LoadTable, ir::Iota> auto /*addressed*/) { return of_address(*value.address()); },
             [](ir::LoadScalar /*load*/) { return Room{.words = 1}; },

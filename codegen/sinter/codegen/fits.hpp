@@ -185,7 +185,7 @@ class FitFinder {
   const ir::Kernel& kernel_;
   const Schedule& schedule_;
   const TextSizes sizes_;
-  std::vector<Shift> shifts_;
+  List<Shift> shifts_;
   /// By axis, the most steps that a work-item takes at once, if they start at a multiple of their number and all exist.
   std::array<int, ir::max_kernel_axes> longest_runs_{};
 };

@@ -121,7 +121,7 @@ class ScheduledKernel {
 
   /// The planes of local memory in which a team could merge all of its partial results at once.
   [[nodiscard]] int useful_local_planes() const {
-    std::vector<int> by_level(level_count_ + 1);
+    List<int> by_level(level_count_ + 1);
     for (int value = 0; value < value_count(kernel); ++value)
       by_level[levels_[value]] += std::min(partial_size(value), most_merged_for_a_row);
     return *std::ranges::max_element(by_level) * schedule.across.registers;
@@ -146,7 +146,7 @@ class ScheduledKernel {
   Schedule schedule;
 
  private:
-  std::vector<int> levels_;
+  List<int> levels_;
   int level_count_;
 };
 

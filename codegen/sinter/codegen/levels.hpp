@@ -48,8 +48,8 @@ inline std::optional<ExponentialSum> exponential_sum(const ir::Kernel& kernel, i
 
 /// For each value, how many reductions must finish, one after another, to have it. With `rescales`, an exponential sum
 /// is taken together with its maximum.
-inline std::vector<int> levels_of(const ir::Kernel& kernel, bool rescales) {
-  std::vector<int> levels;
+inline List<int> levels_of(const ir::Kernel& kernel, bool rescales) {
+  List<int> levels;
   for (const ir::Value& value : kernel.values) {
     int level = 0;
     for (const int input : value.inputs) level = std::max(level, levels[input]);

@@ -36,17 +36,19 @@ inline void erase_sizes(ir::TapsOutline& taps) {
 /// A kind that is not named here stays whole, which is always safe.
 inline void erase_sizes(ir::Value& value) {
   value.attachment = -1;
-  std::visit(ir::Cases{[](std::monostate /*none*/) {}, [](auto& placement) { erase_sizes(placement); }},
-             value.placement);
-  std::visit(ir::Cases{[](ir::Load& load) { load.buffer = 0; }, [](ir::LoadScalar& load) { load.scalar = 0; },
-                       [](ir::Map& map) { map.first_scalar = 0; },
-                       [](ir::Resample& resample) {
-                         for (ir::TapsOutline& taps : resample.taps) erase_sizes(taps);
-                       },
-                       [](ir::LoadTable& load) { load.table = {}; }, [](ir::Stencil& stencil) { stencil.along = {}; },
-                       [](ir::Warp& warp) { warp.sources = {}; }, [](ir::Histogram& histogram) { histogram = {}; },
-                       [](auto& /*kind*/) {}},
-             value.operation);
+  if (auto* address = get_if<ir::Address>(&value.placement)) erase_sizes(*address);
+  if (auto* gather = get_if<ir::SourceAxes>(&value.placement)) erase_sizes(*gather);
+  ir::Operation* const operation = &value.operation;
+  if (auto* load = get_if<ir::Load>(operation)) load->buffer = 0;
+  if (auto* load = get_if<ir::LoadScalar>(operation)) load->scalar = 0;
+  if (auto* load = get_if<ir::LoadTable>(operation)) load->table = {};
+  if (auto* map = get_if<ir::Map>(operation)) map->first_scalar = 0;
+  if (auto* stencil = get_if<ir::Stencil>(operation)) stencil->along = {};
+  if (auto* warp = get_if<ir::Warp>(operation)) warp->sources = {};
+  if (auto* histogram = get_if<ir::Histogram>(operation)) *histogram = {};
+  if (auto* resample = get_if<ir::Resample>(operation)) {
+    for (ir::TapsOutline& taps : resample->taps) erase_sizes(taps);
+  }
 }
 
 struct Outline {

@@ -55,16 +55,16 @@ struct Shift {
 };
 
 /// For each value, along one axis of the domain.
-inline std::vector<Shift> shifts_along(const ir::Kernel& kernel, int axis) {
+inline List<Shift> shifts_along(const ir::Kernel& kernel, int axis) {
   constexpr Index farthest = 16;
-  std::vector<int> loads;
+  List<int> loads;
   for (int number = 0; number < value_count(kernel); ++number) {
     const ir::Value& value = kernel.values[number];
     if (value.is<ir::Load>() && contains(value.axes, axis) && (value.axes & source_axis_set) == 0)
       loads.push_back(number);
   }
-  std::vector<Shift> shifts(kernel.values.size());
-  std::vector<int> most_steps(kernel.values.size());
+  List<Shift> shifts(kernel.values.size());
+  List<int> most_steps(kernel.values.size());
   for (const int load : loads) {
     Shift& shift = shifts[load] = {.leader = load};
     const ir::Affine& at = address_of(kernel, load);

@@ -6,7 +6,7 @@
 
 #include <array>
 #include <sinter/codegen/types.hpp>
-#include <vector>
+#include <sinter/core/list.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -101,10 +101,10 @@ struct RowSchedule {
   int registers = 1;
   /// The counters of a histogram in local memory, or 0 if its bins do not fit there.
   int local_counters = 0;
-  std::vector<RowPass> passes{};
+  List<RowPass> passes{};
 
   // No source depends on these.
-  std::vector<RowLaunch> launches{};
+  List<RowLaunch> launches{};
   Index scratch_bytes = 0;
 
   friend bool operator==(const RowSchedule&, const RowSchedule&) = default;

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <bit>
 #include <sinter/codegen/types.hpp>
+#include <sinter/core/list.hpp>
 #include <sinter/ir/kernel.hpp>
-#include <vector>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -88,10 +88,10 @@ inline bool passes_points_on(const ir::Value& value) {
 }
 
 /// The values that the stores need through nothing but those and nested reductions, the latest first.
-inline std::vector<int> outer_values(const ir::Kernel& kernel) {
-  std::vector<int> uses(kernel.values.size());
+inline List<int> outer_values(const ir::Kernel& kernel) {
+  List<int> uses(kernel.values.size());
   for (const ir::Store& store : kernel.stores) ++uses[store.value];
-  std::vector<int> found;
+  List<int> found;
   for (int number = value_count(kernel) - 1; number >= 0; --number) {
     const ir::Value& value = kernel.values[number];
     if (uses[number] == 0) continue;

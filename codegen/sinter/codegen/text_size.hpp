@@ -109,8 +109,8 @@ class TextSizes {
   }
 
   const ir::Kernel& kernel_;
-  std::vector<Index> sizes_;
-  std::vector<bool> has_taps_;
+  List<Index> sizes_;
+  List<bool> has_taps_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

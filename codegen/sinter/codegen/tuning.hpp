@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <sinter/codegen/types.hpp>
-#include <vector>
+#include <sinter/core/list.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -91,9 +91,9 @@ inline Tuning default_tuning(const DeviceLimits& device) {
 }
 
 /// What the tuner tries. The first is the default.
-inline std::vector<Tuning> tuning_candidates(const DeviceLimits& device) {
+inline List<Tuning> tuning_candidates(const DeviceLimits& device) {
   const Tuning base = default_tuning(device);
-  std::vector<Tuning> candidates{base};
+  List<Tuning> candidates{base};
   const auto vary = [&](auto change) { change(candidates.emplace_back(base)); };
   vary([](Tuning& t) { t.group /= 2, t.gather_group /= 2; });
   vary([](Tuning& t) { t.group /= 4; });

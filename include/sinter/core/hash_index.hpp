@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstdint>
-#include <sinter/core/recycler.hpp>
+#include <sinter/core/list.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 

@@ -7,7 +7,6 @@
 #include <new>
 #include <sinter/core/config.hpp>
 #include <utility>
-#include <vector>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -32,6 +31,9 @@ class Recycler {
     shelf.first = new (memory) Block{shelf.first};
     --shelf.room;
   }
+
+  /// The size of the block that `take(bytes)` gives.
+  static std::size_t usable(std::size_t bytes) { return bytes > largest ? bytes : smallest << class_of(bytes); }
 
  private:
   static constexpr std::size_t smallest = 64;
@@ -80,23 +82,5 @@ class Recycler {
     return state;
   }
 };
-
-template <class T>
-struct RecyclingAllocator {
-  using value_type = T;
-
-  RecyclingAllocator() = default;
-  template <class U>
-  RecyclingAllocator(const RecyclingAllocator<U>& /*other*/) {}
-
-  // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
-  T* allocate(std::size_t count) { return static_cast<T*>(Recycler::take(count * sizeof(T))); }
-  void deallocate(T* memory, std::size_t count) { Recycler::give(memory, count * sizeof(T)); }
-  // NOLINTEND(bugprone-sizeof-expression)
-  friend bool operator==(RecyclingAllocator, RecyclingAllocator) = default;
-};
-
-template <class T>
-using List = std::vector<T, RecyclingAllocator<T>>;
 
 }  // namespace sinter::inline SINTER_ABI::detail

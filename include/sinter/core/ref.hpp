@@ -3,7 +3,7 @@
 
 #include <atomic>
 #include <concepts>
-#include <sinter/core/recycler.hpp>
+#include <sinter/core/list.hpp>
 #include <utility>
 
 namespace sinter::inline SINTER_ABI::detail {

@@ -59,7 +59,7 @@ class StatementReader {
     const auto head = std::bit_cast<statement_words::NodeHead>(*next_++);
     const int attachment = attachments.add({pointer_in<char>(*next_++), pointer_in<ir::NativeCode>(*next_++)});
     ir::Node node{ir::read_operation(next_), head.type, read_list<Shape>(head.rank), {}, attachment};
-    if (auto* const map = std::get_if<ir::Map>(&node.operation)) map->first_scalar = std::ssize(graph.same_scalar);
+    if (auto* const map = get_if<ir::Map>(&node.operation)) map->first_scalar = std::ssize(graph.same_scalar);
     for (int scalar = 0; scalar < head.scalars; ++scalar) graph.same_scalar.push_back(read_number());
     for (std::uint32_t input = 0; input < head.inputs; ++input) node.inputs.push_back(read_edge());
     graph.add(std::move(node));

@@ -57,7 +57,7 @@ inline std::optional<Filtering> filtering_of(const Operation& operation) {
   constexpr Index most_unseparable_taps = 121;
   // A work-group spans some hundreds of columns, which must be enough for several outputs.
   constexpr int widest_reach = 160;
-  if (const auto* stencil = std::get_if<Stencil>(&operation)) {
+  if (const auto* stencil = get_if<Stencil>(&operation)) {
     const auto& [rows, columns] = stencil->along;
     const auto fits = [](const StencilAxis& along) {
       return along.spacing == 1 && along.size <= longest_side && along.stride <= along.size;
@@ -69,7 +69,7 @@ inline std::optional<Filtering> filtering_of(const Operation& operation) {
                      /*is_window=*/true,
                      stencil->is_separable()};
   }
-  const auto* const resample = std::get_if<Resample>(&operation);
+  const auto* const resample = get_if<Resample>(&operation);
   if (resample == nullptr) return std::nullopt;
   const auto fits = [](const TapsOutline& taps) {
     return taps.weighted && taps.reach() <= widest_reach && taps.sources <= taps.outputs * widest_reach;

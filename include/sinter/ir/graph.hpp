@@ -2,7 +2,7 @@
 // one plan serves every statement that has the same graph.
 #pragma once
 
-#include <sinter/core/recycler.hpp>
+#include <sinter/core/list.hpp>
 #include <sinter/ir/operations.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::ir {
@@ -54,7 +54,7 @@ struct Node {
 
   template <class Kind>
   [[nodiscard]] const Kind* find() const {
-    return std::get_if<Kind>(&operation);
+    return get_if<Kind>(&operation);
   }
 
   friend bool operator==(const Node&, const Node&) = default;

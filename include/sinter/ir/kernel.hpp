@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <sinter/core/recycler.hpp>
+#include <sinter/core/list.hpp>
 #include <sinter/ir/operations.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::ir {
@@ -84,17 +84,17 @@ struct Value {
 
   template <class Kind>
   [[nodiscard]] const Kind* find() const {
-    return std::get_if<Kind>(&operation);
+    return get_if<Kind>(&operation);
   }
   template <class Kind>
   [[nodiscard]] bool is() const {
-    return std::holds_alternative<Kind>(operation);
+    return holds_alternative<Kind>(operation);
   }
 
   /// Null unless it is a `Load`, a `LoadTable` or an `Iota`.
-  [[nodiscard]] const Address* address() const { return std::get_if<Address>(&placement); }
+  [[nodiscard]] const Address* address() const { return get_if<Address>(&placement); }
   /// Null unless it is a gather or a `NestedReduce`.
-  [[nodiscard]] const SourceAxes* source_axes() const { return std::get_if<SourceAxes>(&placement); }
+  [[nodiscard]] const SourceAxes* source_axes() const { return get_if<SourceAxes>(&placement); }
 
   friend bool operator==(const Value&, const Value&) = default;
 };

@@ -302,20 +302,18 @@ template <class... Functions>
 Cases(Functions...) -> Cases<Functions...>;
 
 inline const char* name_of(const Operation& operation) {
-  return std::visit([](const auto& kind) { return kind.name; }, operation);
+  return visit([](const auto& kind) { return kind.name; }, operation);
 }
 
 inline Reading reading_of(const Operation& operation) {
-  return std::visit([](const auto& kind) { return Reading(kind.reads()); }, operation);
+  return visit([](const auto& kind) { return Reading(kind.reads()); }, operation);
 }
 
-inline bool is_row_operation(const Operation& operation) {
-  return std::holds_alternative<ReadsRows>(reading_of(operation));
-}
+inline bool is_row_operation(const Operation& operation) { return holds_alternative<ReadsRows>(reading_of(operation)); }
 
 /// Roughly how many simple instructions one element takes, apart from its inputs. A reduction's is for each input.
 inline Index cost_of(const Operation& operation) {
-  return std::visit([](const auto& kind) { return kind.cost(); }, operation);
+  return visit([](const auto& kind) { return kind.cost(); }, operation);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::ir

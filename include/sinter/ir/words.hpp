@@ -25,7 +25,7 @@ inline Word* write_operation(const Operation& operation, Word* to) {
     }
     return to + words_in<Kind>;
   };
-  return std::visit(write, operation);
+  return visit(write, operation);
 }
 
 /// Moves `from` past what it reads.

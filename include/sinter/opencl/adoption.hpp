@@ -54,7 +54,7 @@ SINTER_ENTRY Device adopt_queue(cl_command_queue queue) {
   // Each of these holds its queue for good, so a handle never comes to mean another queue.
   struct Known {
     std::mutex mutex;
-    std::vector<Backend*> backends = all_backends();
+    List<Backend*> backends = all_backends();
   };
   static auto* const known = new Known;
   const std::lock_guard lock(known->mutex);

@@ -33,7 +33,7 @@ class Backend final : public Runtime {
                                                  const ir::Attachments& /*attachments*/) override {
     const codegen::Schedule schedule = codegen::choose_schedule(kernel, compiler_.limits, compiler_.candidates[0]);
     const codegen::ScheduledKernel scheduled(kernel, schedule);
-    const std::vector<CompiledKernel::Program> programs = compiler_.emit(op, scheduled);
+    const List<CompiledKernel::Program> programs = compiler_.emit(op, scheduled);
     std::vector<std::string> texts;
     for (int launch = 0; launch < scheduled.launch_count(); ++launch)
       texts.push_back(programs[scheduled.program_of(launch)].source.text);

@@ -41,10 +41,9 @@ class Compiler {
         options_(device.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
 
   /// The source of every program, with nothing built. Throws a `DeviceError` if the device cannot run it.
-  [[nodiscard]] std::vector<CompiledKernel::Program> emit(const char* op,
-                                                          const codegen::ScheduledKernel& scheduled) const {
+  [[nodiscard]] List<CompiledKernel::Program> emit(const char* op, const codegen::ScheduledKernel& scheduled) const {
     const codegen::Outline outline(scheduled);
-    std::vector<CompiledKernel::Program> programs;
+    List<CompiledKernel::Program> programs;
     for (int number = 0; number < scheduled.program_count(); ++number) {
       programs.push_back({codegen::emit(outline, number)});
       check_limits(op, programs.back().source);
@@ -65,7 +64,7 @@ class Compiler {
 
   Runtime& runtime;
   const codegen::DeviceLimits limits;
-  const std::vector<codegen::Tuning> candidates;
+  const List<codegen::Tuning> candidates;
   TapTables tables;
 
  private:
@@ -85,7 +84,7 @@ class Compiler {
     std::unique_lock lock(mutex_);
     if (const auto found = built_.find(outline); found != built_.end()) return found->second;
     lock.unlock();
-    std::vector<CompiledKernel::Program> programs = emit(op, scheduled);
+    List<CompiledKernel::Program> programs = emit(op, scheduled);
     build(programs);
     lock.lock();
     return built_.try_emplace(std::move(outline), std::move(programs)).first->second;
@@ -93,7 +92,7 @@ class Compiler {
 
   void build(std::span<CompiledKernel::Program> programs) {
     // Each program costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
-    std::vector<std::future<void>> builds;
+    List<std::future<void>> builds;
     for (CompiledKernel::Program& each : programs) {
       const bool overlaps = !builds.empty() && runtime.info().is_nvidia;
       builds.push_back(std::async(overlaps ? std::launch::async : std::launch::deferred,
@@ -113,7 +112,7 @@ class Compiler {
 
   const std::string options_;
   std::mutex mutex_;
-  std::unordered_map<codegen::Outline, std::vector<CompiledKernel::Program>, codegen::Outline::Hash> built_;
+  std::unordered_map<codegen::Outline, List<CompiledKernel::Program>, codegen::Outline::Hash> built_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

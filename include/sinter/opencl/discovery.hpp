@@ -2,22 +2,22 @@
 #pragma once
 
 #include <algorithm>
+#include <sinter/core/list.hpp>
 #include <sinter/opencl/backend.hpp>
 #include <string_view>
-#include <vector>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
-inline std::vector<Backend*> discover() {
+inline List<Backend*> discover() {
   // A driver's threads inherit the mode of the thread that starts them.
   const DefaultFloatMode mode;
   // Boost.Compute's `system` would do, but it brings a default context that is destroyed at exit.
   cl_uint count = 0;
   if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<cl_platform_id> platforms(count);
+  List<cl_platform_id> platforms(count);
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
 
-  std::vector<Backend*> found;
+  List<Backend*> found;
   for (cl_platform_id platform : platforms) {
     try {
       for (const compute::device& device : compute::platform(platform).devices()) {
@@ -32,8 +32,8 @@ inline std::vector<Backend*> discover() {
 }
 
 /// Every usable device of every platform, in the drivers' order. None is opened.
-inline std::vector<Backend*> all_backends() {
-  static const auto* const backends = new std::vector<Backend*>(discover());
+inline List<Backend*> all_backends() {
+  static const auto* const backends = new List<Backend*>(discover());
   return *backends;
 }
 

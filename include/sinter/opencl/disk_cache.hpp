@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <ctime>
 #include <memory>
+#include <sinter/core/list.hpp>
 #include <sinter/opencl/cache_entry.hpp>
-#include <vector>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
@@ -109,8 +109,8 @@ class DiskCache {
     }
   }
 
-  [[nodiscard]] std::vector<File> list() const {
-    std::vector<File> files;
+  [[nodiscard]] List<File> list() const {
+    List<File> files;
     const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(folder_.c_str()), ::closedir);
     if (!folder) return files;
     while (const dirent* item = ::readdir(folder.get())) {
@@ -123,7 +123,7 @@ class DiskCache {
 
   /// Removes the oldest files until `draft` can grow to `bytes` within the bounds.
   void make_room(std::size_t bytes, const std::string& draft) const {
-    std::vector<File> files = list();
+    List<File> files = list();
     std::sort(files.begin(), files.end(), [](const File& a, const File& b) { return a.modified > b.modified; });
     std::size_t count = 1;
     for (const File& file : files) {

@@ -9,7 +9,7 @@ namespace sinter::inline SINTER_ABI::detail::drivers {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 SINTER_ENTRY std::vector<Backend*> opencl_devices() {
-  const std::vector<opencl::Backend*> found = opencl::all_backends();
+  const List<opencl::Backend*> found = opencl::all_backends();
   return {found.begin(), found.end()};
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <sinter/core/list.hpp>
 #include <sinter/opencl/driver.hpp>
 #include <span>
 #include <string>
@@ -110,7 +111,7 @@ class DeviceProgram {
   cl_device_id device_;
   compute::kernel kernel_;
   std::size_t max_work_group_ = 0;
-  std::vector<ArgumentBits> arguments_;
+  List<ArgumentBits> arguments_;
   std::uint64_t generation_ = 0;
 };
 

@@ -22,9 +22,9 @@ class Tuner {
 
     // The first launch of a split kernel may be that of others too, but the last one has its stores.
     const CompiledKernel::Program& last = usual.programs.back();
-    const std::tuple key{usual.programs.front().program, last.program, size_class(job.kernel)};
+    const Key key{usual.programs.front().program, last.program, size_class(job.kernel)};
     const std::lock_guard lock(mutex_);
-    if (const auto found = winners_.find(key); found != winners_.end()) return found->second;
+    if (const std::size_t* found = winners_.find(key)) return *found;
 
     const std::size_t candidates = compiler_.candidates.size();
     std::string name = format("schedule among {} for size class {} of\n", {candidates, size_class(job.kernel)});
@@ -41,12 +41,20 @@ class Tuner {
   }
 
  private:
+  struct Key {
+    DeviceProgram* first_program;
+    DeviceProgram* last_program;
+    Index size_class;
+
+    friend auto operator<=>(const Key&, const Key&) = default;
+  };
+
   /// The job's kernel, but writing to memory of its own: a destination may be an input too, and a plan must not run
   /// yet.
   struct Trial {
     Trial(Runtime& runtime, const KernelJob& job) : kernel(job.kernel) {
       for (ir::Value& value : kernel.values) {
-        if (auto* load = std::get_if<ir::Load>(&value.operation)) load->buffer = add(job.sample.buffers[load->buffer]);
+        if (auto* load = get_if<ir::Load>(&value.operation)) load->buffer = add(job.sample.buffers[load->buffer]);
       }
       for (ir::Store& store : kernel.stores) {
         const Binding& real = job.sample.buffers[store.buffer];
@@ -60,8 +68,8 @@ class Tuner {
     }
 
     ir::Kernel kernel;
-    std::vector<Binding> buffers;
-    std::vector<Ref<Storage>> outputs;
+    List<Binding> buffers;
+    List<Ref<Storage>> outputs;
   };
 
   /// Kernels share a winner if their sizes, and the lengths of their rows, are within a factor of four and of two.
@@ -94,7 +102,7 @@ class Tuner {
     // Timing noise must not displace the default.
     constexpr double margin = 0.98;
     const Trial trial(runtime_, job);
-    std::vector<codegen::Schedule> tried;
+    List<codegen::Schedule> tried;
     std::size_t winner = 0;
     double best = std::numeric_limits<double>::infinity();
     for (std::size_t candidate = 0; candidate < compiler_.candidates.size(); ++candidate) {
@@ -114,7 +122,7 @@ class Tuner {
   Compiler& compiler_;
   Runtime& runtime_;
   std::mutex mutex_;
-  std::map<std::tuple<DeviceProgram*, DeviceProgram*, Index>, std::size_t> winners_;
+  codegen::SortedMap<Key, std::size_t> winners_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

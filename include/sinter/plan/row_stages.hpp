@@ -40,7 +40,7 @@ class RowStages {
       const int readers = graph_.readers(first) + (second >= 0 ? graph_.readers(second) - 1 : 0);
       if (readers == 0 || readers != destinations.count()) continue;
       add_stages(stages, node, destinations, reason);
-      std::erase_if(outputs, is_result);
+      outputs.erase_if(is_result);
     }
     return stages;
   }

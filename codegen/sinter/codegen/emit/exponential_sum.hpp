@@ -15,10 +15,10 @@ class ExponentialSumReduction final : public Reduction {
   ExponentialSumReduction(Values& values, Row& row, Place place, ExponentialSum parts)
       : Reduction(values, row, place), parts_(parts) {}
 
-  [[nodiscard]] std::vector<int> needed() const override {
+  [[nodiscard]] List<int> needed() const override {
     const List<int>& inputs = kernel_.values[input_].inputs;
-    std::vector<int> others(inputs.begin(), inputs.end());
-    std::erase(others, parts_.maximum);
+    List<int> others(inputs.begin(), inputs.end());
+    others.erase_if([&](int value) { return value == parts_.maximum; });
     return others;
   }
 
@@ -33,7 +33,7 @@ class ExponentialSumReduction final : public Reduction {
 
   void in_loop(std::span<Point> batch) override {
     Builder& out = values_.out;
-    std::vector<Partial> exponents;
+    List<Partial> exponents;
     for (Point& point : batch) {
       const Term x = broadcast(lower_instruction(values_, input_, parts_.exponent, point), schedule_.width());
       exponents.push_back(where_present(point, {x}, {out.real(type_, -infinity)}));
@@ -61,7 +61,7 @@ class ExponentialSumReduction final : public Reduction {
   }
 
  private:
-  [[nodiscard]] std::vector<LaneType> result_types() const override { return {type_, type_}; }
+  [[nodiscard]] List<LaneType> result_types() const override { return {type_, type_}; }
 
   [[nodiscard]] double largest() const {
     return type_ == Type::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();

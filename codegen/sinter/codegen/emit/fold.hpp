@@ -42,7 +42,7 @@ class FoldReduction final : public Reduction {
   }
 
  private:
-  [[nodiscard]] std::vector<LaneType> result_types() const override {
+  [[nodiscard]] List<LaneType> result_types() const override {
     if (fold_.searches) return {type_, values_.index.type};
     return {type_};
   }
@@ -62,7 +62,7 @@ class FoldReduction final : public Reduction {
       return merges_lanes_early() ? row_.team.merge_lanes(fold_.merge, partial) : partial;
     };
     const Partial nothing = identity();
-    std::vector<Partial> partials;
+    List<Partial> partials;
     for (Point& point : batch) {
       const Term x = element(point);
       Partial partial{fold_.lift(x)};

@@ -22,7 +22,7 @@ inline Term literal_from_bytes(Builder& out, Type type, std::uint64_t bytes) {
 inline Term lower_instruction(Values& values, int number, int wanted, Point& point) {
   using Kind = ir::Instruction::Kind;
   const std::span<const ir::Instruction> lines = values.kernel.values[number].find<ir::Map>()->formula.instructions();
-  std::vector<int> uses(lines.size());
+  List<int> uses(lines.size());
   uses[wanted] = 1;
   for (int line = wanted; line >= 0; --line) {
     for (const int operand : lines[line].operands) {
@@ -30,7 +30,7 @@ inline Term lower_instruction(Values& values, int number, int wanted, Point& poi
     }
   }
 
-  std::vector<Term> results;
+  List<Term> results;
   const auto lower = [&](const ir::Instruction& line) {
     const auto operand = [&](int k) { return line.operands[k] < 0 ? Term{} : results[line.operands[k]]; };
     switch (line.kind) {

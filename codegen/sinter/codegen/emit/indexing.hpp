@@ -76,7 +76,7 @@ class Indexing {
 
   /// 0, 1, 2, ... across a vector.
   [[nodiscard]] Term lane_numbers(int width) const {
-    std::vector<Term> lanes;
+    List<Term> lanes;
     for (int lane = 0; lane < width; ++lane) lanes.push_back(number(lane));
     return named("lane_numbers", assemble(lanes));
   }
@@ -86,7 +86,7 @@ class Indexing {
     const ir::Affine& affine = address_of(kernel_, owner);
     // What the lanes share is summed once, as a scalar.
     Term shared = of_value(What::offset, owner, 0, prefix);
-    std::vector<Coordinate> varying;
+    List<Coordinate> varying;
     const auto add = [&](const Coordinate& part) {
       if (part.lanes.width == 1) {
         shared = shared + part.lanes;

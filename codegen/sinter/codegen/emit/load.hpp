@@ -14,7 +14,7 @@ inline Term buffer_of(Values& values, int load) {
 /// For each lane, the element that is `distance` after its start, from aligned vectors of `width` that begin there.
 /// Whatever wants another element of those loads them too, and `reuse_equal_values` leaves one load of each.
 inline Term load_from_vectors(Term buffer, Term starts, int width, int distance) {
-  std::vector<Term> lanes;
+  List<Term> lanes;
   for (int lane = 0; lane < starts.width; ++lane) {
     MemoryAccess vector{.array = buffer, .offset = lane_of(starts, lane), .aligned = true};
     if (distance >= width) vector.index = number_like(starts, distance / width);

@@ -101,10 +101,10 @@ class MomentsReduction final : public Reduction {
   /// With the row in registers, two passes over it cost no memory traffic.
   void reduce_registers(std::span<Point> batch) override {
     const Term weight = values_.out.number(type_, 1) / row_.length(type_);
-    std::vector<Partial> shares;
+    List<Partial> shares;
     for (Point& point : batch) shares.push_back(where_present(point, {element(point) * weight}, zeros(1)));
     merge_in_two_rounds(merge_pairwise(add_each, shares), [this, batch](Term centre) {
-      std::vector<Partial> sums;
+      List<Partial> sums;
       for (Point& point : batch) {
         const Term distance = element(point) - centre;
         sums.push_back(where_present(point, {distance, distance * distance}, zeros(2)));
@@ -119,8 +119,8 @@ class MomentsReduction final : public Reduction {
   }
 
   void in_loop(std::span<Point> batch) override {
-    std::vector<Term> numbers;
-    std::vector<Term> present;
+    List<Term> numbers;
+    List<Term> present;
     for (Point& point : batch) {
       numbers.push_back(element(point));
       present.push_back(point.lanes_exist);
@@ -158,7 +158,7 @@ class MomentsReduction final : public Reduction {
   }
 
  private:
-  [[nodiscard]] std::vector<LaneType> result_types() const override { return {type_, type_, type_}; }
+  [[nodiscard]] List<LaneType> result_types() const override { return {type_, type_, type_}; }
   [[nodiscard]] Partial zeros(std::size_t count) const {
     Partial partial(count, values_.out.number(type_, 0));
     return partial;

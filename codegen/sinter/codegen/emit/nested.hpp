@@ -24,14 +24,14 @@ class NestedReduction {
         length_(values.index.of_value(Argument::What::input_end, number)) {}
 
   /// The components of its value at each point.
-  std::vector<Partial> emit() {
+  List<Partial> emit() {
     for (Point* point : points_) values_.hoist(input_, axis_bit(axis_), *point);
     const ir::Reducer reducer = values_.kernel.values[number_].find<ir::NestedReduce>()->reducer;
     return ir::visit_rule(reducer, [&](auto rule) { return reduce_by(rule); });
   }
 
  private:
-  using Partials = std::vector<Partial>;
+  using Partials = List<Partial>;
   /// Gives the partial result of point `k`, with the element `x` at `place` taken in.
   using Step = std::function<Partial(std::size_t k, const Partial& partial, Term x, Term place)>;
 
@@ -89,7 +89,7 @@ class NestedReduction {
   /// As `walk`, where partial results are sums of floats. A long row is summed in runs, and then those are.
   Partials sum_up(const Partial& zeros, const Step& step) {
     if (!facts_.is_long) return walk(zeros, step);
-    const std::vector<PartialVariables> totals = variables(zeros);
+    const List<PartialVariables> totals = variables(zeros);
     const Term run = values_.index.number(ir::most_plain_taps);
     const Term first = begin_range("run", values_.index.number(0), length_, run);
     const Partials sums = walk_between(first, named("end", minimum(first + run, length_)), zeros, step);
@@ -105,7 +105,7 @@ class NestedReduction {
   }
 
   Partials walk_between(Term first, Term end, const Partial& start, const Step& step) {
-    const std::vector<PartialVariables> running = variables(start);
+    const List<PartialVariables> running = variables(start);
     // Several points are work enough to hide the loop's own, and would run out of registers if it were unrolled.
     const Term place = begin_range("place", first, end, values_.index.number(facts_.steps), points_.size() == 1);
     const Partials next = take_steps(place, read(running), step);
@@ -128,13 +128,13 @@ class NestedReduction {
     return partials;
   }
 
-  [[nodiscard]] std::vector<PartialVariables> variables(const Partial& start) const {
-    std::vector<PartialVariables> made;
+  [[nodiscard]] List<PartialVariables> variables(const Partial& start) const {
+    List<PartialVariables> made;
     for (const Point* point : points_) made.emplace_back(start, values_.width_of(number_, *point));
     return made;
   }
 
-  static Partials read(const std::vector<PartialVariables>& variables) {
+  static Partials read(const List<PartialVariables>& variables) {
     Partials now;
     for (const PartialVariables& each : variables) now.push_back(each.read());
     return now;

@@ -31,7 +31,7 @@ inline Term lower_take(Values& values, int number, Point& point) {
 }
 
 inline void lower_nested(Values& values, int number, std::span<Point* const> points) {
-  const std::vector<Partial> results = NestedReduction(values, number, points).emit();
+  const List<Partial> results = NestedReduction(values, number, points).emit();
   for (std::size_t k = 0; k < points.size(); ++k) make_known(number, results[k], *points[k]);
 }
 
@@ -82,14 +82,14 @@ struct NodeLowering {
 };
 
 inline Term lower_value(Values& values, int number, Point& point) {
-  return std::visit(NodeLowering{values, number, point}, values.kernel.values[number].operation);
+  return visit(NodeLowering{values, number, point}, values.kernel.values[number].operation);
 }
 
 inline void lower_at_several(Values& values, int number, std::span<Point* const> points) {
   const ir::Value& value = values.kernel.values[number];
   if (value.is<ir::NestedReduce>()) return lower_nested(values, number, points);
   const StagedTile& tile = *values.tile;
-  std::vector<Term> results;
+  List<Term> results;
   if (value.is<ir::Stencil>()) {
     StagedStencil window(values, tile, number, *points[0]);
     window.emit_first_pass();

@@ -6,7 +6,7 @@
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
 /// The numbers that a partial result consists of, such as the best element so far and its position.
-using Partial = std::vector<Term>;
+using Partial = List<Term>;
 using Merge = Partial (*)(const Partial& a, const Partial& b);
 
 inline Partial add_each(const Partial& a, const Partial& b) {

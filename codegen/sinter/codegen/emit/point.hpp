@@ -1,8 +1,8 @@
 // Where in its domain a work-item is, and what it has computed there.
 #pragma once
 
-#include <map>
 #include <memory>
+#include <sinter/codegen/sorted_map.hpp>
 #include <sinter/codegen/statements/terms.hpp>
 #include <sinter/ir/kernel.hpp>
 
@@ -58,7 +58,7 @@ struct Point : Location {
   const Point* parent = nullptr;
   AxisSet moved = 0;
   /// By the number of the value. The second component of value n is at `~n`.
-  std::map<int, Term> known;
+  SortedMap<int, Term> known;
 };
 
 /// `outer`, moved along one axis. It is on the heap, since gathers nest and a thread's stack may be small.
@@ -69,6 +69,6 @@ inline std::unique_ptr<Point> point_along(int axis, const Coordinate& coordinate
 }
 
 /// The points of the vectors that a work-item holds at once.
-using Batch = std::vector<Point>;
+using Batch = List<Point>;
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

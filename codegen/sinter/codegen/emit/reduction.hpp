@@ -31,7 +31,7 @@ class Reduction {
 
   [[nodiscard]] Place place() const { return place_; }
   /// The values that it reads at every element.
-  [[nodiscard]] virtual std::vector<int> needed() const { return {input_}; }
+  [[nodiscard]] virtual List<int> needed() const { return {input_}; }
 
   /// `batch` is all that the work-item has of the row.
   virtual void reduce_registers(std::span<Point> batch) = 0;
@@ -54,7 +54,7 @@ class Reduction {
 
  protected:
   /// The types of the numbers in `result_`.
-  [[nodiscard]] virtual std::vector<LaneType> result_types() const = 0;
+  [[nodiscard]] virtual List<LaneType> result_types() const = 0;
 
   [[nodiscard]] Partial saved(Segment segment) const {
     Partial partial;

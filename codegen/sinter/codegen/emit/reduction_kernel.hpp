@@ -63,7 +63,7 @@ class ReductionKernel {
 
  private:
   /// In the order of their values.
-  using Level = std::vector<std::unique_ptr<Reduction>>;
+  using Level = List<std::unique_ptr<Reduction>>;
 
   Level reductions_at(int level) {
     Level reductions;
@@ -77,7 +77,7 @@ class ReductionKernel {
 
   /// Reductions of one level share one walk along the row.
   void reduce(const Level& reductions) {
-    std::vector<int> needed;
+    List<int> needed;
     for (const auto& reduction : reductions) {
       if (reduction->place().row == 0) std::ranges::copy(reduction->needed(), std::back_inserter(needed));
     }
@@ -107,7 +107,7 @@ class ReductionKernel {
   }
 
   void store() {
-    std::vector<int> at_every_element;
+    List<int> at_every_element;
     for (const ir::Store& store : kernel_.stores) {
       if (writes_whole_row(kernel_, store)) at_every_element.push_back(store.value);
     }

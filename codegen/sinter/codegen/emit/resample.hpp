@@ -83,7 +83,7 @@ class AxisFilter {
   }
 
   static Term chain(Term first_left, Term left_places, Term right_places, Term right) {
-    std::vector<Term> left{first_left};
+    List<Term> left{first_left};
     for (int lane = 1; lane < left_places.width; ++lane) {
       Term sample = left.back();
       for (const int other : {lane - 1, lane})

@@ -115,7 +115,7 @@ class Row {
     if (!which.column) return named("x", out_.load(slot, type, width));
     const Term lanes = width == 1 ? index_.number(0) : index_.flat_lanes(origin_) - origin_.flat;
     const Term elements = named("slot", (lanes - own_columns()) + (slot.index * width + which.column));
-    std::vector<Term> loaded;
+    List<Term> loaded;
     for (int lane = 0; lane < width; ++lane) {
       slot.index = lane_of(elements, lane);
       loaded.push_back(out_.load(slot, type, 1));

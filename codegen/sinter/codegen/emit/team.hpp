@@ -64,7 +64,7 @@ class Team {
       auto end = requests_.begin();
       for (Index room = schedule_.merged_numbers; end != requests_.end() && room >= std::ssize(end->own); ++end)
         room -= std::ssize(end->own);
-      const std::vector<Request> round(requests_.begin(), end);
+      const List<Request> round(requests_.begin(), end);
       requests_.erase(requests_.begin(), end);
       const Partial merged = merge_through_local_memory(round);
       for_each_part(round, [&](const Request& request, auto part) { request.then(part(merged)); });
@@ -122,7 +122,7 @@ class Team {
   Partial merge_through_local_memory(std::span<const Request> requests) {
     const auto quarter_of = [](Term count) { return divided(count + 3, 4); };
     Partial own;
-    for (const Request& request : requests) own.insert(own.end(), request.own.begin(), request.own.end());
+    for (const Request& request : requests) own.append(request.own.begin(), request.own.end());
     const PartialVariables partial(own, schedule_.across.lanes);
     if (std::exchange(local_memory_in_use_, true)) barrier();
     publish(partial.read());
@@ -159,7 +159,7 @@ class Team {
   Term shared_;
   int plane_bytes_ = 0;
   bool local_memory_in_use_ = false;
-  std::vector<Request> requests_;
+  List<Request> requests_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -31,7 +31,8 @@ class Values {
 
   Term at(int number, Point& point) {
     if (const Term found = known(number, point)) return found;
-    return point.known[number] = lowering_.at_one(*this, number, point);
+    const Term lowered = lowering_.at_one(*this, number, point);
+    return point.known[number] = lowered;
   }
 
   /// The second component of a reduction.
@@ -79,7 +80,7 @@ class Values {
   void prefetch(int number, Point& point) {
     for_each_part(number, [&](int part, const ir::Value& value) {
       if (value.is<ir::Load>()) at(part, point);
-      return value.is<ir::Map>() && !point.known.contains(part);
+      return value.is<ir::Map>() && point.known.find(part) == nullptr;
     });
   }
 
@@ -127,15 +128,15 @@ class Values {
   [[nodiscard]] Term known(int key, const Point& point) const {
     const AxisSet axes = kernel.values[key < 0 ? ~key : key].axes;
     for (const Point* place = &point; place != nullptr; place = (place->moved & axes) == 0 ? place->parent : nullptr) {
-      if (const auto found = place->known.find(key); found != place->known.end()) return found->second;
+      if (const Term* found = place->known.find(key)) return *found;
     }
     return {};
   }
 
   /// Points that agree along the axes of the value share one result.
   void lower_for_all(int number, Batch& batch) {
-    std::vector<Point*> distinct;
-    std::vector<std::pair<Point*, const Point*>> repeats;
+    List<Point*> distinct;
+    List<std::pair<Point*, const Point*>> repeats;
     for (Point& point : batch) {
       if (known(number, point)) continue;
       const auto twin = std::ranges::find_if(distinct, [&](const Point* other) {
@@ -161,7 +162,7 @@ class Values {
   /// Visits a value and, wherever `visit` says so, its inputs; each once, the latest first.
   template <class Visit>
   void for_each_part(int number, const Visit& visit) {
-    std::vector<int> heap{number};
+    List<int> heap{number};
     for (int previous = -1; !heap.empty();) {
       std::pop_heap(heap.begin(), heap.end());
       const int part = heap.back();

@@ -45,7 +45,7 @@ inline Term legal_load(MemoryAccess at, LaneType type, int width, const Language
   if (width == 1 || (!is_scattered && !at.count)) return load_whole(at, type, width, language);
 
   if (!at.guard && moves_by_lane(at, width, language)) {
-    std::vector<Term> lanes;
+    List<Term> lanes;
     for (int lane = 0; lane < width; ++lane) lanes.push_back(out.load(lane_access(at, lane, !is_scattered), type, 1));
     return assemble(lanes);
   }

@@ -10,7 +10,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 
 inline Code remove_dead_code(const Code& code) {
   // Operands come before their users, so one walk backwards finds them all.
-  std::vector<int> uses(code.instructions.size());
+  List<int> uses(code.instructions.size());
   const auto is_live = [&](Id id) { return uses[id] > 0 || code[id].is_statement(); };
   for (Id id = code.size() - 1; id >= 0; --id) {
     if (!is_live(id)) continue;
@@ -20,8 +20,8 @@ inline Code remove_dead_code(const Code& code) {
   }
 
   Builder out;
-  std::vector<Term> replacements(code.instructions.size());
-  std::vector<Term> operands;
+  List<Term> replacements(code.instructions.size());
+  List<Term> operands;
   for (Id id = 0; id < code.size(); ++id) {
     if (!is_live(id)) continue;
     look_up_operands(code, code[id], replacements, operands);

@@ -40,7 +40,7 @@ inline Term use_masks(const Instruction& instruction, Terms operands, const Lang
   if (instruction.is<Variable>()) return out.variable(instruction.hint, first);
   if (instruction.is<Read>()) return out.read(first);
   if (instruction.is<Assemble>()) {
-    std::vector<Term> lanes;
+    List<Term> lanes;
     for (const Term& lane : operands) lanes.push_back(native(Primitive::negate, convert(Type::i32, lane)));
     return broadcast(assemble(lanes), instruction.width);
   }

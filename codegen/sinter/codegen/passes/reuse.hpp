@@ -14,7 +14,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// The bytes of an expression's fields, so that no field can be left out of a comparison.
 inline std::array<std::uint64_t, 2> fields_of(const Computation& expression) {
   std::array<std::uint64_t, 2> bytes{};
-  std::visit(
+  visit(
       [&]<class Kind>(const Kind& kind) {
         if constexpr (!std::is_empty_v<Kind>) {
           static_assert(std::has_unique_object_representations_v<Kind> && sizeof(Kind) <= sizeof bytes);
@@ -49,10 +49,10 @@ class KnownExpressions {
   }
 
   Term find_or_append(Builder& out, const Instruction& instruction, Terms operands) {
-    const auto& expression = std::get<Computation>(instruction.action);
+    const auto& expression = get<Computation>(instruction.action);
     const auto fields = fields_of(expression);
     const auto matches = [&](Id id) {
-      const auto& other = std::get<Computation>(out.code[id].action);
+      const auto& other = get<Computation>(out.code[id].action);
       const std::span<const Id> others = out.code.operands_of(out.code[id]);
       return other.index() == expression.index() && out.code[id].type == instruction.type &&
              out.code[id].width == instruction.width && fields_of(other) == fields &&
@@ -78,16 +78,16 @@ class KnownExpressions {
     int block = 0;
   };
 
-  std::vector<Entry> entries_;
-  std::vector<int> open_blocks_{0};
-  std::vector<int> is_open_{1};
+  List<Entry> entries_;
+  List<int> open_blocks_{0};
+  List<int> is_open_{1};
 };
 
 inline Code reuse_equal_values(const Code& code) {
   Builder out;
   KnownExpressions known(code.instructions.size());
-  std::vector<Term> replacements;
-  std::vector<Term> operands;
+  List<Term> replacements;
+  List<Term> operands;
   for (const Instruction& instruction : code.instructions) {
     look_up_operands(code, instruction, replacements, operands);
     replacements.push_back(is_reusable(instruction, operands) ? known.find_or_append(out, instruction, operands)

@@ -12,7 +12,7 @@ using Rewrite = Term (*)(const Instruction& instruction, Terms operands, const L
 
 /// Fills `operands` with what those of `instruction` have become.
 inline void look_up_operands(const Code& code, const Instruction& instruction, Terms replacements,
-                             std::vector<Term>& operands) {
+                             List<Term>& operands) {
   operands.clear();
   for (const Id id : code.operands_of(instruction)) operands.push_back(id == absent ? Term{} : replacements[id]);
 }
@@ -21,9 +21,9 @@ inline Code rewrite(const Code& code, Rewrite rule, const Language& language) {
   Builder out;
   out.code.instructions.reserve(code.instructions.size());
   out.code.operands.reserve(code.operands.size());
-  std::vector<Term> replacements;
+  List<Term> replacements;
   replacements.reserve(code.instructions.size());
-  std::vector<Term> operands;
+  List<Term> operands;
   for (const Instruction& instruction : code.instructions) {
     look_up_operands(code, instruction, replacements, operands);
     const Term replacement = operands.empty() ? Term{} : rule(instruction, operands, language);

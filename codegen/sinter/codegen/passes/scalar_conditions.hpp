@@ -15,8 +15,8 @@ inline Term split_conditions(const Instruction& instruction, Terms operands, con
   const bool tests = (call != nullptr || instruction.is<Intrinsic>()) && instruction.width > 1;
   if (!selects && !(instruction.type == Type::boolean && (tests || part != nullptr))) return {};
 
-  std::vector<Term> lanes;
-  std::vector<Term> of_lane;
+  List<Term> lanes;
+  List<Term> of_lane;
   for (int lane = 0; lane < instruction.width; ++lane) {
     of_lane.clear();
     for (const Term& operand : operands)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <initializer_list>
-#include <map>
 #include <sinter/codegen/row_schedule.hpp>
+#include <sinter/codegen/sorted_map.hpp>
 #include <sinter/codegen/statements/code.hpp>
 #include <string_view>
 
@@ -12,7 +12,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 struct RenderedKernel {
   std::string text;
   /// In the order that the kernel declares them.
-  std::vector<Argument> arguments;
+  List<Argument> arguments;
   bool uses_double = false;
 };
 
@@ -86,15 +86,15 @@ enum class TextPlace : std::uint8_t {
 };
 
 /// An expression moves into its user only if no statement lies between them, so nothing that it reads can change.
-inline std::vector<TextPlace> place_expressions(const Code& code) {
+inline List<TextPlace> place_expressions(const Code& code) {
   struct Uses {
     int count = 0;
     /// How many statements come before the definition.
     int stretch = 0;
     bool can_move = true;
   };
-  std::vector<Uses> uses(code.instructions.size());
-  std::vector<TextPlace> placements(code.instructions.size(), TextPlace::own_line);
+  List<Uses> uses(code.instructions.size());
+  List<TextPlace> placements(code.instructions.size(), TextPlace::own_line);
   int stretch = 0;
   bool in_loop_head = false;
   for (Id id = 0; id < code.size(); ++id) {
@@ -151,7 +151,7 @@ class Listing {
   std::size_t depth = 1;
 
  private:
-  std::map<std::string_view, int> name_counts_;
+  SortedMap<std::string_view, int> name_counts_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

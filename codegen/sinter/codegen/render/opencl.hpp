@@ -7,7 +7,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <set>
 #include <sinter/codegen/passes/language.hpp>
 #include <sinter/codegen/render/listing.hpp>
 #include <stdexcept>
@@ -32,15 +31,15 @@ class OpenClRenderer {
 
   /// The kernel is named `sinter_kernel`.
   RenderedKernel render() && {
-    const std::vector<TextPlace> placements = place_expressions(code_);
+    const List<TextPlace> placements = place_expressions(code_);
     texts_.resize(code_.instructions.size());
     for (id_ = 0; id_ < code_.size(); ++id_) {
       source_.uses_double = source_.uses_double || self().type == Type::f64;
-      if (const auto* statement = std::get_if<Statement>(&self().action)) {
-        std::visit([&](const auto& kind) { print(kind); }, *statement);
+      if (const auto* statement = get_if<Statement>(&self().action)) {
+        visit([&](const auto& kind) { print(kind); }, *statement);
         continue;
       }
-      Text text = std::visit([&](const auto& kind) { return spell(kind); }, std::get<Computation>(self().action));
+      Text text = visit([&](const auto& kind) { return spell(kind); }, get<Computation>(self().action));
       const bool is_inline = placements[id_] == TextPlace::in_every_user || self().is<LocalArray>() ||
                              (placements[id_] == TextPlace::in_user && text.words.size() <= longest_inline);
       if (is_inline) {
@@ -181,7 +180,7 @@ class OpenClRenderer {
 
   /// Defines a function ahead of the kernel, once, and gives its name.
   std::string helper(const std::string& result, const std::string& name, std::initializer_list<std::string_view> rest) {
-    if (declared_.insert(name).second) helpers_ += join({result, " ", name, join(rest), "}\n\n"});
+    if (!std::exchange(declared_[name], true)) helpers_ += join({result, " ", name, join(rest), "}\n\n"});
     return name;
   }
 
@@ -211,7 +210,7 @@ class OpenClRenderer {
 
   Text spell(const Argument& argument) {
     const std::string name = name_of(argument, self().hint);
-    if (!declared_.insert(name).second) return {name};
+    if (std::exchange(declared_[name], true)) return {name};
     const bool may_overlap = routine_.buffers_overlap || argument.usage == Argument::Usage::read_and_written;
     parameters_ += parameters_.empty() ? "\n    " : ",\n    ";
     parameters_ += argument.is_buffer()
@@ -401,9 +400,9 @@ class OpenClRenderer {
   const Code& code_;
   Id id_ = 0;
   /// What stands for each instruction so far: its name, or its whole expression.
-  std::vector<Text> texts_;
+  List<Text> texts_;
   /// The arguments and helpers so far.
-  std::set<std::string> declared_;
+  SortedMap<std::string, bool> declared_;
   std::string helpers_, parameters_, loop_start_;
   Id loop_counter_ = absent;
   Listing body_;

@@ -101,7 +101,7 @@ class MapScheduler : SchedulerBase {
     // Each step would have the code of every input of a border, with nothing in it to share.
     const auto has_seams = [](const ir::Value& value) { return value.is<ir::Concat>() && value.inputs.size() > 2; };
     if (std::ranges::any_of(kernel_.values, has_seams)) return std::nullopt;
-    std::vector<Blocking> candidates;
+    List<Blocking> candidates;
     for (int axis = 0; axis < innermost_; ++axis) {
       const AxisSet inside = first_axes(kernel_.rank) & ~first_axes(axis + 1);
       if (!contains(schedule_.vector_axes, axis) && (schedule_.vector_axes != 0 || traffic_.streams_nested_rows)) {

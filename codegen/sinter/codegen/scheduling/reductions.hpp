@@ -108,7 +108,7 @@ class ReductionScheduler : SchedulerBase {
     // Lanes along the row would each load a row of a nested reduction, far from those of their neighbours.
     const bool may_keep_vectors =
         schedule_.width() == 1 || (!has_moments() && (needs_vectors || traffic_.nested_axes == 0));
-    std::vector<Blocking> candidates;
+    List<Blocking> candidates;
     for (int axis = 0; axis < kernel_.rank; ++axis) {
       if (contains(kernel_.reduced, axis) || (axis == innermost_ && kernel_.extents[axis] > tuning_.block_steps))
         continue;

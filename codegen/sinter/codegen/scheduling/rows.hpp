@@ -89,7 +89,7 @@ class RowScheduler {
     const bool has_teams =
         pass.task == RowTask::sort_tiles || pass.task == RowTask::total_segments || pass.task == RowTask::scan_segments;
     pass.has_small_teams = has_teams && next_[N::team_size] < smallest_moving_team;
-    std::vector<RowPass>& passes = schedule_.rows.passes;
+    List<RowPass>& passes = schedule_.rows.passes;
     next_.pass = static_cast<int>(std::find(passes.begin(), passes.end(), pass) - passes.begin());
     if (next_.pass == std::ssize(passes)) passes.push_back(pass);
     next_.groups = groups;

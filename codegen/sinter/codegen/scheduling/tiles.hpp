@@ -47,7 +47,7 @@ class TileScheduler : SchedulerBase {
 
   /// Finds the filter with the most taps, and those that can share its tile.
   bool find_filters() {
-    std::vector<int> candidates;
+    List<int> candidates;
     for (const int number : outer_values(kernel_)) {
       const ir::Value& value = kernel_.values[number];
       const std::optional<ir::Filtering> found = ir::filtering_of(value.operation);

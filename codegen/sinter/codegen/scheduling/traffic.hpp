@@ -38,7 +38,7 @@ struct Traffic {
   static constexpr Index largest_cached_table = 1024;
 
   explicit Traffic(const ir::Kernel& kernel) : repeats(find_repeats(kernel)) {
-    const std::vector<Taken> taken = find_taken(kernel);
+    const List<Taken> taken = find_taken(kernel);
     const TextSizes sizes(kernel);
     AxisSet warped = 0;
     for (int number = 0; number < value_count(kernel); ++number) {
@@ -87,9 +87,9 @@ struct Traffic {
 
   [[nodiscard]] bool resamples() const { return most_taps > 0; }
 
-  std::vector<MemoryOperand> operands;
+  List<MemoryOperand> operands;
   /// For each value, how often the nested reductions around it ask for it.
-  std::vector<double> repeats;
+  List<double> repeats;
   /// What must come from memory or go there, for each element of the domain.
   double bytes_per_element = 0;
   /// The source axes of nested reductions, and whether any of those has a loop.
@@ -110,8 +110,8 @@ struct Traffic {
   bool shares_tap_rows = false;
 
  private:
-  static std::vector<double> find_repeats(const ir::Kernel& kernel) {
-    std::vector<double> counts(kernel.values.size(), 1);
+  static List<double> find_repeats(const ir::Kernel& kernel) {
+    List<double> counts(kernel.values.size(), 1);
     for (int number = value_count(kernel) - 1; number >= 0; --number) {
       const ir::Value& value = kernel.values[number];
       const Index length = value.is<ir::NestedReduce>() ? value.source_axes()->input_extents[0] : 1;
@@ -155,8 +155,8 @@ struct Traffic {
   };
 
   /// For each value, whether a take or a warp chooses where it is read, and the axes along which that choice varies.
-  static std::vector<Taken> find_taken(const ir::Kernel& kernel) {
-    std::vector<Taken> taken(kernel.values.size());
+  static List<Taken> find_taken(const ir::Kernel& kernel) {
+    List<Taken> taken(kernel.values.size());
     for (int number = value_count(kernel) - 1; number >= 0; --number) {
       const ir::Value& value = kernel.values[number];
       const Taken own = taken[number];

@@ -29,7 +29,7 @@ class WorkEstimate {
   /// Computing, the first cache and memory work side by side.
   [[nodiscard]] double time(const Blocking& blocking) const {
     const auto steps = static_cast<double>(blocking.steps);
-    const std::vector<Shift> shifts = blocking.axis >= 0 ? shifts_along(kernel_, blocking.axis) : std::vector<Shift>{};
+    const List<Shift> shifts = blocking.axis >= 0 ? shifts_along(kernel_, blocking.axis) : List<Shift>{};
     // A work-item finds its place once, but lanes that run on into the next row each find their own.
     const double places = kernel_.reduced == 0 ? kernel_.rank / static_cast<double>(blocking.lanes) : 0;
     double computing = (places + std::max(std::popcount(blocking.vector_axes) - 1, 0)) * cost_of_coordinate / steps;
@@ -108,7 +108,7 @@ class WorkEstimate {
   const ir::Kernel& kernel_;
   const Traffic& traffic_;
   /// For each value, how many share its load.
-  std::vector<int> fields_;
+  List<int> fields_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -92,7 +92,9 @@ class Builder {
   }
 
   /// The term that this gives serves only for `read` and `assign`.
-  Term variable(const char* hint, Term first) { return append(Variable{}, first.type, first.width, {&first, 1}, hint); }
+  Term variable(const char* hint, Term first) {
+    return append(Statement(Variable{}), first.type, first.width, {&first, 1}, hint);
+  }
   Term read(Term variable) { return expression(Read{}, variable.type, variable.width, {variable}); }
   Term assign(Term variable, Term value) {
     if (value.type != variable.type || value.width != variable.width)
@@ -105,14 +107,14 @@ class Builder {
   void begin_else() { statement(Else{}); }
   /// Gives the counter. Compute from it whether to go on and its next value, and pass those to `begin_body`.
   Term begin_loop(const char* hint, Term first, bool may_unroll = true) {
-    return append(Loop{may_unroll}, first.type, 1, {&first, 1}, hint);
+    return append(Statement(Loop{may_unroll}), first.type, 1, {&first, 1}, hint);
   }
   void begin_body(Term goes_on, Term next) { statement(While{}, {goes_on, next}); }
   Term end() { return statement(End{}); }
 
   void return_if(Term condition) { statement(ReturnIf{}, {condition}); }
   void barrier(bool orders_buffers) { statement(Barrier{orders_buffers}); }
-  void comment(const char* text) { append(Comment{}, Type::boolean, 1, {}, text); }
+  void comment(const char* text) { append(Statement(Comment{}), Type::boolean, 1, {}, text); }
 
   Code code;
 

@@ -8,11 +8,11 @@
 #pragma once
 
 #include <sinter/codegen/argument.hpp>
+#include <sinter/core/list.hpp>
+#include <sinter/core/variant.hpp>
 #include <span>
 #include <string>
 #include <type_traits>
-#include <variant>
-#include <vector>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -72,8 +72,8 @@ struct LoadLanes {
 /// What a variable holds now.
 struct Read {};
 
-using Computation = std::variant<Literal, Argument, LocalArray, GridIndex, Apply, CastLanes, Encode, Decode, Native,
-                                 Intrinsic, Convert, Assemble, Extract, LoadLanes, Read>;
+using Computation = Variant<Literal, Argument, LocalArray, GridIndex, Apply, CastLanes, Encode, Decode, Native,
+                            Intrinsic, Convert, Assemble, Extract, LoadLanes, Read>;
 
 /// The operands are those of a `MemoryAccess`, then the value.
 struct StoreLanes {
@@ -105,9 +105,9 @@ struct Barrier {
 struct Comment {};
 
 using Statement =
-    std::variant<StoreLanes, AtomicAdd, Variable, Assign, If, Else, Loop, While, End, ReturnIf, Barrier, Comment>;
+    Variant<StoreLanes, AtomicAdd, Variable, Assign, If, Else, Loop, While, End, ReturnIf, Barrier, Comment>;
 
-using Action = std::variant<Computation, Statement>;
+using Action = Variant<Computation, Statement>;
 
 struct Instruction {
   Action action;
@@ -119,14 +119,13 @@ struct Instruction {
   /// A string literal to name the result by, or null.
   const char* hint = nullptr;
 
-  [[nodiscard]] bool is_statement() const { return std::holds_alternative<Statement>(action); }
+  [[nodiscard]] bool is_statement() const { return holds_alternative<Statement>(action); }
 
   /// The operation if it is a `Kind`, or null.
   template <class Kind>
   [[nodiscard]] const Kind* as() const {
-    using Family = std::conditional_t<std::is_constructible_v<Statement, std::in_place_type_t<Kind>, Kind>, Statement,
-                                      Computation>;
-    return std::get_if<Kind>(std::get_if<Family>(&action));
+    using Family = std::conditional_t<Statement::can_hold<Kind>, Statement, Computation>;
+    return get_if<Kind>(get_if<Family>(&action));
   }
   template <class Kind>
   [[nodiscard]] bool is() const {
@@ -141,9 +140,9 @@ struct Code {
     return {operands.data() + instruction.first_operand, instruction.operand_count};
   }
 
-  std::vector<Instruction> instructions;
+  List<Instruction> instructions;
   /// Those of every instruction, end to end.
-  std::vector<Id> operands;
+  List<Id> operands;
 };
 
 /// Code, with what a language declares ahead of it.

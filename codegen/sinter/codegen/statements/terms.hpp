@@ -40,7 +40,7 @@ inline bool is_broadcast(Term x) { return definition(x).is<Assemble>() && defini
 
 inline Term assemble(Terms lanes) {
   if (lanes.size() == 1) return lanes[0];
-  return lanes[0].builder->append(Assemble{}, lanes[0].type, static_cast<int>(lanes.size()), lanes);
+  return lanes[0].builder->append(Computation(Assemble{}), lanes[0].type, static_cast<int>(lanes.size()), lanes);
 }
 
 /// One lane of a vector, or a scalar itself.
@@ -60,7 +60,7 @@ inline Term lanes_of(Term x, int first, int count) {
 /// The lanes of some vectors, end to end.
 inline Term joined(Terms vectors) {
   if (vectors.size() == 1) return vectors[0];
-  std::vector<Term> lanes;
+  List<Term> lanes;
   for (const Term& vector : vectors) {
     for (int lane = 0; lane < vector.width; ++lane) lanes.push_back(lane_of(vector, lane));
   }

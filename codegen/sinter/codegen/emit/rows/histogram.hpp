@@ -66,7 +66,7 @@ class HistogramEmitter : PassEmitter {
     const Term end = named("end", minimum(start + number(N::segment_length), number(N::length)));
     const Term first = begin_range("first", start + item, end, index.number(Index{group_size} * registers));
     // All the elements are loaded before any is counted, so that their loads overlap.
-    std::vector<Term> elements;
+    List<Term> elements;
     for (int k = 0; k < registers; ++k) {
       const auto point = row_at(named("i", minimum(first + Index{k} * group_size, end - 1)), values.kernel.reduced);
       elements.push_back(named("x", cast(type_, input(0, *point))));

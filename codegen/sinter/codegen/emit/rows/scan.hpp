@@ -33,8 +33,8 @@ class ScanEmitter : PassEmitter {
     RunningSum carried(out, type_, 1);
     if (pass.is_split) carried.add(total_before(tile_.segment));
     const Term first = begin_tiles();
-    const std::vector<Term> terms = read_run();
-    const std::vector<Term> sums = running_sums(terms);
+    const List<Term> terms = read_run();
+    const List<Term> sums = running_sums(terms);
     const auto [before, total] = team_.of(sums.back());
     out.begin_if(tile_.has_row);
     for (int k = 0; k < registers; ++k) {
@@ -73,8 +73,8 @@ class ScanEmitter : PassEmitter {
     return first;
   }
 
-  [[nodiscard]] std::vector<Term> read_run() const {
-    std::vector<Term> terms;
+  [[nodiscard]] List<Term> read_run() const {
+    List<Term> terms;
     for (int k = 0; k < registers; ++k) {
       const MemoryAccess slot = terms_.at(tile_.run_start + k, tile_.has_row);
       terms.push_back(named("x", out.load(slot, type_, 1)));
@@ -82,7 +82,7 @@ class ScanEmitter : PassEmitter {
     return terms;
   }
 
-  static std::vector<Term> running_sums(std::vector<Term> terms) {
+  static List<Term> running_sums(List<Term> terms) {
     for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = named("sum", terms[k - 1] + terms[k]);
     return terms;
   }

@@ -164,7 +164,7 @@ class SortEmitter : PassEmitter {
 
   /// Only neighbours are exchanged, which keeps it stable.
   void sort_own_run(Term first) const {
-    std::vector<Entry> run;
+    List<Entry> run;
     for (int k = 0; k < registers; ++k) {
       Entry& entry = run.emplace_back(load(local_, tile_.run_start + k));
       if (carries_ && pass.reads_inputs) entry.position = cast(u32, first + tile_.rank * registers + k);
@@ -242,7 +242,7 @@ class SortEmitter : PassEmitter {
   RowTile tile_;
   Entries local_, from_, to_;
   /// The variables that hold this work-item's run.
-  std::vector<Entry> run_;
+  List<Entry> run_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -17,7 +17,7 @@ class StagedColumns {
  public:
   /// Gives a term for each plane. `rows` has a point for each row of a line, all at the same columns of the source.
   /// `inside` is as for a `WindowTap`.
-  using Filter = std::function<std::vector<Term>(Batch& rows, Term inside)>;
+  using Filter = std::function<List<Term>(Batch& rows, Term inside)>;
   /// Where a column that may lie outside the image is read.
   using Folding = std::function<WindowTap(Term column)>;
 

@@ -18,9 +18,7 @@ class StagedResample {
         number_(number) {}
 
   /// Its value at each point.
-  std::vector<Term> emit() {
-    return values_.schedule.staging.first_pass == FirstPass::down ? down_first() : across_first();
-  }
+  List<Term> emit() { return values_.schedule.staging.first_pass == FirstPass::down ? down_first() : across_first(); }
 
  private:
   using What = Argument::What;
@@ -44,16 +42,16 @@ class StagedResample {
     return row.coordinates[values_.kernel.values[number_].source_axes()->first + 1].lanes.width;
   }
 
-  std::vector<Term> down_first() {
+  List<Term> down_first() {
     const StagedColumns columns(values_, tile_, number_, *points_[0], sources(1));
     const auto filter = [&](Batch& rows, Term /*inside*/) {
-      std::vector<Term> filtered;
+      List<Term> filtered;
       for (Point& row : rows) filtered.push_back(filter_source(values_, number_, 0, row, source_width(row)));
       return filtered;
     };
     columns.fill(filter, [](Term column) { return WindowTap{column, {}}; });
 
-    std::vector<Term> results;
+    List<Term> results;
     for (Point* point : points_) {
       const int plane = static_cast<int>(results.size());
       const auto sample = [&](Term column) {
@@ -65,7 +63,7 @@ class StagedResample {
   }
 
   /// Each work-item filters some rows of the source at its own columns, and later reads others at the same.
-  std::vector<Term> across_first() {
+  List<Term> across_first() {
     Builder& out = values_.out;
     const int width = values_.schedule.width();
     const Span rows = sources(0);
@@ -89,7 +87,7 @@ class StagedResample {
     } else {
       // With no branch, the loads of all the rows are in flight together. Spare slots repeat the last row.
       const int group_size = values_.schedule.group_size;
-      std::vector<Term> vectors;
+      List<Term> vectors;
       for (int round = 0; round * group_size < values_.schedule.staging.slots; ++round)
         vectors.push_back(filtered(minimum(own_first + height * round, rows.last)));
       for (Index round = 0; const Term vector : vectors) vectors_.store(0, tile_.member + round++ * group_size, vector);
@@ -98,12 +96,12 @@ class StagedResample {
 
     out.comment("Filter down the columns.");
     const auto sample = [&](Term place) {
-      std::vector<Term> pieces;
+      List<Term> pieces;
       for (int piece = 0; piece * vectors_.piece_lanes < width; ++piece)
         pieces.push_back(vectors_.load_piece(0, slot_of(place), 0, piece));
       return joined(pieces);
     };
-    std::vector<Term> results;
+    List<Term> results;
     for (Point* point : points_) results.push_back(AxisFilter(values_, number_, 0, *point, width, sample).emit());
     return results;
   }

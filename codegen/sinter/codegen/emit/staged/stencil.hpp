@@ -10,10 +10,9 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 ///
 /// Windows that start one apart take three merges each, whatever their size (van Herk's method). The samples are cut
 /// into blocks of `size`, so that every window is the end of one block and the start of the next.
-inline std::vector<Term> merge_windows(Primitive op, int count, int size, int pitch,
-                                       const std::function<Term(int)>& sample) {
+inline List<Term> merge_windows(Primitive op, int count, int size, int pitch, const std::function<Term(int)>& sample) {
   const auto merged = [op](Term total, Term more) { return total ? apply(op, total, more) : more; };
-  std::vector<Term> windows(count);
+  List<Term> windows(count);
   for (int block = 0; block < count;) {
     const int starting_here = pitch == 1 ? std::min(size, count - block) : 1;
     Term end;
@@ -61,8 +60,8 @@ class StagedStencil {
   }
 
   /// Its value at each of those rows.
-  std::vector<Term> emit_second_pass() {
-    std::vector<Term> results(rows());
+  List<Term> emit_second_pass() {
+    List<Term> results(rows());
     for (int row = 0; row < rows() && stencil_.is_separable(); ++row) results[row] = across(row);
     for (int plane = 0; plane < source_rows() && !stencil_.is_separable(); ++plane) {
       for_each_window_at(plane, [&](int row, int tap) { results[row] = weighted(plane, 0, tap, results[row]); });
@@ -83,8 +82,8 @@ class StagedStencil {
     }
   }
 
-  std::vector<Term> first_pass(Batch& line, Term column_inside) const {
-    std::vector<Term> samples(source_rows());
+  List<Term> first_pass(Batch& line, Term column_inside) const {
+    List<Term> samples(source_rows());
     const auto sample = [&](int source_row) {
       if (samples[source_row]) return samples[source_row];
       const int row = std::min(source_row / pitch_, rows() - 1);
@@ -94,7 +93,7 @@ class StagedStencil {
       const Term inside = taps.or_border(cast(vectors_.type, read), tap.inside, column_inside);
       return samples[source_row] = stencil_.is_separable() ? convert(working_type_, inside) : inside;
     };
-    std::vector<Term> planes;
+    List<Term> planes;
     if (!stencil_.is_separable()) {
       for (int source_row = 0; source_row < source_rows(); ++source_row) planes.push_back(sample(source_row));
     } else if (stencil_.is_weighted()) {
@@ -120,7 +119,7 @@ class StagedStencil {
     if (!staging_.shifts_lanes)
       return merge_windows(stencil_.merges(), 1, width_, 1, [&](int tap) { return tap_of(plane, tap); })[0];
     // The lanes of one channel are windows that start one apart.
-    std::vector<Term> lanes(staging_.lanes);
+    List<Term> lanes(staging_.lanes);
     const int channels = staging_.channels;
     for (int first = 0; first < std::min(channels, staging_.lanes); ++first) {
       const auto count = static_cast<int>(ceil_div(staging_.lanes - first, channels));
@@ -141,7 +140,7 @@ class StagedStencil {
   Term tap_of(int plane, int tap) {
     const int further = tap * staging_.channels;
     if (staging_.shifts_lanes) {
-      std::vector<Term> lanes;
+      List<Term> lanes;
       for (int lane = 0; lane < staging_.lanes; ++lane) lanes.push_back(shifted_lane(plane, lane + further));
       return assemble(lanes);
     }
@@ -181,7 +180,7 @@ class StagedStencil {
   /// Absent, or the plane that plane 0 stands for in the second pass.
   Term row_;
   /// What has been read from local memory: by plane, and by tap or piece.
-  std::map<std::pair<int, int>, Term> loaded_;
+  SortedMap<std::pair<int, int>, Term> loaded_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

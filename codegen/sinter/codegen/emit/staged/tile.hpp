@@ -40,7 +40,7 @@ class StagedVectors {
 
   /// For each lane of `elements`, the one that is `further` after it. The pieces must not lie apart.
   [[nodiscard]] Term load_elements(int plane, Term elements, int further) const {
-    std::vector<Term> lanes;
+    List<Term> lanes;
     for (int lane = 0; lane < elements.width; ++lane)
       lanes.push_back(array_.builder->load(element_at(plane, lane_of(elements, lane), further), type, 1));
     return named("x", assemble(lanes));
@@ -103,7 +103,7 @@ class StagedTile {
 
   [[nodiscard]] StagedVectors vectors_of(int filter) const {
     const bool reads_vectors = staging_.shifts_lanes || staging_.first_pass == FirstPass::across;
-    return {arrays_.at(filter), staged_type(values_.kernel, filter), staging_, reads_vectors};
+    return {*arrays_.find(filter), staged_type(values_.kernel, filter), staging_, reads_vectors};
   }
 
   /// The outputs of `filter` that the tile has, along its rows (0) or its columns (1).
@@ -154,7 +154,7 @@ class StagedTile {
   const Indexing& index_;
   const Schedule& schedule_;
   const Staging& staging_;
-  std::map<int, Term> arrays_;
+  SortedMap<int, Term> arrays_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen
