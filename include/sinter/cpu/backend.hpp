@@ -23,7 +23,7 @@ class HostBackend final : public Backend {
                      .longest_inner_scan = tuning::row_piece};
   }
 
-  [[nodiscard]] std::string name() const override { return device_name; }
+  [[nodiscard]] std::string name() const override { return device_name(); }
   [[nodiscard]] bool supports(Type /*type*/) const override { return true; }
 
   [[nodiscard]] Stats stats() const override {

@@ -1,11 +1,11 @@
-// Runs a map together with the maps that only it needs, a block at a time, through their links (simd/links.hpp).
+// Runs a map together with the maps that only it needs, a block at a time, through their links (cpu/loops/links.hpp).
 //
 // `e = x * 2; e = e + y; e = e * e` becomes two segments. The first loads a block of x, takes it through two links and
 // stores it in a slot, since the last map reads it twice. The second loads it from there, and stores the output.
 #pragma once
 
 #include <sinter/cpu/frame.hpp>
-#include <sinter/simd/links.hpp>
+#include <sinter/cpu/loops/links.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -16,7 +16,7 @@ class ChainMembers {
 
   static const LinkCode* link_of(const Frame& frame, const ir::Value& value) {
     const MapCode* const code = value.is<ir::Map>() ? frame.code_of<MapCode>(value) : nullptr;
-    return code != nullptr ? code->link : nullptr;
+    return code != nullptr ? code->link.chosen() : nullptr;
   }
 
   /// That value must have a link.
@@ -28,7 +28,7 @@ class ChainMembers {
       for (const int input : value.inputs) ++reads[input];
     }
 
-    const Type type = link_of(frame, values[last])->chain->type;
+    const ChainCode& chain = *link_of(frame, values[last])->chain;
     List<int> reads_by_members(last + 1);
     // By value, how many links it would pass through in registers.
     List<int> links_ahead(last + 1);
@@ -36,7 +36,7 @@ class ChainMembers {
       const ir::Value& value = values[number];
       const LinkCode* const link = link_of(frame, value);
       const bool fits =
-          link != nullptr && link->chain->type == type && !link->stores && value.axes == values[last].axes;
+          link != nullptr && link->chain->is_like(chain) && !link->stores && value.axes == values[last].axes;
       if (number != last && !(fits && reads_by_members[number] == reads[number])) continue;
       const bool passed_on = reads[number] == 1 && links_ahead[number] > 0 && links_ahead[number] < longest_segment;
       roles[number] = passed_on ? Role::passed_on : Role::ends_segment;

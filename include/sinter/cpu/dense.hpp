@@ -48,7 +48,7 @@ inline bool run_dense(const Window& out, const MapParts& parts) {
   out.backend()->count_launch();
   Stream moved[most_streams];
   Spare spares[most_streams];
-  const Loop loop = static_cast<const MapCode*>(parts.code)->loop;
+  const Loop loop = static_cast<const MapCode*>(parts.code)->loop.chosen();
   const LoopCall call{loop, nullptr, nullptr, parts.constants.data(), count, streams, moved, spares, true};
   tracing() ? call_in_trace(call, out, parts) : call(size, 1);
   return true;

@@ -86,8 +86,8 @@ class FilterStep final : public StencilStep {
     Index moved = 0;
     write_row(out, [&](Real* to, Index first, Index count) {
       for (Index done = 0; pattern_size_ > 0 && done < count; done += pattern_size_) {
-        mix_rows_by_element(to + done, rows_, first + done, patterns_, pattern_size_, static_cast<int>(taps_),
-                            std::min(pattern_size_, count - done));
+        mix_rows_by_element<Real>(to + done, rows_, first + done, patterns_, pattern_size_, static_cast<int>(taps_),
+                                  std::min(pattern_size_, count - done));
       }
       if (pattern_size_ > 0) return;
       for (Index tap = 0; first != moved && tap < kept; ++tap) rows_[tap] += first - moved;

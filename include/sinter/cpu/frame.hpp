@@ -2,9 +2,9 @@
 #pragma once
 
 #include <sinter/core/executable.hpp>
+#include <sinter/cpu/scratch.hpp>
 #include <sinter/cpu/tile.hpp>
 #include <sinter/ir/attachments.hpp>
-#include <sinter/simd/scratch.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 

@@ -5,14 +5,15 @@
 #pragma once
 
 #include <optional>
+#include <sinter/cpu/loops/integer_sums.hpp>
 #include <sinter/cpu/stencil_step.hpp>
-#include <sinter/simd/integer_sums.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 template <class In>
 class IntegerSumStep final : public StencilStep {
-  using Sum = std::int32_t;
+  /// It depends on `In` so that its loops are compiled only where the step is used.
+  using Sum = std::enable_if_t<std::integral<In>, std::int32_t>;
 
  public:
   IntegerSumStep(Frame& owner, const ir::Value& value, const PerDim* target) : StencilStep(owner, value, target) {
@@ -47,7 +48,7 @@ class IntegerSumStep final : public StencilStep {
       for (Index row = 0; row < down_.size; ++row) sources_[row] = row_at(top + row);
       for (Index plane = 0; plane < plane_count_; ++plane) {
         for (Index row = 0; row < down_.size; ++row) source_rows_[row] = plane_of(sources_[row], plane);
-        add_rows(image_part(totals_of(plane)), source_rows_, down_.size, row_size());
+        add_rows<In>(image_part(totals_of(plane)), source_rows_, down_.size, row_size());
       }
       top_ = top;
     }
@@ -56,8 +57,8 @@ class IntegerSumStep final : public StencilStep {
       const Index above = goes_down ? (*top_)++ : --*top_;
       const std::array ends{row_at(above), row_at(above + down_.size)};
       for (Index plane = 0; plane < plane_count_; ++plane) {
-        replace_row(image_part(totals_of(plane)), plane_of(ends[goes_down ? 1 : 0], plane),
-                    plane_of(ends[goes_down ? 0 : 1], plane), row_size());
+        replace_row<In>(image_part(totals_of(plane)), plane_of(ends[goes_down ? 1 : 0], plane),
+                        plane_of(ends[goes_down ? 0 : 1], plane), row_size());
       }
     }
   }
@@ -74,13 +75,13 @@ class IntegerSumStep final : public StencilStep {
   }
 
   void add_along_line(Sum* out, const Sum* line) const {
-    if (across_.size > most_direct_taps) running_sums(running_, line, channels_, windows_size());
+    if (across_.size > most_direct_taps) running_sums<Sum>(running_, line, channels_, windows_size());
     write_row(out, [&](Sum* to, Index first, Index count) {
       if (across_.size > most_direct_taps)
-        return subtract_rows(to, running_ + first + across_.size * channels_, running_ + first, count);
+        return subtract_rows<Sum>(to, running_ + first + across_.size * channels_, running_ + first, count);
       const Sum* taps[most_direct_taps];
       for (Index tap = 0; tap < across_.size; ++tap) taps[tap] = line + first + tap * channels_;
-      add_rows(to, taps, across_.size, count);
+      add_rows<Sum>(to, taps, across_.size, count);
     });
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sinter/cpu/chain.hpp>
-#include <sinter/simd/interpreter.hpp>
+#include <sinter/cpu/interpreter.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include <sinter/cpu/loop_call.hpp>
+#include <sinter/cpu/loops/reductions.hpp>
 #include <sinter/cpu/step.hpp>
-#include <sinter/simd/reducing_loop.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -19,7 +19,7 @@ class MapStep final : public Step {
     operands_ = frame.scratch.array<Step*>(count_);
     auto* const streams = frame.scratch.array<Stream>(2 * count_);
     const auto* const code = frame.code_of<MapCode>(value);
-    call_ = {.compiled = code != nullptr && chain == nullptr ? code->loop : nullptr,
+    call_ = {.compiled = code != nullptr && chain == nullptr ? code->loop.chosen() : nullptr,
              .chain = chain,
              .interpreter = code != nullptr ? nullptr : &interpreter_for(value, map.formula),
              .constants = nullptr,
@@ -163,8 +163,9 @@ class MapStep final : public Step {
       if (!copied.uses(dim)) copied.set(dim, extents.capacity[dim]);
     }
     if (repeats) {
-      copied.set(tile_rank - 1, call_.chain != nullptr ? call_.chain->block_size()
-                                                       : std::min(stride_packs * pack_size, whole_packs(row_length_)));
+      copied.set(tile_rank - 1, call_.chain != nullptr
+                                    ? call_.chain->block_size()
+                                    : std::min(most_stride_packs * pack_size, whole_packs(row_length_)));
     }
     operand = &frame.staged(*operand, copied, copied.dense_strides(operand->element_size));
     return repeats;

@@ -4,20 +4,14 @@
 #include <cstdlib>
 #include <sinter/core/host_memory.hpp>
 #include <sinter/core/pool.hpp>
-#include <sinter/simd/scratch.hpp>
+#include <sinter/cpu/processor.hpp>
+#include <sinter/cpu/scratch.hpp>
 
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
-
-inline constexpr const char* device_name = SINTER_AVX512 ? "CPU (AVX-512)"
-                                           : SINTER_AVX2 ? "CPU (AVX2)"
-                                           : SINTER_X86  ? "CPU (SSE)"
-                                           : SINTER_NEON ? "CPU (NEON)"
-                                                         : "CPU (no SIMD)";
-inline constexpr Index cache_line = 64;
 
 /// Pooled buffers that are aligned to a cache line.
 class HostMemory final : private Pool::Memory {
@@ -54,7 +48,7 @@ class HostMemory final : private Pool::Memory {
 
   void release(void* handle) noexcept override { std::free(handle); }
 
-  Pool pool_{*this, device_name, most_idle_bytes};
+  Pool pool_{*this, device_name(), most_idle_bytes};
 };
 
 // NOLINTBEGIN(misc-definitions-in-headers)

@@ -3,13 +3,12 @@
 
 #include <sinter/cpu/filter_step.hpp>
 #include <sinter/cpu/integer_sum_step.hpp>
-#include <sinter/cpu/reduce_step.hpp>
+#include <sinter/cpu/loops/reductions.hpp>
 #include <sinter/cpu/resample_step.hpp>
 #include <sinter/cpu/rows/native_code.hpp>
 #include <sinter/cpu/separable_step.hpp>
 #include <sinter/cpu/warp_step.hpp>
 #include <sinter/expr/combine.hpp>
-#include <sinter/simd/reducing_loop.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -25,13 +24,12 @@ struct CodeForStep {
 /// The loop that computes `Tree` and stores it as `Out`, whose compute type is the tree's.
 template <class Out, class Tree>
 struct CodeFor<ir::Map, Out, Tree> {
-  static constexpr cpu::MapCode code{{}, cpu::fused_loop<Out, Tree>};
+  static constexpr cpu::MapCode code{{}, SINTER_BY_TARGET(fused_loop<Out, Tree>)};
 };
 
-/// The step that reduces elements of `T`, and the loop that does so while it computes them from `Producer`.
 template <Reducer R, class T, class Producer>
 struct CodeFor<ir::Reduce, std::integral_constant<Reducer, R>, T, Producer> {
-  static constexpr cpu::ReduceCode code{{{}, cpu::make_reduce_step<R, T>}, cpu::reducing_loop_for<R, Producer>()};
+  static constexpr const cpu::ReduceCode& code = cpu::reduce_code_of<R, T, Producer>;
 };
 
 /// With weights: the step that interpolates in `Real`, from a source of that type or of `Narrowest`.
@@ -65,10 +63,9 @@ template <class Narrowest, class Real>
 struct CodeFor<ir::Warp, Narrowest, Real> {
   static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* /*target*/) {
     const bool is_real = frame.kernel.values[value.inputs[0]].type == type_of<Real>;
-    return frame.scratch.make<cpu::WarpStep<Real>>(
-        frame, value,
-        is_real ? cpu::interpolating_loops<Real, Real>(value.find<ir::Warp>()->taps)
-                : cpu::interpolating_loops<Narrowest, Real>(value.find<ir::Warp>()->taps));
+    const auto loops = is_real ? SINTER_BY_TARGET(interpolating_loops<Real, Real>)
+                               : SINTER_BY_TARGET(interpolating_loops<Narrowest, Real>);
+    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, loops(value.find<ir::Warp>()->taps));
   }
   static constexpr cpu::StepCode code{{}, make};
 };
@@ -77,7 +74,7 @@ struct CodeFor<ir::Warp, Narrowest, Real> {
 template <std::size_t Size, class Real>
 struct CodeFor<ir::Warp, std::array<std::byte, Size>, Real> {
   static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* /*target*/) {
-    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, cpu::copying_loops<Size, Real>());
+    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, SINTER_BY_TARGET(copying_loops<Size, Real>)());
   }
   static constexpr cpu::StepCode code{{}, make};
 };

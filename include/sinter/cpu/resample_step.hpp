@@ -1,8 +1,8 @@
 // The steps of a resample.
 #pragma once
 
+#include <sinter/cpu/row_filters.hpp>
 #include <sinter/cpu/row_step.hpp>
-#include <sinter/simd/filters.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -127,8 +127,9 @@ class InterpolateStep final : public RowResampler {
     const Row& a = held_row(row.source(0, 0));
     const Row& b = held_row(row.source(0, 1));
     const Real weights[] = {row.weight<Real>(0, 0), row.weight<Real>(0, 1)};
-    if (!mixes_first_) return mix_two(out, a.plane<Real>(0), b.plane<Real>(0), weights, columns_.count * channels_, 0);
-    mix_two(line_, a.plane<In>(0), b.plane<In>(0), weights, span_ * channels_, ahead_);
+    if (!mixes_first_)
+      return mix_two<Real, Real>(out, a.plane<Real>(0), b.plane<Real>(0), weights, columns_.count * channels_, 0);
+    mix_two<In, Real>(line_, a.plane<In>(0), b.plane<In>(0), weights, span_ * channels_, ahead_);
     filter_(out, line_);
   }
 
@@ -138,7 +139,7 @@ class InterpolateStep final : public RowResampler {
       const T* planes[most_rows];
       for (int tap = 0; tap < taken; ++tap) planes[tap] = rows[tap]->template plane<T>(plane);
       if (taken == 2 && !adds) {
-        mix_two(out + plane * out_plane, planes[0], planes[1], weights, count, ahead_);
+        mix_two<T, Real>(out + plane * out_plane, planes[0], planes[1], weights, count, ahead_);
       } else {
         Real* const sums = out + plane * out_plane;
         mix_rows(sums, planes, weights, taken, count, adds ? sums : nullptr, ahead_);
@@ -176,7 +177,7 @@ class InterpolateStep final : public RowResampler {
       }
       if (compensates_) {
         mix<In>(group_, source_plane_, span_ * channels_, rows, weights, taken, false);
-        add_compensated(line_, errors_, group_, (plane_count_ - 1) * source_plane_ + span_ * channels_);
+        add_compensated<Real>(line_, errors_, group_, (plane_count_ - 1) * source_plane_ + span_ * channels_);
       } else if (mixes_first_) {
         mix<In>(line_, source_plane_, span_ * channels_, rows, weights, taken, first > 0);
       } else {

@@ -4,9 +4,8 @@
 // a NaN reaches only the windows that hold it.
 //   - Down the image it is van Herk's method. Rows are cut into blocks as tall as a window, so each window is the tail
 //     of one block and the head of the next. Heads grow by a row at a time, and a block's tails are found in one sweep.
-//   - Along a line, neighbours are combined in fours, those in fours again, and so on. A sum of 61 is then three runs
-//   of
-//     16, three of 4 and one pixel.
+//   - Along a line, neighbours are combined in fours, those in fours again, and so on. A sum of 61 is then three
+//     runs of 16, three of 4 and one pixel.
 #pragma once
 
 #include <sinter/cpu/stencil_step.hpp>
@@ -75,7 +74,7 @@ class SeparableStep final : public StencilStep {
     if constexpr (adds) {
       mix_many(out, rows, factors, taps, count, spare_);
     } else {
-      extreme_of_rows<Merge>(out, rows, static_cast<int>(taps), count, ahead);
+      extreme_of_rows<Merge, T>(out, rows, static_cast<int>(taps), count, ahead);
     }
   }
 
@@ -161,8 +160,8 @@ class SeparableStep final : public StencilStep {
         }
         if (compensates()) add_without_drift(out, base, part(tail_count_ + (to == tail_count_ ? 2 : 1), plane));
       } else {
-        extreme_of_rows<Merge>(out, std::array{source.plane<T>(plane), base}.data(), base != nullptr ? 2 : 1,
-                               row_size());
+        extreme_of_rows<Merge, T>(out, std::array{source.plane<T>(plane), base}.data(), base != nullptr ? 2 : 1,
+                                  row_size(), 0);
       }
     }
   }
@@ -175,7 +174,7 @@ class SeparableStep final : public StencilStep {
     } else if (base != out) {
       std::copy_n(base, part_size_, out);
     }
-    add_compensated(out, errors, spare_, row_size());
+    add_compensated<T>(out, errors, spare_, row_size());
   }
 
   /// Blocks start at the first window of the whole image, so a sum does not depend on where a tile or a thread starts.

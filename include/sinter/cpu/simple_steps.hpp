@@ -27,7 +27,7 @@ class ScalarStep final : public Step {
     own_dense_tile();
   }
 
-  void compute() override { store_vector(tile.data, frame.context.bindings.scalars[slot_].as<std::int64_t>()); }
+  void compute() override { store_scalar(tile.data, frame.context.bindings.scalars[slot_].as<std::int64_t>()); }
 
  private:
   int slot_;

@@ -1,8 +1,8 @@
 // Getting a value's tile into memory of someone else's choosing.
 #pragma once
 
+#include <sinter/cpu/loops/copy.hpp>
 #include <sinter/cpu/step.hpp>
-#include <sinter/simd/copy.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 

@@ -4,9 +4,8 @@
 // On it, a tap of all the windows of a row is just the line at an offset, so simd/rows.hpp does all the arithmetic.
 #pragma once
 
+#include <sinter/cpu/loops/rows.hpp>
 #include <sinter/cpu/row_step.hpp>
-#include <sinter/simd/copies.hpp>
-#include <sinter/simd/rows.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -143,7 +142,7 @@ class StencilStep : public RowStep {
 
   template <class T>
   [[nodiscard]] T border_value() const {
-    return border_value_ != nullptr ? load_vector<T>(border_value_->get().data) : T{};
+    return border_value_ != nullptr ? load_scalar<T>(border_value_->get().data) : T{};
   }
 
   /// `mix_rows` of any number of rows. `spare` has room for three lines if they are more than `most_plain_rows`.
@@ -156,7 +155,7 @@ class StencilStep : public RowStep {
     for (Index first = 0; first < taps; first += group) {
       mix_rows(spare + 2 * line_size_, rows + first, weights + first, static_cast<int>(std::min(group, taps - first)),
                count);
-      add_compensated(spare, spare + line_size_, spare + 2 * line_size_, count);
+      add_compensated<Real>(spare, spare + line_size_, spare + 2 * line_size_, count);
     }
     std::copy_n(spare, count, out);
   }

@@ -11,11 +11,10 @@
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 /// The code for the reductions that the planner makes, which bring none of their own. Null for any other.
-inline const StepCode* standing_code(Reducer reducer, Type operand) {
-  static constexpr StepCode sum_squares{{}, make_reduce_step<Reducer::sum_squares, float>};
-  static constexpr StepCode mean_square{{}, make_reduce_step<Reducer::mean_square, float>};
+inline const ReduceCode* standing_code(Reducer reducer, Type operand) {
   if (operand != Type::f32) return nullptr;
-  return reducer == Reducer::sum_squares ? &sum_squares : reducer == Reducer::mean_square ? &mean_square : nullptr;
+  if (reducer == Reducer::sum_squares) return &reduce_code_of<Reducer::sum_squares, float, Input<float>>;
+  return reducer == Reducer::mean_square ? &reduce_code_of<Reducer::mean_square, float, Input<float>> : nullptr;
 }
 
 /// Has a case for each kind of node. A new kind does not compile until it has one here.
@@ -26,8 +25,8 @@ struct StepMaker {
   Step& operator()(ir::Iota /*iota*/) const { return frame.scratch.make<IotaStep>(frame, value); }
   Step& operator()(ir::Map map) const { return frame.scratch.make<MapStep>(frame, value, map, target); }
   Step& operator()(ir::Reduce reduce) const {
-    const auto* const code = frame.code_of<StepCode>(value);
-    return (code != nullptr ? code : standing_code(reduce.reducer, value.type))->make(frame, value, target);
+    const auto* const code = frame.code_of<ReduceCode>(value);
+    return make_reduce_step(frame, value, *(code != nullptr ? code : standing_code(reduce.reducer, value.type)));
   }
   Step& operator()(const OneOf<ir::Resample, ir::Stencil, ir::Warp> auto& /*compiled_where_used*/) const {
     return frame.code_of<StepCode>(value)->make(frame, value, target);

@@ -24,7 +24,7 @@ class TakeStep : public Step {
 
   /// The coordinate that the index at `address` stands for, or `outside`.
   static Index coordinate_at(const std::byte* address, Index extent) {
-    auto index = load_vector<Index>(address);
+    auto index = load_scalar<Index>(address);
     if (index < 0) index += extent;
     return index >= 0 && index < extent ? index : outside;
   }
@@ -69,7 +69,7 @@ class TakeFromMemoryStep final : public TakeStep {
       if (const std::byte* found = copies_rows ? entry(0) : nullptr) return copy_bytes(out, found, columns * Size);
       for (Index column = 0; column < columns; ++column) {
         const std::byte* found = entry(column);
-        store_vector(out + column * Size, found != nullptr ? load_vector<Unsigned<Size>>(found) : Unsigned<Size>{});
+        store_scalar(out + column * Size, found != nullptr ? load_scalar<Unsigned<Size>>(found) : Unsigned<Size>{});
       }
     });
   }

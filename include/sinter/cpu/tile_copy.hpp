@@ -9,8 +9,8 @@
 // sides, so there are 800 columns. The channels become the 3 rows, and the loop is `deinterleave<3>`.
 #pragma once
 
+#include <sinter/cpu/loops/copies.hpp>
 #include <sinter/cpu/sink.hpp>
-#include <sinter/simd/copies.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 

@@ -6,8 +6,8 @@
 // tiles of 32 by 256: the transpose needs 32 rows, and the budget is 8192.
 #pragma once
 
+#include <sinter/cpu/loops/elements.hpp>
 #include <sinter/cpu/tile.hpp>
-#include <sinter/simd/copies.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 

@@ -24,6 +24,7 @@ class WarpStep final : public Step {
         joins_rows_(image_.in_memory && extents.capacity[dims_.run] < 2 * pack_size && extents.whole[dims_.run] &&
                     dims_.row != no_dim),
         find_(loops.find),
+        bounds_(loops.bounds),
         read_(image_.interleaves ? loops.read_pixels : loops.read_planes) {
     lay_out();
     for (int k = 0; k < 2; ++k) {
@@ -164,9 +165,9 @@ class WarpStep final : public Step {
   /// The part of the image that the taps of `outputs` lie in.
   [[nodiscard]] Region patch_for(const Region& outputs) const {
     const auto bounds = [&](int k) {
-      return bounds_of(taps_at(k, outputs.top, outputs.left), warp_.taps, is_near_edge_,
-                       tap_row_pitch_[k] != 0 ? outputs.rows : 1, tap_row_pitch_[k],
-                       positions_[k]->extents.uses(dims_.run) ? outputs.columns : std::min(outputs.columns, pack_size));
+      return bounds_(taps_at(k, outputs.top, outputs.left), warp_.taps, is_near_edge_,
+                     tap_row_pitch_[k] != 0 ? outputs.rows : 1, tap_row_pitch_[k],
+                     positions_[k]->extents.uses(dims_.run) ? outputs.columns : std::min(outputs.columns, pack_size));
     };
     const auto [top, bottom] = bounds(0);
     const auto [left, right] = bounds(1);
@@ -241,6 +242,7 @@ class WarpStep final : public Step {
   /// Whether the rows of a tile are so short that they are taken as one run.
   bool joins_rows_;
   typename WarpLoops<Real>::Find find_;
+  typename WarpLoops<Real>::Bounds bounds_;
   typename WarpLoops<Real>::Read read_;
   std::array<TapRows<Real>, 2> taps_;
   /// From the taps of one row of the tile to the next. It is 0 where one set is kept.

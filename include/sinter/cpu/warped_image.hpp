@@ -1,8 +1,8 @@
 // The image that a warp reads: where it lies in memory, or else computed a patch at a time.
 #pragma once
 
+#include <sinter/cpu/loops/warps.hpp>
 #include <sinter/cpu/sink.hpp>
-#include <sinter/simd/warps.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 

@@ -1,9 +1,6 @@
 // Conversions between packs of any two element types.
-#pragma once
 
-#include <sinter/simd/pack.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 template <class T, std::size_t Bytes>
 using Resized = std::conditional_t<std::is_signed_v<T>, Signed<Bytes>, Unsigned<Bytes>>;
@@ -15,16 +12,7 @@ inline Wide promoted(V x) {
   using To = LaneOf<Wide>;
   if constexpr (sizeof(To) > sizeof(From) && (std::integral<From> || std::floating_point<To>)&&is_native<V> &&
                 is_native<Wide>) {
-    // Highway keeps an integer's signedness.
-    const hn::CappedTag<std::conditional_t<std::integral<To>, Resized<From, sizeof(To)>, To>, lane_count<Wide>> tag;
-    const hn::CappedTag<From, lane_count<Wide>> half;
-    if constexpr (lane_count<V> == lane_count<Wide>) {
-      return from_highway<Wide>(hn::PromoteTo(tag, to_highway(x)));
-    } else {
-      // Highway's scalar target has no halves, so these are looked up by their arguments.
-      return from_highway<Wide>(
-          hn::PromoteTo(tag, Piece == 0 ? LowerHalf(half, to_highway(x)) : UpperHalf(half, to_highway(x))));
-    }
+    return widened<Wide, Piece>(x);
   } else {
     return __builtin_convertvector(piece<Piece * lane_count<Wide>, lane_count<Wide>>(x), Wide);
   }
@@ -247,4 +235,4 @@ inline void store_lanes(void* to, const L& x) {
   }
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

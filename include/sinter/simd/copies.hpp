@@ -1,10 +1,6 @@
 // Copies between layouts: what lets the loops see only contiguous operands.
-#pragma once
 
-#include <sinter/simd/copy.hpp>
-#include <sinter/simd/loop.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// Calls `function` with the start of each block of `size` in `count`, which is no less. The last may overlap.
 template <class F>
@@ -14,34 +10,6 @@ inline void overlapping_blocks(Index count, Index size, F function) {
     function(first);
     if (first == last) return;
   }
-}
-
-constexpr Index distance(Index stride) { return stride < 0 ? -stride : stride; }
-
-inline void copy_rows(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
-  const Copy plan = copy;
-  const Index bytes = columns * plan.size;
-  const bool dense = plan.to.row == bytes;
-  if (dense && plan.from.row == 0) {
-    copy_bytes(to, from, bytes);
-    for (Index done = bytes; done < rows * bytes; done *= 2)
-      __builtin_memcpy(to + done, to, std::min(done, rows * bytes - done));
-    return;
-  }
-  // A short row's move may spill into the rows that are still to come.
-  for (; dense && bytes < 16 && plan.from.row >= bytes && rows > 16; --rows, to += bytes, from += plan.from.row) {
-    if (plan.from.fetched) prefetch(from, fetch_distance);
-    __builtin_memcpy(to, from, 16);
-  }
-  for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) copy_bytes(to, from, bytes);
-}
-
-/// Interleaves one half of `a` with that of `b`, in units of `Unit` lanes, within each group of `Group` lanes.
-template <int Half, int Unit, int Group, class V, std::size_t... Lane>
-inline V zip(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
-  return __builtin_shufflevector(a, b,
-                                 (Lane / Group * Group + Half * Group / 2 + Lane % Group / (2 * Unit) * Unit +
-                                  Lane % Unit + Lane / Unit % 2 * sizeof...(Lane))...);
 }
 
 /// Transposes the units of each group, among `Group / Unit` registers that are `Unit` apart.
@@ -70,13 +38,7 @@ struct Copies {
   using Line = Vector<T, 16 / size>;
   static constexpr Index line_size = lane_count<Line>;
 
-  [[gnu::noinline]] static void elements(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
-                                         Index columns) {
-    const Copy plan = copy;
-    for (; rows > 0; --rows, to += plan.to.row, from += plan.from.row) {
-      for (Index i = 0; i < columns; ++i) __builtin_memcpy(to + i * plan.to.column, from + i * plan.from.column, size);
-    }
-  }
+  static constexpr Copy::Plane elements = copy_elements<size>;
 
   /// Each row is whole packs that repeat one element.
   static void splat(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
@@ -121,7 +83,7 @@ struct Copies {
                                                         Index rows, Index columns) {
     constexpr int side = lane_count<V>;
     if (std::min(rows, columns) < side)
-      return (side == line_size ? elements : transpose<Line>)(copy, to, from, rows, columns);
+      return (side == line_size ? elements : &transpose<Line>)(copy, to, from, rows, columns);
     const Index from_pitch = copy.from.column;
     const Index to_pitch = copy.to.row;
     // Along each run lie the squares that come next. Runs shorter than a line make up one long run.
@@ -183,11 +145,7 @@ struct Copies {
   template <int Count, std::size_t... Channel>
   static void store_pixels(std::byte* to, const Part (&planes)[Count], std::index_sequence<Channel...> /*channels*/) {
 #if SINTER_NEON
-    const hn::Full128<T> tag;
-    T* const pixels = reinterpret_cast<T*>(to);
-    if constexpr (Count == 2) hn::StoreInterleaved2(to_highway(planes[Channel])..., tag, pixels);
-    if constexpr (Count == 3) hn::StoreInterleaved3(to_highway(planes[Channel])..., tag, pixels);
-    if constexpr (Count == 4) hn::StoreInterleaved4(to_highway(planes[Channel])..., tag, pixels);
+    store_interleaved(reinterpret_cast<T*>(to), planes[Channel]...);
 #else
     constexpr auto lanes = std::make_index_sequence<part_size>{};
     (store_vector(to + Channel * sizeof(Part), gathered<Count, place_in_planes<Count, Channel>>(planes, lanes)), ...);
@@ -197,13 +155,8 @@ struct Copies {
   template <int Count, std::size_t... Channel>
   static std::array<Part, Count> load_planes(const std::byte* from, std::index_sequence<Channel...> /*channels*/) {
 #if SINTER_NEON
-    const hn::Full128<T> tag;
-    const T* const pixels = reinterpret_cast<const T*>(from);
-    hn::Vec<hn::Full128<T>> planes[Count];
-    if constexpr (Count == 2) hn::LoadInterleaved2(tag, pixels, planes[Channel]...);
-    if constexpr (Count == 3) hn::LoadInterleaved3(tag, pixels, planes[Channel]...);
-    if constexpr (Count == 4) hn::LoadInterleaved4(tag, pixels, planes[Channel]...);
-    return {from_highway<Part>(planes[Channel])...};
+    const auto planes = load_interleaved<Count>(reinterpret_cast<const T*>(from));
+    return {planes.val[Channel]...};
 #else
     const Part pixels[] = {load_vector<Part>(from + Channel * sizeof(Part))...};
     return {gathered<Count, place_in_pixels<Count, Channel>>(pixels, std::make_index_sequence<part_size>{})...};
@@ -260,17 +213,15 @@ struct Copies {
     }
     if (copy.from.column == 0) return whole && columns % pack_size == 0 ? splat : fill;
     if (copy.from.column == -size) return reverse;
-    return copy.from.row == size ? transpose<std::conditional_t<size == 4, Part, Line>> : elements;
+    return copy.from.row == size ? &transpose<std::conditional_t<size == 4, Part, Line>> : elements;
   }
 };
 
-/// The loop for a copy whose strides are set. `columns` is the most that it will be given, and always is if `whole`.
-inline Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool whole) {
-  if (copy.to.column == copy.size && copy.from.column == copy.size) return copy_rows;
+inline Copy::Plane choose_strided_loop(const Copy& copy, Index columns, bool whole) {
   return copy.size == 1   ? Copies<std::uint8_t>::choose(copy, columns, whole)
          : copy.size == 2 ? Copies<std::uint16_t>::choose(copy, columns, whole)
          : copy.size == 4 ? Copies<std::uint32_t>::choose(copy, columns, whole)
                           : Copies<std::uint64_t>::choose(copy, columns, whole);
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

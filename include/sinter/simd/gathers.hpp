@@ -1,9 +1,6 @@
 // Loads of each lane of a register from a place of its own. Offsets are in bytes.
-#pragma once
 
-#include <sinter/simd/pack.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// `offsets` is a register or an array.
 template <class T, class Offsets, std::size_t... Lane>
@@ -14,8 +11,7 @@ inline auto load_each_lane(const std::byte* base, const Offsets& offsets, std::i
 template <class T, class Offsets>
 inline auto gathered_at(const std::byte* base, Offsets offsets) {
   if constexpr (SINTER_AVX2 && sizeof(T) == 4) {
-    const auto lanes = hn::GatherOffset(hn::ScalableTag<T>{}, reinterpret_cast<const T*>(base), to_highway(offsets));
-    return from_highway<Vector<T>>(lanes);
+    return bits_as<T>(gathered_words<1>(base, offsets));
   } else {
     return load_each_lane<T>(base, offsets, std::make_index_sequence<lane_count<Offsets>>{});
   }
@@ -59,4 +55,4 @@ inline Words byte_of(Words words, int number) {
   return (words >> (8 * number)) & 0xFF;
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -1,9 +1,6 @@
 // The inner loops of exact sums over windows. All sums are of 32 bits, and wrap.
-#pragma once
 
-#include <sinter/simd/loop.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// Stores `count` sums, which `sums_of(load)` gives a pack at a time from what `load(row)` gives of each of its rows.
 /// One of those rows may be `out`.
@@ -50,13 +47,11 @@ template <class In>
 template <class V>
 inline V lanes_in_order(V x, V order) {
 #if SINTER_AVX512
-  return bits_as<LaneOf<V>>(
-      _mm512_maskz_permutexvar_epi32(0xFFFF, reinterpret_cast<__m512i>(order), reinterpret_cast<__m512i>(x)));
+  return bits_as<LaneOf<V>>(_mm512_maskz_permutexvar_epi32(0xFFFF, raw(order), raw(x)));
 #elif SINTER_AVX2
-  return bits_as<LaneOf<V>>(
-      _mm256_permutevar8x32_epi32(reinterpret_cast<__m256i>(x), reinterpret_cast<__m256i>(order)));
+  return bits_as<LaneOf<V>>(_mm256_permutevar8x32_epi32(raw(x), raw(order)));
 #else
-  return from_highway<V>(hn::TableLookupBytes(to_highway(x), to_highway(order * 0x04040404 + 0x03020100)));
+  return shuffled_bytes(x, order * 0x04040404 + 0x03020100);
 #endif
 }
 
@@ -70,7 +65,7 @@ template <std::same_as<std::int32_t> T>
   if (channels >= lanes) {
     for (Index i = 0; i < count; i += lanes)
       store_vector(sums + channels + i, plus(load_vector<V>(sums + i), load_vector<V>(row + i)));
-  } else if constexpr (is_native<V>) {
+  } else if constexpr (has_byte_shuffle) {
     // Within a register, each lane takes in the lane 1, 2, 4, ... pixels before it. Then it takes in the last sum of
     // its channel from the register before.
     const auto order_of = [](auto source_of) {
@@ -101,4 +96,4 @@ template <std::same_as<std::int32_t> T>
   }
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

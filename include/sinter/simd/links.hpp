@@ -1,79 +1,12 @@
-// Runs maps that were compiled apart, as those of a `Lazy` are, without a trip through memory between them.
-//
-// A link is a tree compiled for one block of elements, which fills eight registers. It takes one input in those
-// registers, as its arguments, and ends by calling the next link with its results in them. So a chain of links runs the
-// instructions of a fused loop, plus one jump for each map and block.
-#pragma once
+// The links of a chain, and the loop that sends each block through them.
 
-#include <sinter/expr/operands.hpp>
-#include <sinter/simd/loop.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// As many vectors as x86-64 and AArch64 pass in registers.
 inline constexpr int block_registers = 8;
 
 template <class T>
 inline constexpr Index block_packs = block_registers / Pack<T>::part_count;
-
-/// Where the blocks of an operand are. Distances are in bytes.
-struct Blocks {
-  [[nodiscard]] std::byte* at(Index block, Index row) const { return data + block * step + row * row_step; }
-
-  std::byte* data;
-  /// 0 for one block that serves a whole row.
-  Index step;
-  Index row_step;
-};
-
-/// One map of a chain. The next one follows it in memory.
-struct Link {
-  /// A `LinkFunction`, without its type. A constant cannot hold one, so compiled code has functions that give them.
-  using Function = void (*)();
-
-  Function function;
-  /// The output, which only the last link of a segment has, and then each input.
-  const Blocks* operands;
-  Index first_scalar;
-};
-
-/// Links that pass their results on in registers, from a load to a store.
-struct Segment {
-  const Blocks* source;
-  const Link* first_link;
-};
-
-/// An operand that is prefetched `distance` bytes ahead of each block.
-struct Lookahead {
-  Blocks blocks;
-  Index distance;
-};
-
-/// All that is done for each block.
-struct BlockProgram {
-  std::span<const Segment> segments;
-  std::span<const Lookahead> lookaheads;
-};
-
-/// What a chain needs beside its maps' links. There is one for each type that is passed in registers.
-struct ChainCode {
-  Type type;
-  /// In elements.
-  Index block_size;
-  void (*run)(const BlockProgram& program, const Scalar* scalars, Index blocks, Index rows);
-  /// The link that only stores what it is given.
-  Link::Function (*store)();
-};
-
-/// The link of a map.
-struct LinkCode {
-  const ChainCode* chain;
-  Link::Function (*function)();
-  /// The input that it takes in registers, or -1.
-  int carried;
-  /// Whether its result has another type than the chain's, so that it stores that and ends the chain.
-  bool stores;
-};
 
 template <class T, int Carried, int Inputs>
 struct LinkLeaves {
@@ -163,4 +96,34 @@ struct Linked<T, std::index_sequence<Register...>> {
   static LinkFunction function_of(const Link& link) { return reinterpret_cast<LinkFunction>(link.function); }
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+template <class T, class Out, class Tree, int Carried>
+Link::Function erased_link() {
+  return reinterpret_cast<Link::Function>(Linked<T>::template link<Out, Tree, Carried>);
+}
+
+template <class T>
+inline constexpr ChainCode chain_code{type_of<T>, SINTER_TARGET_LEVEL, block_packs<T>* pack_size, Linked<T>::run,
+                                      erased_link<T, T, Input<T>, 0>};
+
+/// `T` is the type that it takes in registers.
+template <class Out, class Tree, class T>
+inline constexpr LinkCode link_code = [] {
+  constexpr int lazy = number_of_input<LazyInput<T>, Tree>;
+  constexpr int carried = lazy >= 0 ? lazy : number_of_input<Input<T>, Tree>;
+  constexpr bool stores = !std::same_as<Out, T>;
+  return LinkCode{&chain_code<T>, erased_link<T, std::conditional_t<stores, Out, void>, Tree, carried>, carried,
+                  stores};
+}();
+
+/// Null for a tree that has only masks to pass in registers.
+template <class Out, class Tree>
+constexpr const LinkCode* link_code_for() {
+  using T = Either<typename FirstLazy<Tree>::type, typename Tree::value_type>;
+  if constexpr (std::same_as<T, bool>) {
+    return nullptr;
+  } else {
+    return &link_code<Out, Tree, T>;
+  }
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -1,66 +1,9 @@
 // The fused loop: the only code that is compiled for each expression.
-#pragma once
 
-#include <array>
-#include <sinter/expr/tree.hpp>
-#include <sinter/ir/attachments.hpp>
-#include <sinter/simd/primitives.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// How many packs a loop computes before it moves its pointers.
 inline constexpr Index stride_packs = SINTER_AVX512 ? 4 : 2;
-
-/// Where a loop finds one operand. Distances are in bytes.
-struct Stream {
-  std::byte* data;
-  /// From one pack to the next: a pack's size, or 0 for a stride of packs that repeats along the row.
-  Index step;
-  Index row_step;
-  /// How far past each pack to prefetch, or 0 for not at all. A 0 for the output turns prefetching off for every
-  /// stream, so that loops over cached data test one number only.
-  Index ahead;
-};
-
-/// As `Stream::ahead` of the output: prefetch the inputs, but not the output.
-inline constexpr Index no_fetch = 1;
-
-/// Arm cores run ahead of a stream well by themselves, and small ones have no instructions to spare.
-inline constexpr bool prefetches = SINTER_X86;
-
-/// How far ahead of a loop its memory is prefetched, in bytes.
-inline constexpr Index fetch_distance = 2048;
-
-/// The address need not be one that exists.
-inline void prefetch(const void* base, Index distance) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + distance));
-}
-
-/// Computes `rows` rows of `packs` packs; neither is 0. The first stream is the output.
-using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);
-
-/// Writes the element size of each input of a tree.
-template <class T, bool Small>
-constexpr void list_sizes(Input<T, Small> /*tree*/, Index*& sizes) {
-  *sizes++ = sizeof(T);
-}
-
-template <class T>
-constexpr void list_sizes(Constant<T> /*tree*/, Index*& /*sizes*/) {}
-
-template <class Function, class... Arguments>
-constexpr void list_sizes(Apply<Function, Arguments...> /*tree*/, Index*& sizes) {
-  (list_sizes(Arguments{}, sizes), ...);
-}
-
-/// The element size of each stream.
-template <class Out, class Tree>
-inline constexpr auto stream_sizes = [] {
-  std::array<Index, Tree::inputs + 1> sizes{sizeof(Out)};
-  Index* next = sizes.data() + 1;
-  list_sizes(Tree{}, next);
-  return sizes;
-}();
 
 template <int Inputs, int Constants>
 struct LoopLeaves {
@@ -153,13 +96,4 @@ template <class Out, class Tree>
   run_rows<Out, Tree>(streams, constants, packs, rows, NoWatcher{});
 }
 
-struct LinkCode;
-
-/// The native code of a map.
-struct MapCode : ir::NativeCode {
-  Loop loop;
-  /// Null unless it can be part of a chain: see simd/links.hpp.
-  const LinkCode* link = nullptr;
-};
-
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

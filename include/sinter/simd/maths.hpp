@@ -1,9 +1,6 @@
 // Transcendental functions of a register of floats. Each polynomial is a minimax fit over the range that it is used on.
-#pragma once
 
-#include <sinter/simd/vector.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu::maths {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET::maths {
 
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
@@ -141,7 +138,7 @@ inline V sine(V x) {
   const V sum = scaled_plus(size, 0x1.45f306p-1F, filled<V>(rounder));
   const V quarters = sum - rounder;
   V r;
-  if constexpr (has_fused_multiply_add<V>) {
+  if constexpr (has_fused_multiply_add) {
     r = scaled_plus(quarters, 0x1.ee59dap-50F,
                     scaled_plus(quarters, 0x1.777a5cp-25F, scaled_plus(quarters, -0x1.921fb6p0F, size)));
   } else {
@@ -211,4 +208,4 @@ inline V atan2(V y, V x) {
   return flip_sign(angle, y);
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu::maths
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET::maths

@@ -4,13 +4,8 @@
 // [40000, 40001, 40002], the shift must be near it or the variance cancels. Elsewhere it must be 0: in [1e17, 1, 1,
 // ...] every difference from the mean would round, and the result be worse than a plain sum's. So the shift is guessed
 // from the first few elements, the sums show whether it served, and a block that it did not serve is read again.
-#pragma once
 
-#include <array>
-#include <sinter/ir/reducers.hpp>
-#include <sinter/simd/scan.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 template <class T>
 struct Moments {
@@ -255,4 +250,4 @@ struct Moments {
   }
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

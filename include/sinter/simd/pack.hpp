@@ -1,25 +1,9 @@
 // Sixteen elements, in as many registers as they need: the lanes that operators run on.
-#pragma once
 
-#include <array>
-#include <sinter/expr/lanes.hpp>
-#include <sinter/simd/vector.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
-
-/// The same for every type, so that types mix, and enough to keep an in-order core busy.
-inline constexpr Index pack_size = 16;
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 template <class U>
 auto pack_of(U value);
-
-template <class T>
-struct PackBase : Lanes<T> {
-#if SINTER_NEON
-  /// Without this g++ notes, for each function that takes a pack, that older releases passed it differently.
-  char unused = 0;
-#endif
-};
 
 template <class T>
 struct Pack : PackBase<T> {
@@ -87,29 +71,6 @@ inline void store_pack(T* to, const Pack<T>& x) {
   for (int part = 0; part < Pack<T>::part_count; ++part) store_vector(to + part * Pack<T>::part_size, x.parts[part]);
 }
 
-/// Like `memcpy`, without a call, for the short runs that are common here.
-inline void copy_bytes(void* destination, const void* source, Index count) {
-  auto* to = static_cast<std::byte*>(destination);
-  const auto* from = static_cast<const std::byte*>(source);
-  const auto both_ends = [&](Index size) {
-    __builtin_memcpy(to, from, size);
-    __builtin_memcpy(to + count - size, from + count - size, size);
-  };
-  if (count > 32) {
-    __builtin_memcpy(to, from, count);
-  } else if (count >= 16) {
-    both_ends(16);
-  } else if (count >= 8) {
-    both_ends(8);
-  } else if (count >= 4) {
-    both_ends(4);
-  } else if (count >= 2) {
-    both_ends(2);
-  } else if (count == 1) {
-    *to = *from;
-  }
-}
-
 /// Reads only `count` elements, at most a pack's worth, and fills the other lanes with `fill`.
 template <class T>
 inline Pack<T> load_first(const T* from, Index count, T fill = {}) {
@@ -164,6 +125,4 @@ inline std::array<T, 2> sum_both(const Pack<T>& a, const Pack<T>& b) {
   return {sums[0], sums[lanes / 2]};
 }
 
-constexpr Index whole_packs(Index count) { return (count + pack_size - 1) & -pack_size; }
-
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

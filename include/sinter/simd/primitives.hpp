@@ -1,10 +1,6 @@
 // What each primitive of ir/primitives.hpp does to packs.
-#pragma once
 
-#include <sinter/simd/convert.hpp>
-#include <sinter/simd/maths.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// The C library's function. A call for each lane serves `double`, and what has no vector form.
 template <Primitive P>
@@ -27,8 +23,7 @@ template <Primitive P>
 template <bool Subtract, class V>
 inline V saturating_sum(V a, V b) {
   if constexpr (sizeof(LaneOf<V>) <= 2 && is_native<V>) {
-    return from_highway<V>(Subtract ? hn::SaturatedSub(to_highway(a), to_highway(b))
-                                    : hn::SaturatedAdd(to_highway(a), to_highway(b)));
+    return saturating_narrow_sum<Subtract>(a, b);
   } else if constexpr (std::is_unsigned_v<LaneOf<V>>) {
     return Subtract ? a - smaller(a, b) : a + smaller(~a, b);
   } else {
@@ -210,4 +205,4 @@ inline Pack<To> compute(SaturateCast<To> /*tag*/, const Pack<From>& x) {
   }
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -1,14 +1,8 @@
 // The order in which the CPU applies the rules of ir/reducers.hpp. A policy turns a block of elements into a `Partial`
 // in their own type, either along one row or down sixteen columns. Blocks merge into a `State`, which is wider where
 // sums would otherwise drift.
-#pragma once
 
-#include <array>
-#include <sinter/simd/moments.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
-
-using ir::Reducer;
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 template <class T>
 constexpr T start_of(ir::Start start) {
@@ -157,4 +151,4 @@ template <Reducer R, class T>
 using PolicyOf = std::conditional_t<R == Reducer::moments, Moments<T>,
                                     std::conditional_t<ir::reports_position(R), Search<R, T>, Fold<R, T>>>;
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -1,26 +1,7 @@
 // Loops that reduce rows of floats as they write them, which saves a pass over the rows. Any reduction of any map has
 // one: it is the map's own loop, with a watcher that is shown each pack of results while that is still in registers.
-#pragma once
 
-#include <sinter/simd/reducers.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
-
-struct WatchedRows {
-  Index length;
-  Index rows;
-  /// The loop computes only whole packs. If `length` leaves more, these are each row's last `pack_size` results,
-  /// already computed, for the watcher to store and to reduce. Null if there are none.
-  const float* ends;
-  /// Term t of the partial result of row r goes to `partials[t * whole_packs(rows) + r]`.
-  float* partials;
-};
-
-struct ReducingLoop {
-  /// What it computes.
-  const RecordedTree& (*tree)();
-  void (*run)(const Stream* streams, const Scalar* constants, const WatchedRows& rows);
-};
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// The running totals of one row, as `scan` keeps them.
 template <class Accumulator>
@@ -136,4 +117,4 @@ constexpr const ReducingLoop* reducing_loop_for() {
   }
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

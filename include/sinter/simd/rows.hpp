@@ -1,9 +1,6 @@
 // The inner loops that combine whole rows, element by element. The rows may be one row at several offsets.
-#pragma once
 
-#include <sinter/simd/loop.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// `address` itself. Left to g++, each load near it would get an index register of its own, and on Arm none would pair.
 template <class T>
@@ -16,8 +13,7 @@ inline T* address_in_register(T* address) {
 /// prefetched `ahead` bytes on, unless that is 0.
 template <class In, class Real>
 [[gnu::flatten, gnu::noinline]] void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps,
-                                              Index count, const std::type_identity_t<Real>* base = nullptr,
-                                              Index ahead = 0) {
+                                              Index count, const Real* base, Index ahead) {
   // Each tap's pointer and weight are loaded once for several packs.
   const auto mixed = [&]<std::size_t... Part>(Index first, auto load, std::index_sequence<Part...> /*parts*/) {
     const In* row = address_in_register(rows[0] + first);
@@ -61,7 +57,7 @@ template <class In, class Real>
 template <class In, class Real>
 [[gnu::flatten, gnu::noinline]] void mix_two(Real* out, const In* a, const In* b, const Real* weights, Index count,
                                              Index ahead) {
-  if (count < pack_size) return mix_rows(out, std::array{a, b}.data(), weights, 2, count);
+  if (count < pack_size) return mix_rows<In, Real>(out, std::array{a, b}.data(), weights, 2, count, nullptr, 0);
   const Pack<Real> u = pack_of(weights[0]);
   const Pack<Real> v = pack_of(weights[1]);
   const auto mix = [&] {
@@ -91,8 +87,7 @@ template <class In, class Real>
 /// The maximum or the minimum of `taps` rows, any of which may be `out` too. All but the first are prefetched `ahead`
 /// bytes on, unless that is 0.
 template <Primitive P, class T>
-[[gnu::flatten, gnu::noinline]] void extreme_of_rows(T* out, const T* const* rows, int taps, Index count,
-                                                     Index ahead = 0) {
+[[gnu::flatten, gnu::noinline]] void extreme_of_rows(T* out, const T* const* rows, int taps, Index count, Index ahead) {
   // A pack of bytes would fill only a part of a wide register.
   using V = Vector<T>;
   constexpr Index lanes = lane_count<V>;
@@ -184,4 +179,4 @@ template <class Real>
   }
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -1,26 +1,8 @@
 // The inner loops of `cumsum`. Floats are summed in `double`, and doubles with Kahan's compensation, so neither drifts.
-#pragma once
 
-#include <sinter/simd/loop.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
-
-/// The type in which terms of `T` are summed. Integers wrap.
-template <class T>
-using SumOf = std::conditional_t<std::floating_point<T>, double, std::uint64_t>;
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 inline constexpr int sum_lanes = vector_bytes / 8;
-
-/// The state of several rows' sums. A floating result is its `base` plus the total so far.
-template <class T>
-struct RowSums {
-  [[nodiscard]] RowSums from(Index row) const { return {total + row, error + row, base + row}; }
-
-  SumOf<T>* total;
-  /// For `double`, what the additions have lost.
-  SumOf<T>* error;
-  SumOf<T>* base;
-};
 
 /// Where results go: `stride` bytes apart, or nowhere if `first` is null.
 template <class T>
@@ -130,4 +112,23 @@ inline void sum_across(SumResults<T> results, const T* terms, Index count, RowSu
   }
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+template <class T>
+[[gnu::flatten, gnu::noinline]] void sum_tile(const SummedTile<T>& tile) {
+  const auto for_each_line = [tile](auto sum) {
+    const auto [terms, to, count, row_numbers, sums, direction] = tile;
+    for (PerDim place{}; place[0] < count[0]; ++place[0]) {
+      for (place[1] = 0; place[1] < count[1]; ++place[1]) {
+        sum(SumResults<T>{to.data == nullptr ? nullptr : to.data + offset_of(to.strides, place), to.strides[2]},
+            reinterpret_cast<const T*>(terms.data + offset_of(terms.strides, place)), count[2],
+            sums.from(offset_of(row_numbers, place)));
+      }
+    }
+  };
+  switch (tile.direction) {
+    case SumDirection::along: return for_each_line([](auto... line) { sum_along(line...); });
+    case SumDirection::across: return for_each_line([](auto... line) { sum_across<false>(line...); });
+    case SumDirection::both: return for_each_line([](auto... line) { sum_across<true>(line...); });
+  }
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -1,10 +1,6 @@
 // Folding a block of elements into accumulators.
-#pragma once
 
-#include <array>
-#include <sinter/simd/loop.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// `count` elements or packs. `ahead` is from each to memory that should be fetched, or 0.
 template <class T>
@@ -24,11 +20,6 @@ inline Accumulator combined(const Accumulator (&totals)[Ways], Combine combine) 
   if constexpr (Ways == 4) return combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
   if constexpr (Ways == 2) return combine(totals[0], totals[1]);
   return totals[0];
-}
-
-template <class T>
-inline const T* advanced(const T* pointer, Index bytes) {
-  return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(pointer) + bytes);
 }
 
 template <class T, class Accumulator, class Add, class Combine>
@@ -110,4 +101,4 @@ inline auto side_by_side(Index lanes, OfRow of_row) {
   return packs;
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -1,22 +1,6 @@
 // The inner loops that turn a warp's positions into taps.
-#pragma once
 
-#include <sinter/ir/warp_taps.hpp>
-#include <sinter/simd/loop.hpp>
-
-namespace sinter::inline SINTER_ABI::detail::cpu {
-
-/// The taps of a run of outputs along one axis of the image, as `ir::WarpTaps` has them. Each tap has a row of places
-/// and one of weights, and the weights of the border follow those. Rows have room for whole packs.
-template <class Real>
-struct TapRows {
-  [[nodiscard]] TapRows from(Index output) const { return {places + output, weights + output, pitch}; }
-
-  std::int32_t* places;
-  Real* weights;
-  /// In elements, from one tap's row to the next.
-  Index pitch;
-};
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// `positions` are `step` elements apart, which is 0 or 1. Says whether any is near an edge or outside. If none is, the
 /// places of each output count up by one, and the border has no weight.
@@ -75,4 +59,4 @@ template <class Real>
           fold_pack(high, [](auto a, auto b) { return larger(a, b); }) + (is_near_edge ? 0 : taps - 1)};
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

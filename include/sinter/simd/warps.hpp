@@ -1,56 +1,9 @@
 // The inner loops that read a warp's image at its taps.
-#pragma once
 
-#include <sinter/simd/copies.hpp>
 #include <sinter/simd/gathers.hpp>
-#include <sinter/simd/rows.hpp>
 #include <sinter/simd/warp_taps.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::cpu {
-
-/// Some of an image in memory. Distances are in bytes.
-struct Pixels {
-  [[nodiscard]] std::int32_t offset(std::int32_t y, std::int32_t x) const {
-    return static_cast<std::int32_t>(origin + Index{y} * row + Index{x} * column);
-  }
-
-  /// Pixel (y, x) is at `data + offset(y, x)`.
-  const std::byte* data = nullptr;
-  std::int32_t origin = 0;
-  std::int32_t row = 0;
-  std::int32_t column = 0;
-  Index channel = 0;
-  Index channels = 0;
-  /// Where the memory that may be read ends.
-  const std::byte* end = nullptr;
-};
-
-/// Where a run of outputs goes. Each channel has room for whole packs, unless channels are interleaved.
-struct WarpedRun {
-  std::byte* data;
-  Index count;
-  /// In bytes.
-  Index pixel;
-  Index channel;
-  const std::byte* border_value;
-  /// As `find_warp_taps` says.
-  bool is_near_edge;
-  /// Whether the image is likely to be outside the caches.
-  bool fetches;
-};
-
-/// The loops for one number of taps and one type of image.
-template <class Real>
-struct WarpLoops {
-  using Find = decltype(&find_warp_taps<1, Real>);
-  using Read = void (*)(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows,
-                        const TapRows<Real>& columns);
-
-  Find find;
-  /// An output in each lane; and the channels of one pixel in the lanes, which needs them side by side.
-  Read read_planes;
-  Read read_pixels;
-};
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// The weights of the border's value in the outputs from `first` on, which have `taps` taps along each axis.
 template <class Real>
@@ -226,15 +179,17 @@ void interpolate_pixels(const WarpedRun& run, const Pixels& image, const TapRows
     auto* const out = reinterpret_cast<Real*>(run.data + output * run.pixel);
     const Real outside = run.is_near_edge ? border_weights(rows, columns, Count, output).parts[0][0] : 0;
     if (outside != 0) std::fill_n(out, image.channels, outside * load_vector<Real>(run.border_value));
-    if (kept > 0) mix_rows(out, samples, factors, kept, image.channels, outside != 0 ? out : nullptr);
+    if (kept > 0) mix_rows<In, Real>(out, samples, factors, kept, image.channels, outside != 0 ? out : nullptr, 0);
   }
 }
 
 template <class In, class Real>
 WarpLoops<Real> interpolating_loops(int taps) {
   if (taps == 2)
-    return {find_warp_taps<2, Real>, PlaneInterpolator<2, In, Real>::read, interpolate_pixels<2, In, Real>};
-  return {find_warp_taps<4, Real>, PlaneInterpolator<4, In, Real>::read, interpolate_pixels<4, In, Real>};
+    return {find_warp_taps<2, Real>, bounds_of<Real>, PlaneInterpolator<2, In, Real>::read,
+            interpolate_pixels<2, In, Real>};
+  return {find_warp_taps<4, Real>, bounds_of<Real>, PlaneInterpolator<4, In, Real>::read,
+          interpolate_pixels<4, In, Real>};
 }
 
 /// Copies the only tap of each output, which has `Size` bytes a channel. It suits both layouts.
@@ -270,7 +225,7 @@ template <std::size_t Size, class Real>
 
 template <std::size_t Size, class Real>
 WarpLoops<Real> copying_loops() {
-  return {find_warp_taps<1, Real>, copy_nearest<Size, Real>, copy_nearest<Size, Real>};
+  return {find_warp_taps<1, Real>, bounds_of<Real>, copy_nearest<Size, Real>, copy_nearest<Size, Real>};
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::cpu
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

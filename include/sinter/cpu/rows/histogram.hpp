@@ -81,7 +81,7 @@ class HistogramWork final : public RowWork {
       Index i = 0;
       if constexpr (counts_bytes) {
         for (; run.stride == 1 && i + byte_tables <= length; i += byte_tables) {
-          const auto word = load_vector<std::uint64_t>(run.data + i);
+          const auto word = load_scalar<std::uint64_t>(run.data + i);
 #pragma GCC unroll 8
           for (Index byte = 0; byte < byte_tables; ++byte)
             ++tally[byte * table_pitch + static_cast<std::uint8_t>(word >> (8 * byte))];

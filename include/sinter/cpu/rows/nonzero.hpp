@@ -41,7 +41,9 @@ class NonzeroWork final : public RowWork {
   }
 
  private:
-  using Bytes = Vector<Truth, pack_size>;
+  /// The truths that are tested at once.
+  using Word = std::uint64_t;
+  static constexpr Index word_size = sizeof(Word);
 
   [[nodiscard]] const Truth* truths_of(const PerDim& place) const {
     return reinterpret_cast<const Truth*>(run_of(truths_.get(), place, no_dim).data);
@@ -60,8 +62,13 @@ class NonzeroWork final : public RowWork {
   static Index count_true(const Truth* truths, Index count) {
     Index found = 0;
     Index i = 0;
-    for (; i + pack_size <= count; i += pack_size)
-      found -= fold_lanes(load_vector<Bytes>(truths + i) != 0, [](auto a, auto b) { return a + b; });
+    for (; i + word_size <= count; i += word_size) {
+      constexpr Word ones = 0x0101010101010101;
+      const Word word = load_scalar<Word>(truths + i);
+      // Each byte that is not 0 becomes 1, and the product adds them up in its highest byte.
+      const Word set = ((((word & 0x7F * ones) + 0x7F * ones) | word) >> 7) & ones;
+      found += static_cast<Index>(set * ones >> 56);
+    }
     for (; i < count; ++i) found += truths[i] != 0 ? 1 : 0;
     return found;
   }
@@ -76,9 +83,9 @@ class NonzeroWork final : public RowWork {
     Index positions[strip + 1];
     for (Index start = 0; start < count && found < capacity; start += strip) {
       Index held = 0;
-      for (Index pack = start, end = std::min(start + strip, count); pack < end; pack += pack_size) {
-        if (pack + pack_size <= end && !any_lane(load_vector<Bytes>(truths + pack) != 0)) continue;
-        for (Index i = pack; i < std::min(pack + pack_size, end); ++i) {
+      for (Index word = start, end = std::min(start + strip, count); word < end; word += word_size) {
+        if (word + word_size <= end && load_scalar<Word>(truths + word) == 0) continue;
+        for (Index i = word; i < std::min(word + word_size, end); ++i) {
           positions[held] = first + i;
           held += truths[i] != 0 ? 1 : 0;
         }

@@ -1,8 +1,8 @@
 // What every way of putting a row in order shares: reading it as keys, and writing sorted entries as results.
 #pragma once
 
+#include <sinter/cpu/loops/sorting.hpp>
 #include <sinter/cpu/rows/reader.hpp>
-#include <sinter/simd/sorting.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -32,7 +32,7 @@ class OrderWork : public RowWork {
   template <class Visit>
   void for_each_strip(const PerDim& place, Index first, Index count, const Visit& visit) const {
     constexpr Index strip = 1024;
-    alignas(vector_bytes) Key keys[strip];
+    alignas(cache_line) Key keys[strip];
     const std::byte* elements = elements_of(place);
     for (Index done = 0; done < count; done += strip, elements += strip * coding_.element_size) {
       coding_.encode(keys, elements, std::min(strip, count - done), flip_);

@@ -38,10 +38,10 @@ class RankingWork final : public OrderWork<Key> {
     const Index wanted = rows.result_length;
     Strided positions = rows.result(0).row(place);
     Strided values = rows.result(1).row(place);
-    Key ranks[most_ranked<Key>];
-    Key order[most_ranked<Key>];
+    Key ranks[most_ranked_anywhere];
+    Key order[most_ranked_anywhere];
     for (Index row = 0; row < count; ++row, elements += length * Index{sizeof(Bits)}) {
-      rank_keys(ranks, keys_ + row * length, length);
+      rank_keys<Key>(ranks, keys_ + row * length, length);
       for (Index i = 0; i < length; ++i) order[ranks[i]] = static_cast<Key>(i);
       if (positions.data != nullptr) {
         const Strided to{positions.data + row * rows.result(0).strides[batch_dim_], positions.stride};
@@ -49,7 +49,7 @@ class RankingWork final : public OrderWork<Key> {
       }
       if (values.data != nullptr) {
         const Strided to{values.data + row * rows.result(1).strides[batch_dim_], values.stride};
-        for (Index i = 0; i < wanted; ++i) to.set(i, load_vector<Bits>(elements + order[i] * Index{sizeof(Bits)}));
+        for (Index i = 0; i < wanted; ++i) to.set(i, load_scalar<Bits>(elements + order[i] * Index{sizeof(Bits)}));
       }
     }
   }

@@ -14,11 +14,11 @@ struct Strided {
 
   template <class T>
   [[nodiscard]] T get(Index position) const {
-    return load_vector<T>(at(position));
+    return load_scalar<T>(at(position));
   }
   template <class T>
   void set(Index position, T element) const {
-    store_vector(at(position), element);
+    store_scalar(at(position), element);
   }
 
   std::byte* data = nullptr;

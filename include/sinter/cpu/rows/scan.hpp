@@ -4,9 +4,9 @@
 // does that in one pass. Several first find the totals, and get the same bits.
 #pragma once
 
+#include <sinter/cpu/loops/running_sums.hpp>
 #include <sinter/cpu/rows/reader.hpp>
 #include <sinter/cpu/sink.hpp>
-#include <sinter/simd/running_sums.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -31,20 +31,11 @@ class TileSums {
   }
 
   /// Adds the frame's present tile, which is contiguous along dim 2. The results are not wanted if `to` has no data.
-  [[gnu::flatten, gnu::noinline]] void add(const Tile terms, const Tile to) {
-    const auto for_each_line = [&](auto sum) {
-      const PerDim count = frame_.count;
-      const PerDim row_numbers = row_numbers_;
-      const RowSums<T> all = sums;
-      for_each_place({count[0], count[1], 1}, [=](const PerDim& place) {
-        sum(SumResults<T>{to.data == nullptr ? nullptr : run_of(to, place, 2).data, to.strides[2]},
-            reinterpret_cast<const T*>(run_of(terms, place, 2).data), count[2],
-            all.from(offset_of(row_numbers, place)));
-      });
-    };
-    if (dim_ == 2) return for_each_line([](auto... line) { sum_along(line...); });
-    if (sums_lines_first) return for_each_line([](auto... line) { sum_across<true>(line...); });
-    for_each_line([](auto... line) { sum_across<false>(line...); });
+  void add(const Tile& terms, const Tile& to) {
+    const auto direction = dim_ == 2          ? SumDirection::along
+                           : sums_lines_first ? SumDirection::both
+                                              : SumDirection::across;
+    sum_tile<T>(SummedTile<T>{terms, to, frame_.count, row_numbers_, sums, direction});
   }
 
   /// Whether the terms are the running sums of the tile along dim 2.

@@ -1,20 +1,20 @@
 // Applies a scatter's updates to its result, in order along each row.
 #pragma once
 
+#include <sinter/cpu/loops/updates.hpp>
 #include <sinter/cpu/rows/reader.hpp>
-#include <sinter/simd/loop.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-/// What an element becomes under an update. They are both scalars or both registers.
+/// What an element becomes under an update. Integers wrap.
 template <Combine How, class X>
 inline X combined_with(X old, X update) {
   if constexpr (How == Combine::assign) {
     return update;
-  } else if constexpr (!std::is_arithmetic_v<X>) {
-    return How == Combine::add ? plus(old, update) : How == Combine::max ? larger(old, update) : smaller(old, update);
+  } else if constexpr (How == Combine::add && std::integral<X>) {
+    return static_cast<X>(static_cast<std::make_unsigned_t<X>>(old) + static_cast<std::make_unsigned_t<X>>(update));
   } else if constexpr (How == Combine::add) {
-    return plus(Vector<X, 1>{old}, Vector<X, 1>{update})[0];
+    return old + update;
   } else {
     return (How == Combine::max ? update > old : update < old) || update != update ? update : old;
   }
@@ -112,10 +112,8 @@ class ScatterWork final : public RowWork {
 
   template <Combine How, class To, class From>
   static void combine_run(To* old, const From* updates, Index count) {
-    const auto combine = [](auto a, auto b) { return combined_with<How>(a, b); };
-    Index i = 0;
-    for (; i + pack_size <= count; i += pack_size)
-      store_lanes<To>(old + i, each_part<Value>(combine, load_lanes<To>(old + i), load_lanes<From>(updates + i)));
+    Index i = count & -pack_size;
+    update_packs<How, To, From>(old, updates, i);
     for (; i < count; ++i) combine_one<How>(old + i, updates + i);
   }
 

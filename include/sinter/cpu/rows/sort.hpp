@@ -10,7 +10,7 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 template <class Key>
 RowWork& make_sort_work(RowReader& rows, const KeyCoding<Key>& coding, const RowWork* first) {
   Scratch& scratch = rows.frame.scratch;
-  if (rows.length <= most_ranked<Key>) return scratch.make<RankingWork<Key>>(rows, coding);
+  if (rows.length <= most_ranked<Key>.chosen()) return scratch.make<RankingWork<Key>>(rows, coding);
   if (4 * rows.result_length <= rows.length) return scratch.make<TopKWork<Key>>(rows, coding, first);
   return scratch.make<RadixSortWork<Key>>(rows, coding, first);
 }

@@ -18,7 +18,7 @@ class TopKWork final : public OrderWork<Key> {
         is_shared_(rows.segments > 1 && 8 * rows.segments * k_ <= rows.length),
         keys_(this->template array<Key>(most_held_ + pack_size)),
         tags_(this->template array<Tag>(most_held_ + pack_size)),
-        entries_(this->template array<SortEntry<Key>>(std::max(2 * most_kept_, most_ranked<Key>))),
+        entries_(this->template array<SortEntry<Key>>(std::max(2 * most_kept_, most_ranked_anywhere))),
         segment_keys_(this->shared_array(first, &TopKWork::segment_keys_, is_shared_ ? rows.segments * k_ : 0)),
         segment_tags_(this->shared_array(first, &TopKWork::segment_tags_, is_shared_ ? rows.segments * k_ : 0)),
         segment_counts_(this->shared_array(first, &TopKWork::segment_counts_, rows.segments)) {}
@@ -62,7 +62,7 @@ class TopKWork final : public OrderWork<Key> {
 
   void prune(Index most) {
     if (held_ <= most) return;
-    const Cutoff<Key> cutoff = find_cutoff(keys_, held_, k_, most);
+    const Cutoff<Key> cutoff = find_cutoff<Key>(keys_, held_, k_, most);
     held_ = keep_least(keys_, tags_, held_, cutoff);
     // A later key that only ties would come after those that are held.
     bound_ = std::min<Key>(bound_, std::max<Key>(cutoff.bound, std::numeric_limits<Key>::min() + 1) - 1);
@@ -70,34 +70,34 @@ class TopKWork final : public OrderWork<Key> {
 
   [[gnu::noinline]] void sift(const PerDim& place, Index first, Index count) {
     const Index size = this->coding_.element_size;
-    this->for_each_strip(
-        place, first, count, [&](const Key* keys, const std::byte* elements, Index start, Index length) {
-          if (held_ == 0 && length >= 2 * whole_packs(2 * k_)) bound_ = estimate_bound(keys, length, k_, keys_);
-          for (Index pack = 0; pack < length; pack += pack_size) {
-            const Key bound = bound_;
-            const auto least = [](auto a, auto b) { return smaller(a, b); };
-            if (pack + pack_size <= length && !any_lane(fold_parts(load_pack(keys + pack), least) <= bound)) continue;
-            Key* const held_keys = keys_;
-            Tag* const held_tags = tags_;
-            Index held = held_;
-            for (Index i = pack, end = std::min(pack + pack_size, length); i < end; ++i) {
-              held_keys[held] = keys[i];
-              held_tags[held] = tag_of(start + i, elements + i * size, size);
-              held += keys[i] <= bound ? 1 : 0;
-            }
-            if ((held_ = held) >= most_held_) prune(most_kept_);
-          }
-        });
+    this->for_each_strip(place, first, count,
+                         [&](const Key* keys, const std::byte* elements, Index start, Index length) {
+                           if (held_ == 0 && length >= 2 * whole_packs(2 * k_))
+                             bound_ = estimate_bound<Key>(keys, length, k_, keys_);
+                           for (Index pack = 0; pack < length; pack += pack_size) {
+                             const Key bound = bound_;
+                             pack = skip_larger<Key>(keys, pack, length, bound);
+                             Key* const held_keys = keys_;
+                             Tag* const held_tags = tags_;
+                             Index held = held_;
+                             for (Index i = pack, end = std::min(pack + pack_size, length); i < end; ++i) {
+                               held_keys[held] = keys[i];
+                               held_tags[held] = tag_of(start + i, elements + i * size, size);
+                               held += keys[i] <= bound ? 1 : 0;
+                             }
+                             if ((held_ = held) >= most_held_) prune(most_kept_);
+                           }
+                         });
   }
 
   void finish(const PerDim& place) {
-    if (held_ > most_ranked<Key> / 2) prune(most_kept_);
-    if (held_ > most_ranked<Key>) {
+    if (held_ > most_ranked<Key>.chosen() / 2) prune(most_kept_);
+    if (held_ > most_ranked<Key>.chosen()) {
       for (Index i = 0; i < held_; ++i) entries_[i] = {keys_[i], tags_[i]};
       return this->sort_and_write(entries_, entries_ + most_kept_, held_, place, 0);
     }
-    Key ranks[most_ranked<Key>];
-    rank_keys(ranks, keys_, held_);
+    Key ranks[most_ranked_anywhere];
+    rank_keys<Key>(ranks, keys_, held_);
     for (Index i = 0; i < held_; ++i) entries_[ranks[i]] = {keys_[i], tags_[i]};
     this->write(entries_, held_, place, 0);
   }

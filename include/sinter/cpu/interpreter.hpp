@@ -5,9 +5,9 @@
 // them: those of every type would take a header-only program several times as long to compile.
 #pragma once
 
-#include <sinter/ir/formula.hpp>
-#include <sinter/simd/loop.hpp>
-#include <sinter/simd/scratch.hpp>
+#include <sinter/cpu/loops/instructions.hpp>
+#include <sinter/cpu/loops/maps.hpp>
+#include <sinter/cpu/scratch.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -43,7 +43,7 @@ class Interpreter {
       line.result = {scratch.array(varies ? strip_packs * pack_bytes : pack_bytes), varies ? pack_bytes : 0};
     }
     if (types[0] != Type::f32 || instructions_.back().operands[0] < 0) {
-      new (lines_ + count_) Line{.function = narrowing(types[0]), .operands = {result_of(count_ - 1)}};
+      new (lines_ + count_) Line{{.operands = {result_of(count_ - 1)}}, narrowing(types[0])};
       ++count_;
     }
     output_step_ = pack_size * size_of(types[0]);
@@ -56,7 +56,7 @@ class Interpreter {
       if (instruction.kind != Kind::constant && instruction.kind != Kind::literal) continue;
       const Scalar value = instruction.kind == Kind::constant ? constants[instruction.number]
                                                               : std::bit_cast<Scalar>(instruction.number);
-      store(lines_[line].result.data, pack_of(value.as<float>()));
+      std::fill_n(reinterpret_cast<float*>(lines_[line].result.data), pack_size, value.as<float>());
     }
     const Index strip_rows = std::max<Index>(strip_packs / std::max<Index>(packs, 1), 1);
     for (Index row = 0; row < rows; row += strip_rows) {
@@ -67,32 +67,12 @@ class Interpreter {
 
  private:
   using Kind = ir::Instruction::Kind;
-  using Truths = Mask<sizeof(float)>;
   static constexpr Index pack_bytes = pack_size * sizeof(float);
   static constexpr Index strip_packs = 32;
 
-  /// Part of a long row, or several short ones. The steps are in bytes.
-  struct Strip {
-    [[nodiscard]] std::byte* at(Index pack, Index row) const { return data + pack * step + row * row_step; }
-
-    std::byte* data = nullptr;
-    Index step = 0;
-    Index row_step = 0;
-  };
-
-  struct PacksAndRows {
-    Index packs;
-    Index rows;
-  };
-
-  struct Line;
-  using Function = void (*)(const Line& line, PacksAndRows size);
-
-  struct Line {
+  struct Line : StripOperands {
     /// Null if there is nothing to compute.
-    Function function = nullptr;
-    std::array<const Strip*, 3> operands{};
-    Strip result{};
+    StripFunction function = nullptr;
     /// Of an input: its stream, and the present strip of that.
     int stream = 0;
     Strip streamed{};
@@ -122,78 +102,6 @@ class Interpreter {
     for (Index row = 0; row < size.rows; ++row) {
       for (Index offset = 0; offset < size.packs * strip.step; offset += 64) prefetch(strip.at(0, row), ahead + offset);
     }
-  }
-
-  template <class T>
-  static auto load(const std::byte* from) {
-    if constexpr (std::same_as<T, bool>) {
-      return Truths{{}, load_lanes<std::int32_t>(from)};
-    } else {
-      return load_lanes<T>(from);
-    }
-  }
-  static void store(std::byte* to, const Pack<float>& x) { store_lanes<float>(to, x); }
-  static void store(std::byte* to, const Truths& x) { store_lanes<std::int32_t>(to, x.bits); }
-
-  template <class Tag, class... Ts>
-  [[gnu::flatten]] static void apply(const Line& line, PacksAndRows size) {
-    [&]<std::size_t... K>(std::index_sequence<K...> /*operands*/) {
-      const Strip operands[] = {*line.operands[K]...};
-      const Strip result = line.result;
-      for (Index row = 0; row < size.rows; ++row) {
-        for (Index pack = 0; pack < size.packs; ++pack)
-          store(result.at(pack, row), compute(Tag{}, load<Ts>(operands[K].at(pack, row))...));
-      }
-    }
-    (std::index_sequence_for<Ts...>{});
-  }
-
-  template <class To, class From>
-  [[gnu::flatten]] static void move(const Line& line, PacksAndRows size) {
-    const Strip from = *line.operands[0];
-    const Strip to = line.result;
-    for (Index row = 0; row < size.rows; ++row) {
-      for (Index pack = 0; pack < size.packs; ++pack)
-        store_lanes<To>(to.at(pack, row), load_lanes<From>(from.at(pack, row)));
-    }
-  }
-
-  static Function widening(Type type) {
-    return type == Type::f16 ? move<float, float16> : type == Type::bf16 ? move<float, bfloat16> : nullptr;
-  }
-  static Function narrowing(Type type) {
-    return type == Type::f16 ? move<float16, float> : type == Type::bf16 ? move<bfloat16, float> : move<float, float>;
-  }
-
-  template <class T, Primitive P>
-  static constexpr Function function_of() {
-    constexpr int operands = ir::info_of(P).operands;
-    if constexpr (P == Primitive::select) return apply<Do<P>, bool, T, T>;
-    if constexpr (P != Primitive::select && operands == 3) return apply<Do<P>, T, T, T>;
-    if constexpr (operands == 2) return apply<Do<P>, T, T>;
-    if constexpr (operands == 1) return apply<Do<P>, T>;
-  }
-
-  template <class T, Primitive... Ps>
-  static Function find_among(Primitive wanted) {
-    Function found = nullptr;
-    static_cast<void>(((wanted == Ps && (found = function_of<T, Ps>(), true)) || ...));
-    return found;
-  }
-
-  /// Null for an instruction that it cannot run.
-  static Function function_for(const ir::Instruction& instruction, std::span<const ir::Instruction> all) {
-    using enum Primitive;
-    const bool chooses = instruction.kind == Kind::primitive && instruction.primitive == select;
-    const Type from = all[instruction.operands[chooses ? 1 : 0]].type;
-    if (instruction.kind != Kind::primitive)
-      return from == Type::boolean && instruction.type == Type::f32 ? apply<Cast<float>, bool> : nullptr;
-    if (from == Type::boolean)
-      return find_among<bool, bit_and, bit_or, bit_xor, bit_not, select>(instruction.primitive);
-    if (from != Type::f32) return nullptr;
-    return find_among<float, add, subtract, multiply, divide, multiply_add, negate, abs, maximum, minimum, less,
-                      less_equal, equal, select, sqrt, rsqrt, exp, expm1, log, log1p, tanh, erf, floor, ceil, round>(
-        instruction.primitive);
   }
 
   std::span<const ir::Instruction> instructions_;

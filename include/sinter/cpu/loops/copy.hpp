@@ -31,4 +31,8 @@ struct Copy {
   Side from;
 };
 
+/// The loop for a copy whose strides are set. `columns` is the most that it will be given, and always is if `whole`.
+/// Defined in cpu/loops/copies.hpp.
+SINTER_ENTRY Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool whole);
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

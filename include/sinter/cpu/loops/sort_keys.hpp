@@ -4,7 +4,9 @@
 // given the largest. A descending order flips every bit. The sign, which that loses, goes beside the position.
 #pragma once
 
-#include <sinter/simd/convert.hpp>
+#include <bit>
+#include <limits>
+#include <sinter/cpu/loops/elements.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -26,6 +28,33 @@ struct SortEntry {
   Tag tag;
 };
 
+/// The least and the greatest of some keys. A key's distance from the least has `bits()` bits, so small integers and
+/// clustered floats need few digits.
+template <class Key>
+struct KeyRange {
+  using Distance = std::make_unsigned_t<Key>;
+
+  void include(Key key) {
+    least = std::min(least, key);
+    greatest = std::max(greatest, key);
+  }
+  [[nodiscard]] Distance distance_to(Key key) const {
+    return static_cast<Distance>(key) - static_cast<Distance>(least);
+  }
+  [[nodiscard]] int bits() const { return static_cast<int>(std::bit_width(distance_to(greatest))); }
+
+  Key least = std::numeric_limits<Key>::max();
+  Key greatest = std::numeric_limits<Key>::min();
+};
+
+template <class Key>
+struct Cutoff {
+  /// At least k keys are at most this.
+  Key bound;
+  /// How many keys that equal it may stay.
+  Index ties;
+};
+
 /// The bits of a floating type's infinity, and of the NaN that stands for all.
 template <Floating T>
 inline constexpr int fraction_bits = std::same_as<T, float16>    ? 10
@@ -39,28 +68,6 @@ inline constexpr KeyOf<T> infinity_key = magnitude_mask<T> >> fraction_bits<T> <
 template <Floating T>
 inline constexpr KeyOf<T> nan_key = infinity_key<T> | KeyOf<T>{1} << (fraction_bits<T> - 1);
 
-/// The keys of `count` elements, each XORed with `flip`. `keys` has room for whole packs.
-template <Element T>
-[[gnu::flatten, gnu::noinline]] void make_keys(KeyOf<T>* keys, const std::byte* elements, Index count, KeyOf<T> flip) {
-  using Key = KeyOf<T>;
-  using Bits = std::conditional_t<Floating<T>, Signed<sizeof(T)>, std::conditional_t<Integer<T>, T, std::uint8_t>>;
-  const auto key_of = [flip](auto bits) {
-    if constexpr (Floating<T>) {
-      const auto size = bits & magnitude_mask<T>;
-      return (size > infinity_key<T> ? filled<decltype(bits)>(nan_key<T>) : bits < 0 ? -size : size) ^ flip;
-    } else {
-      return bits ^ flip;
-    }
-  };
-  const auto* const from = reinterpret_cast<const Bits*>(elements);
-  const auto store = [&](Index first, const Pack<Bits>& bits) {
-    store_pack(keys + first, each_part<Key>(key_of, convert<Key>(bits)));
-  };
-  if (count < pack_size) return store(0, load_first(from, count));
-  for (Index first = 0; first < count - pack_size; first += pack_size) store(first, load_pack(from + first));
-  store(count - pack_size, load_pack(from + count - pack_size));
-}
-
 /// Writes the elements that some entries stand for, `stride` bytes apart.
 template <Element T>
 [[gnu::noinline]] void write_elements(std::byte* to, Index stride, const SortEntry<KeyOf<T>>* entries, Index count,
@@ -70,22 +77,11 @@ template <Element T>
     const KeyOf<T> key = entries[i].key ^ flip;
     if constexpr (Floating<T>) {
       const auto sign = static_cast<Bits>(static_cast<Bits>(entries[i].tag & 1U) << (8 * sizeof(T) - 1));
-      store_vector(to, static_cast<Bits>(static_cast<Bits>(key < 0 ? -key : key) | sign));
+      store_scalar(to, static_cast<Bits>(static_cast<Bits>(key < 0 ? -key : key) | sign));
     } else {
-      store_vector(to, static_cast<Bits>(key));
+      store_scalar(to, static_cast<Bits>(key));
     }
   }
 }
-
-/// All that a sort needs to know of an element type.
-template <class Key>
-struct KeyCoding {
-  Index element_size;
-  void (*encode)(Key* keys, const std::byte* elements, Index count, Key flip);
-  void (*decode)(std::byte* to, Index stride, const SortEntry<Key>* entries, Index count, Key flip);
-};
-
-template <Element T>
-inline constexpr KeyCoding<KeyOf<T>> key_coding{sizeof(T), make_keys<T>, write_elements<T>};
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sinter/core/storage.hpp>
-#include <sinter/simd/pack.hpp>
+#include <sinter/cpu/loops/elements.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 

@@ -1,0 +1,65 @@
+// How a fused loop is called.
+#pragma once
+
+#include <sinter/cpu/loops/packs.hpp>
+#include <sinter/expr/tree.hpp>
+#include <sinter/ir/attachments.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// The most packs that the loop of any target computes before it moves its pointers.
+inline constexpr Index most_stride_packs = SINTER_X86 ? 4 : 2;
+
+/// Where a loop finds one operand. Distances are in bytes.
+struct Stream {
+  std::byte* data;
+  /// From one pack to the next: a pack's size, or 0 for `most_stride_packs` that repeat along the row.
+  Index step;
+  Index row_step;
+  /// How far past each pack to prefetch, or 0 for not at all. A 0 for the output turns prefetching off for every
+  /// stream, so that loops over cached data test one number only.
+  Index ahead;
+};
+
+/// As `Stream::ahead` of the output: prefetch the inputs, but not the output.
+inline constexpr Index no_fetch = 1;
+
+/// Computes `rows` rows of `packs` packs; neither is 0. The first stream is the output.
+using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);
+
+struct LinkCode;
+
+/// The native code of a map.
+struct MapCode : ir::NativeCode {
+  ForEachTarget<Loop> loop;
+  /// Null unless it can be part of a chain: see cpu/loops/links.hpp.
+  ForEachTarget<const LinkCode*> link{};
+};
+
+/// Writes the element size of each input of a tree.
+template <class T, bool Small>
+constexpr void list_sizes(Input<T, Small> /*tree*/, Index*& sizes) {
+  *sizes++ = sizeof(T);
+}
+
+template <class T>
+constexpr void list_sizes(Constant<T> /*tree*/, Index*& /*sizes*/) {}
+
+template <class Function, class... Arguments>
+constexpr void list_sizes(Apply<Function, Arguments...> /*tree*/, Index*& sizes) {
+  (list_sizes(Arguments{}, sizes), ...);
+}
+
+/// The element size of each stream.
+template <class Out, class Tree>
+inline constexpr auto stream_sizes = [] {
+  std::array<Index, Tree::inputs + 1> sizes{sizeof(Out)};
+  Index* next = sizes.data() + 1;
+  list_sizes(Tree{}, next);
+  return sizes;
+}();
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu
+
+#define SINTER_TARGET_CODE "sinter/simd/loop.hpp"
+#include <sinter/simd/each_target.hpp>

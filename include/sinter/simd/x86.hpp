@@ -1,0 +1,172 @@
+// The instructions of x86 that the compilers' vector operators do not reach, for registers of any width.
+//
+// Those of AVX-512 are given a mask of all lanes. Without one, g++ 12 warns of an uninitialized value in its own
+// header.
+
+namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
+
+// The body of a function that returns the intrinsic `name` for the floats or doubles of `V`.
+#define SINTER_X86_REAL(name, ...)                                                                 \
+  constexpr bool is_float = std::same_as<LaneOf<V>, float>;                                        \
+  if constexpr (sizeof(V) == 16 && is_float) return _mm_##name##_ps(__VA_ARGS__);                  \
+  if constexpr (sizeof(V) == 16 && !is_float) return _mm_##name##_pd(__VA_ARGS__);                 \
+  if constexpr (sizeof(V) == 32 && is_float) return _mm256_##name##_ps(__VA_ARGS__);               \
+  if constexpr (sizeof(V) == 32 && !is_float) return _mm256_##name##_pd(__VA_ARGS__);              \
+  if constexpr (sizeof(V) == 64 && is_float) return _mm512_maskz_##name##_ps(0xFFFF, __VA_ARGS__); \
+  if constexpr (sizeof(V) == 64 && !is_float) return _mm512_maskz_##name##_pd(0xFF, __VA_ARGS__)
+
+template <class V>
+inline V fused_multiply_add(V a, V b, V c) {
+  SINTER_X86_REAL(fmadd, a, b, c);
+}
+
+/// These two give `b` if either is NaN.
+template <class V>
+inline V larger_or_second(V a, V b) {
+  SINTER_X86_REAL(max, a, b);
+}
+
+template <class V>
+inline V smaller_or_second(V a, V b) {
+  SINTER_X86_REAL(min, a, b);
+}
+
+template <class V>
+inline V exact_root(V x) {
+  SINTER_X86_REAL(sqrt, x);
+}
+
+#undef SINTER_X86_REAL
+
+#if SINTER_SSE4
+template <Rounding Direction, class V>
+inline V round_to(V x) {
+  constexpr int mode = static_cast<int>(Direction) | _MM_FROUND_NO_EXC;
+  constexpr bool is_float = std::same_as<LaneOf<V>, float>;
+  if constexpr (sizeof(V) == 16 && is_float) return _mm_round_ps(x, mode);
+  if constexpr (sizeof(V) == 16 && !is_float) return _mm_round_pd(x, mode);
+  if constexpr (sizeof(V) == 32 && is_float) return _mm256_round_ps(x, mode);
+  if constexpr (sizeof(V) == 32 && !is_float) return _mm256_round_pd(x, mode);
+  if constexpr (sizeof(V) == 64 && is_float) return _mm512_maskz_roundscale_ps(-1, x, mode);
+  if constexpr (sizeof(V) == 64 && !is_float) return _mm512_maskz_roundscale_pd(-1, x, mode);
+}
+#endif
+
+/// The type that intrinsics take integers in.
+template <class V>
+inline auto raw(V x) {
+  return bits_as<long long>(x);
+}
+
+/// Each lane of `mask` is all ones or all zeros.
+template <class V>
+inline bool any_lane_set(V mask) {
+  constexpr std::size_t size = sizeof(LaneOf<V>);
+  if constexpr (sizeof(V) == 16) return _mm_movemask_epi8(raw(mask)) != 0;
+  if constexpr (sizeof(V) == 32) return _mm256_movemask_epi8(raw(mask)) != 0;
+  if constexpr (sizeof(V) == 64 && size < 4) return _mm512_movepi8_mask(raw(mask)) != 0;
+  if constexpr (sizeof(V) == 64 && size == 4) return _mm512_movepi32_mask(raw(mask)) != 0;
+  if constexpr (sizeof(V) == 64 && size == 8) return _mm512_movepi64_mask(raw(mask)) != 0;
+}
+
+/// For a pack's part of 8 or 16 bits a lane.
+template <bool Subtract, class V>
+inline V saturating_narrow_sum(V a, V b) {
+  using T = LaneOf<V>;
+  const auto x = raw(a);
+  const auto y = raw(b);
+  if constexpr (std::same_as<T, std::int8_t>) {
+    return bits_as<T>(Subtract ? _mm_subs_epi8(x, y) : _mm_adds_epi8(x, y));
+  } else if constexpr (std::same_as<T, std::uint8_t>) {
+    return bits_as<T>(Subtract ? _mm_subs_epu8(x, y) : _mm_adds_epu8(x, y));
+  } else if constexpr (sizeof(V) == 16) {
+    if (std::is_signed_v<T>) return bits_as<T>(Subtract ? _mm_subs_epi16(x, y) : _mm_adds_epi16(x, y));
+    return bits_as<T>(Subtract ? _mm_subs_epu16(x, y) : _mm_adds_epu16(x, y));
+  } else {
+    if (std::is_signed_v<T>) return bits_as<T>(Subtract ? _mm256_subs_epi16(x, y) : _mm256_adds_epi16(x, y));
+    return bits_as<T>(Subtract ? _mm256_subs_epu16(x, y) : _mm256_adds_epu16(x, y));
+  }
+}
+
+/// The first lanes of `x`, as integers of `Bytes` each that fill a register of `Width` bytes.
+template <std::size_t Width, std::size_t Bytes, class V>
+inline auto extended(V x) {
+  constexpr std::size_t from = sizeof(LaneOf<V>);
+  constexpr bool has_sign = std::is_signed_v<LaneOf<V>>;
+  const auto low = raw(x);
+  if constexpr (Width == 32) {
+    if constexpr (from == 1 && Bytes == 2) return has_sign ? _mm256_cvtepi8_epi16(low) : _mm256_cvtepu8_epi16(low);
+    if constexpr (from == 1 && Bytes == 4) return has_sign ? _mm256_cvtepi8_epi32(low) : _mm256_cvtepu8_epi32(low);
+    if constexpr (from == 2) return has_sign ? _mm256_cvtepi16_epi32(low) : _mm256_cvtepu16_epi32(low);
+    if constexpr (from == 4) return has_sign ? _mm256_cvtepi32_epi64(low) : _mm256_cvtepu32_epi64(low);
+  } else if constexpr (from == 1) {
+    return has_sign ? _mm512_maskz_cvtepi8_epi32(0xFFFF, low) : _mm512_maskz_cvtepu8_epi32(0xFFFF, low);
+  } else if constexpr (from == 2) {
+    return has_sign ? _mm512_maskz_cvtepi16_epi32(0xFFFF, low) : _mm512_maskz_cvtepu16_epi32(0xFFFF, low);
+  } else {
+    return has_sign ? _mm512_maskz_cvtepi32_epi64(0xFF, low) : _mm512_maskz_cvtepu32_epi64(0xFF, low);
+  }
+}
+
+/// The first lanes of `x`, which holds `float` or `int32_t`, as doubles that fill a `Wide`.
+template <class Wide, class V>
+inline Wide as_doubles(V x) {
+  if constexpr (std::same_as<LaneOf<V>, float>) {
+    if constexpr (sizeof(Wide) == 16) return _mm_cvtps_pd(x);
+    if constexpr (sizeof(Wide) == 32) return _mm256_cvtps_pd(x);
+    if constexpr (sizeof(Wide) == 64) return _mm512_maskz_cvtps_pd(0xFF, x);
+  } else {
+    if constexpr (sizeof(Wide) == 16) return _mm_cvtepi32_pd(raw(x));
+    if constexpr (sizeof(Wide) == 32) return _mm256_cvtepi32_pd(raw(x));
+    if constexpr (sizeof(Wide) == 64) return _mm512_maskz_cvtepi32_pd(0xFF, raw(x));
+  }
+}
+
+/// All of `x`, or its half number `Piece`, in the wider lanes of `Wide`.
+template <class Wide, int Piece, class V>
+inline Wide widened(V x) {
+  using From = LaneOf<V>;
+  using To = LaneOf<Wide>;
+  constexpr int lanes = lane_count<V>;
+  if constexpr (sizeof(Wide) == 16 && std::integral<To>) {
+    const V upper_bits = std::is_signed_v<From> ? reinterpret_cast<V>(x < From{}) : V{};
+    return bits_as<To>(zip<Piece, 1, lanes>(x, upper_bits, std::make_index_sequence<lanes>{}));
+  } else {
+    // The instructions read the first lanes of a register of 16 bytes or more.
+    const auto source = [x] {
+      if constexpr (lanes == lane_count<Wide> || (sizeof(V) == 16 && Piece == 0)) {
+        return x;
+      } else if constexpr (sizeof(V) == 16) {
+        return bits_as<From>(_mm_unpackhi_epi64(raw(x), raw(x)));
+      } else {
+        return piece<Piece * lanes / 2, lanes / 2>(x);
+      }
+    }();
+    if constexpr (std::integral<To>) {
+      return bits_as<To>(extended<sizeof(Wide), sizeof(To)>(source));
+    } else {
+      return as_doubles<Wide>(source);
+    }
+  }
+}
+
+/// Byte n is byte `order[n]` of `x`. Both have 16 bytes.
+template <class V>
+inline V shuffled_bytes(V x, V order) {
+  return bits_as<LaneOf<V>>(_mm_shuffle_epi8(raw(x), raw(order)));
+}
+
+#if SINTER_AVX2
+/// The words of 4 bytes that lie `Scale` times `places` bytes after `base`.
+template <int Scale, class V>
+inline V gathered_words(const void* base, V places) {
+  const auto* const words = static_cast<const int*>(base);
+  if constexpr (sizeof(V) == 32) {
+    return bits_as<std::int32_t>(_mm256_i32gather_epi32(words, raw(places), Scale));
+  } else {
+    return bits_as<std::int32_t>(_mm512_mask_i32gather_epi32(raw(V{}), -1, raw(places), words, Scale));
+  }
+}
+#endif
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET
