@@ -62,6 +62,32 @@ TEST_CASE("views give the semi-planar and packed formats", "[yuv]") {
   }
 }
 
+TEST_CASE("the CPU resizes a frame from only the columns that it reads, and sees each new frame", "[yuv][resize]") {
+  using Bytes = View<const std::uint8_t>;
+  const Device device = Device::cpu();
+  Tensor<std::uint8_t> y = uninitialized<std::uint8_t>({12, 210}, device);
+  Tensor<std::uint8_t> uv = uninitialized<std::uint8_t>({6, 105, 2}, device);
+  const auto frame = yuv_to_rgb(Bytes(y), Bytes(select(uv, 2, 0)), Bytes(select(uv, 2, 1)));
+  for (const Interpolation interpolation : {Interpolation::nearest, Interpolation::bilinear, Interpolation::bicubic}) {
+    for (const auto& [height, width] : {std::pair<Index, Index>{1, 3}, {4, 70}, {5, 33}, {7, 150}, {15, 300}}) {
+      const ResizeOptions options{.height = height, .width = width, .interpolation = interpolation};
+      for (const std::uint32_t seed : {1, 2}) {
+        CAPTURE(interpolation, width, seed);
+        const Array luma = random_pixels<std::uint8_t>({12, 210}, seed);
+        const Array chroma = random_pixels<std::uint8_t>({6, 105, 2}, seed + 2);
+        y.assign(upload<std::uint8_t>(luma, device));
+        uv.assign(upload<std::uint8_t>(chroma, device));
+        const Array rgb = permuted(rgb_of(luma, chroma), {2, 0, 1});
+        CHECK(matches(to_nchw(resize(frame, Layout::nhwc, options)), resized(rgb, options), pixel_rounding));
+        // Mirrored, and with blue first.
+        CHECK(matches(resize(flip(flip(frame, 1), 2), Layout::nhwc, options),
+                      arranged(resized(sliced(sliced(rgb, 2, 209, 210, -1), 0, 2, 3, -1), options), Layout::nhwc),
+                      pixel_rounding));
+      }
+    }
+  }
+}
+
 TEST_CASE("yuv_to_rgb follows each matrix and range, in 8, 10 and 16 bits", "[yuv]") {
   const Device device = each_device();
   const auto codes = [](const Extents& shape, std::uint32_t seed, int bits) {

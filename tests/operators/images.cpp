@@ -77,6 +77,27 @@ TEST_CASE("an integer resize rounds to nearest and saturates", "[resize][integer
                 {{1, 1, 4}, {2147483647, 2147483647, 16777217, 16777217}}));
 }
 
+TEST_CASE("the CPU resizes bytes of any few channels by any scale, also mirrored", "[resize][integer]") {
+  const Device device = Device::cpu();
+  for (const Index channels : {1, 2, 3, 4, 5}) {
+    const Array a = random_pixels<std::uint8_t>({channels, 9, 150}, 1);
+    for (const Index width : {1, 7, 26, 41, 50, 97, 333}) {
+      for (const ResizeOptions& options : {ResizeOptions{.height = 4, .width = width},
+                                           {.height = 11, .width = width, .border = Border::wrap},
+                                           {.height = 3, .width = width, .interpolation = Interpolation::nearest}}) {
+        CAPTURE(channels, width, options.height);
+        const Array exact = resized(a, options);
+        for (const Layout layout : {Layout::nhwc, Layout::nchw}) {
+          const auto result = resize(upload_image<std::uint8_t>(a, layout, device), layout, options);
+          CHECK(matches_as<std::uint8_t>(result, arranged(exact, layout)));
+          CHECK(matches_as<std::uint8_t>(flip(result, layout == Layout::nhwc ? 1 : 2),
+                                         arranged(sliced(exact, 2, width - 1, width, -1), layout)));
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("a frame becomes a network's input in one kernel", "[resize][fusion]") {
   const Device device = each_device();
   CAPTURE(device);

@@ -177,6 +177,31 @@ TEST_CASE("take gathers as NumPy does, and gives 0 out of range", "[join]") {
   CHECK(matches(take(x, argmax(select(x, 0, 0), 0), 1), taken(a, vector_of({199, 199, 199}))));
 }
 
+TEST_CASE("take looks narrow indices up in tables of any length and stride", "[join]") {
+  const Device device = each_device();
+  const Array bytes = random_integer_array({3, 301}, 1, 0, 255);
+  const Array numbers = random_integer_array({3, 301}, 2, -300, 300);
+  const Tensor<std::uint8_t> indices = upload<std::uint8_t>(bytes, device);
+  for (const Index length : {200, 256, 300}) {
+    CAPTURE(device, length);
+    const Array a = random_integer_array({1, length, 1}, 3, 0, 255);
+    const Tensor<std::uint8_t> table = upload<std::uint8_t>(a, device);
+    CHECK(matches(take(table, indices, 1), taken(a, bytes)));
+    CHECK(matches(take(flip(upload(a, device), 1), indices, 1), taken(sliced(a, 1, length - 1, length, -1), bytes)));
+    CHECK(matches(take(table, upload<std::int32_t>(numbers, device), 1), taken(a, numbers)));
+    const Array palette = random_integer_array({1, length, 3}, 4, 0, 255);
+    CHECK(matches(take(upload<std::uint8_t>(palette, device), indices, 1), taken(palette, bytes)));
+  }
+
+  CAPTURE(device);
+  const Array first = random_integer_array({1, 256, 1}, 5, 0, 255);
+  const Array second = random_integer_array({1, 256, 1}, 6, 0, 255);
+  Tensor<std::uint8_t> table = upload<std::uint8_t>(first, device);
+  CHECK(matches(take(table, indices, 1), taken(first, bytes)));
+  table.assign(upload<std::uint8_t>(second, device));
+  CHECK(matches(take(table, indices, 1), taken(second, bytes)));
+}
+
 TEST_CASE("joins refuse what does not fit", "[join][error]") {
   const Device device = each_device();
   const Tensor<float> x = upload(counting({2, 3}), device);

@@ -8,6 +8,7 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
+class Frame;
 class Step;
 class StagedStep;
 
@@ -17,6 +18,17 @@ struct KernelContext {
   const ir::Attachments& attachments;
   /// Of the present run.
   Bindings bindings{};
+};
+
+/// Of a frame that has only some columns of an image: see cpu/column_picks.hpp.
+struct ColumnPicks {
+  /// The frame stays at 0 along it, and its dim has `columns` instead of 0, 1, 2, ...
+  int axis;
+  const std::int32_t* columns;
+  /// How often those have changed.
+  Index changes;
+  /// Makes the step of a value that varies along the axis and is not a map.
+  Step& (*make)(Frame& frame, const ir::Value& value);
 };
 
 /// Each thread has one for the kernel's domain. A gather has further ones, at the places where it reads its inputs.
@@ -92,6 +104,8 @@ class Frame {
   AxisSet moved = 0;
   /// Changes whenever `count` does.
   Index resizes = 1;
+  /// Null if it has all columns.
+  const ColumnPicks* picks = nullptr;
 
  private:
   SINTER_ENTRY Step& keep(Step& step);

@@ -74,7 +74,7 @@ class IntegerSumStep final : public StencilStep {
     }
   }
 
-  void add_along_line(Sum* out, const Sum* line) const {
+  void add_along_line(Sum* out, const Sum* line) {
     if (across_.size > most_direct_taps) running_sums<Sum>(running_, line, channels_, windows_size());
     write_row(out, [&](Sum* to, Index first, Index count) {
       if (across_.size > most_direct_taps)

@@ -32,6 +32,7 @@ class MapStep final : public Step {
     for (int i = 1; i < count_; ++i) operands_[i] = &frame.shared(inputs[i - 1]);
 
     choose_rows(target);
+    if (call_.compiled != nullptr && code->best_rows == extents.capacity[plane_dim_]) std::swap(row_dim_, plane_dim_);
     if (target != nullptr && is_contiguous(*target, element_size)) {
       write_to(*target);
       for (int i = 1; i < count_; ++i) overwrites_input_ = overwrites_input_ || operands_[i]->writes_to_target;

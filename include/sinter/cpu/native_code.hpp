@@ -3,6 +3,7 @@
 
 #include <sinter/cpu/filter_step.hpp>
 #include <sinter/cpu/integer_sum_step.hpp>
+#include <sinter/cpu/loops/channels.hpp>
 #include <sinter/cpu/loops/reductions.hpp>
 #include <sinter/cpu/resample_step.hpp>
 #include <sinter/cpu/rows/native_code.hpp>
@@ -27,6 +28,11 @@ struct CodeFor<ir::Map, Out, Tree> {
   static constexpr cpu::MapCode code{{}, SINTER_BY_TARGET(fused_loop<Out, Tree>)};
 };
 
+template <class Out, cpu::MakesColours Tree>
+struct CodeFor<ir::Map, Out, Tree> {
+  static constexpr cpu::MapCode code{{}, SINTER_BY_TARGET(colour_loop<Out, Tree>), {}, cpu::colour_channels};
+};
+
 template <Reducer R, class T, class Producer>
 struct CodeFor<ir::Reduce, std::integral_constant<Reducer, R>, T, Producer> {
   static constexpr const cpu::ReduceCode& code = cpu::reduce_code_of<R, T, Producer>;
@@ -45,8 +51,15 @@ struct CodeFor<ir::Resample, Narrowest, Real> {
 
 /// Without weights: the step that picks elements of any type.
 template <std::same_as<ir::Resample> Kind>
-struct CodeFor<Kind>
-    : CodeForStep<cpu::NearestStep<cpu::RowPicker<std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>>>> {};
+struct CodeFor<Kind> {
+  using Picker = cpu::RowPicker<std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>>;
+  static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
+    if (cpu::resamples_spread_pixels(frame, value))
+      return frame.scratch.make<cpu::PickedStep<Picker>>(frame, value, cpu::tile_rank - 1);
+    return frame.scratch.make<cpu::NearestStep<Picker>>(frame, value, target);
+  }
+  static constexpr cpu::StepCode code{{}, make};
+};
 
 /// The step that combines windows of `Pixel` to `Result`. Sums with and without weights share theirs.
 template <ir::Combination How, class Pixel, class Result>

@@ -1,7 +1,8 @@
 // The steps of a resample.
 #pragma once
 
-#include <sinter/cpu/row_filters.hpp>
+#include <sinter/cpu/byte_filter.hpp>
+#include <sinter/cpu/column_picks.hpp>
 #include <sinter/cpu/row_step.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -11,13 +12,27 @@ class RowResampler : public RowStep {
   /// The most source rows that are held at once.
   static constexpr Index most_rows = 32;
 
-  [[gnu::noinline]] RowResampler(Frame& owner, const ir::Value& value) : RowStep(owner, value) {
-    open_source(longest_span());
+  /// `make_picked` makes a `PickedStep`.
+  [[gnu::noinline]] RowResampler(Frame& owner, const ir::Value& value, decltype(ColumnPicks::make) make_picked)
+      : RowStep(owner, value) {
+    const Index span = longest_span();
+    const Index picked = std::min(span, most_outputs() * taps(1).taps_read());
+    if (ColumnPicker::suits(frame.kernel, value.inputs[0], source_axis_ + 1, picked, span)) {
+      column_picker_ = &frame.scratch.make<ColumnPicker>(frame.scratch, source_axis_ + 1, picked, span, make_picked);
+      open_source(whole_packs(picked), &column_picker_->picks);
+    } else {
+      open_source(span);
+    }
     ring_size_ = std::min<Index>(most_rows, std::bit_ceil(static_cast<unsigned>(taps(0).count)));
   }
 
-  /// The outputs along a row have changed, and their first source pixel is `origin`.
-  virtual void set_row_outputs(const OutputRange& range, Index origin) = 0;
+  template <class Picker>
+  static Step& make_picked_step(Frame& frame, const ir::Value& value) {
+    return frame.scratch.make<PickedStep<Picker>>(frame, value, frame.geometry.dim_of(frame.picks->axis));
+  }
+
+  /// The outputs along a row have changed. Source rows will have `span` pixels.
+  virtual void set_row_outputs(const OutputRange& range, Index span) = 0;
 
   [[nodiscard]] OutputRange range_of(int axis, const Outputs& outputs) const {
     return {&taps(axis), outputs.first, outputs.step, outputs.count};
@@ -59,19 +74,27 @@ class RowResampler : public RowStep {
   }
 
   Columns set_columns(const Outputs& outputs) final {
-    const OutputRange columns = range_of(1, outputs);
+    OutputRange columns = range_of(1, outputs);
     Index low = taps(1).sources;
     Index high = 0;
     for (Index output = 0; output < columns.count; ++output) {
       low = std::min(low, columns.source(output, 0));
       high = std::max(high, columns.source(output, taps(1).count - 1));
     }
-    set_row_outputs(columns, low);
-    return {low, high - low + 1};
+    columns.origin = low;
+    Columns read{low, high - low + 1};
+    if (column_picker_ != nullptr) {
+      read = {0, column_picker_->pick(columns, read.count)};
+      source_frame_->moved |= axis_bit(source_axis_ + 1);
+    }
+    set_row_outputs(columns, read.count);
+    return read;
   }
 
   void forget_rows() final { std::fill_n(held_.begin(), ring_size_, -1); }
 
+  /// Null if source rows have all their columns.
+  ColumnPicker* column_picker_ = nullptr;
   std::array<const ir::Taps*, 2> taps_ = {&frame.context.attachments.table(value_.find<ir::Resample>()->taps[0]),
                                           &frame.context.attachments.table(value_.find<ir::Resample>()->taps[1])};
 };
@@ -81,14 +104,20 @@ template <class In, class Real>
 class InterpolateStep final : public RowResampler {
  public:
   InterpolateStep(Frame& owner, const ir::Value& value, const PerDim* target)
-      : RowResampler(owner, value),
+      : RowResampler(owner, value, make_picked_step<RowPicker<std::enable_if_t<sizeof(In) != 0, std::uint8_t>>>),
         mixes_first_(taps(0).sources > taps(0).outputs),
         filter_(frame.scratch, taps(1), most_outputs(), channels_) {
     lay_out(mixes_first_ ? nullptr : target);
     const Index filtered_bytes = whole_lines(planes_ * output_plane_ * Index{sizeof(Real)});
     ring_bytes_ = !mixes_first_ ? filtered_bytes : in_memory_ ? 0 : source_row_bytes_;
     ring_data_ = frame.scratch.array(ring_size_ * ring_bytes_);
-    room_ = frame.scratch.array(mixes_first_ ? 0 : source_row_bytes_);
+    room_ = frame.scratch.array(source_row_bytes_);
+    if constexpr (converts) {
+      if (ByteFilter<Real>::suits(taps(1), channels_) && (!mixes_first_ || taps(0).count == 2)) {
+        byte_filter_ =
+            &frame.scratch.make<ByteFilter<Real>>(frame.scratch, most_outputs(), channels_, mixes_first_ ? 2 : 1);
+      }
+    }
     const Index line_size = whole_packs(planes_ * source_plane_);
     line_ = frame.scratch.array<Real>(compensates_ ? 3 * line_size : line_size);
     if (!compensates_) return;
@@ -98,16 +127,28 @@ class InterpolateStep final : public RowResampler {
   }
 
  private:
-  void set_row_outputs(const OutputRange& range, Index origin) override { filter_.set_outputs(range, origin); }
+  /// If so, the source is bytes.
+  static constexpr bool converts = !std::same_as<In, Real>;
+
+  void set_row_outputs(const OutputRange& range, [[maybe_unused]] Index span) override {
+    if constexpr (converts) filters_bytes_ = byte_filter_ != nullptr && byte_filter_->set_outputs(range, span);
+    if (!filters_bytes_) filter_.set_outputs(range);
+  }
 
   [[gnu::noinline]] Row filtered_row(Index index, std::byte* to) {
-    constexpr bool converts = !std::same_as<In, Real>;
     const Row row = source_row(index, room_, converts ? 0 : 4 * pack_size * sizeof(float));
     for (Index plane = 0; plane < plane_count_; ++plane) {
       const In* const pixels = row.plane<In>(plane);
-      constexpr Real one = 1;
-      if (converts) mix_rows(line_, &pixels, &one, 1, span_ * channels_);
-      filter_(reinterpret_cast<Real*>(to) + plane * output_plane_, converts ? line_ : row.plane<Real>(plane));
+      Real* const out = reinterpret_cast<Real*>(to) + plane * output_plane_;
+      if constexpr (!converts) {
+        filter_(out, pixels);
+      } else if (filters_bytes_) {
+        (*byte_filter_)(out, &pixels);
+      } else {
+        constexpr Real one = 1;
+        mix_rows(line_, &pixels, &one, 1, span_ * channels_);
+        filter_(out, line_);
+      }
     }
     return {to, output_plane_ * Index{sizeof(Real)}};
   }
@@ -124,12 +165,31 @@ class InterpolateStep final : public RowResampler {
 
   /// Bilinear rows can be short enough for the general way's bookkeeping to show.
   void compute_pair(Real* out, const OutputRange& row) {
-    const Row& a = held_row(row.source(0, 0));
-    const Row& b = held_row(row.source(0, 1));
+    const Index upper = row.source(0, 0);
+    const Index lower = row.source(0, 1);
+    const Row& a = held_row(upper);
+    // Where a border wraps, the two may compete for one place in the ring.
+    const Row b = mixes_first_ && lower - upper > 1 ? source_row(lower, room_, 0) : held_row(lower);
     const Real weights[] = {row.weight<Real>(0, 0), row.weight<Real>(0, 1)};
-    if (!mixes_first_)
-      return mix_two<Real, Real>(out, a.plane<Real>(0), b.plane<Real>(0), weights, columns_.count * channels_, 0);
-    mix_two<In, Real>(line_, a.plane<In>(0), b.plane<In>(0), weights, span_ * channels_, ahead_);
+    const Index out_plane = tile_plane_bytes() / Index{sizeof(Real)};
+    Index plane = 0;
+    do {
+      if (mixes_first_) {
+        filter_pair(out + plane * out_plane, a.plane<In>(plane), b.plane<In>(plane), weights);
+      } else {
+        mix_two<Real, Real>(out + plane * out_plane, a.plane<Real>(plane), b.plane<Real>(plane), weights,
+                            columns_.count * channels_, 0);
+      }
+    } while (++plane < plane_count_);
+  }
+
+  void filter_pair(Real* out, const In* a, const In* b, const Real* weights) {
+    if constexpr (converts) {
+      if (filters_bytes_) return (*byte_filter_)(out, std::array{a, b}.data(), weights, ahead_);
+    } else if (taps(0).exact && !in_memory_) {
+      return filter_(out, a);
+    }
+    mix_two<In, Real>(line_, a, b, weights, span_ * channels_, ahead_);
     filter_(out, line_);
   }
 
@@ -149,11 +209,11 @@ class InterpolateStep final : public RowResampler {
 
   void compute_rows(std::byte* to, Index pitch, Outputs outputs) override {
     OutputRange rows = range_of(0, outputs);
-    const bool pairs = rows.taps->count == 2 && planes_ == 1;
+    const bool pairs = rows.taps->count == 2;
     for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
       auto* const out = reinterpret_cast<Real*>(to);
       if (fetches_) ahead_ = bytes_to_next_rows(rows);
-      if (pairs && rows.source(0, 1) - rows.source(0, 0) < 2) {
+      if (pairs && (mixes_first_ || rows.source(0, 1) - rows.source(0, 0) < 2)) {
         compute_pair(out, rows);
       } else {
         compute_row(out, rows);
@@ -192,6 +252,9 @@ class InterpolateStep final : public RowResampler {
   /// Whether there are so many groups of rows that plain additions of them would drift.
   bool compensates_ = mixes_first_ && taps(0).count > 8 * most_rows;
   RowFilter<Real> filter_;
+  /// Null unless it suits the source. It takes the place of `filter_` where it can serve the present outputs.
+  ByteFilter<float>* byte_filter_ = nullptr;
+  bool filters_bytes_ = false;
   /// While source rows are mixed, those of the next output row are fetched.
   bool fetches_ = prefetches && frame.geometry.from_memory && in_memory_ && mixes_first_;
   Index ahead_ = 0;
@@ -209,14 +272,18 @@ template <class Picker>
 class NearestStep final : public RowResampler {
  public:
   NearestStep(Frame& owner, const ir::Value& value, const PerDim* target)
-      : RowResampler(owner, value), picker_(frame.scratch, most_outputs(), channels_ * element_size) {
+      : RowResampler(owner, value, make_picked_step<Picker>), picker_(frame.scratch, most_outputs(), channels_ * element_size) {
     lay_out(target);
     room_ = frame.scratch.array(source_row_bytes_);
     picked_ = frame.scratch.array(planes_ * output_plane_ * element_size);
   }
 
  private:
-  void set_row_outputs(const OutputRange& range, Index origin) override { picker_.set_outputs(range, origin); }
+  void set_row_outputs(const OutputRange& range, Index /*span*/) override {
+    for (Index output = 0; output < range.count; ++output)
+      picker_.places()[output] = range.place(output, 0) * channels_ * element_size;
+    picker_.set_count(range.count);
+  }
 
   void compute_rows(std::byte* out, Index pitch, Outputs outputs) override {
     const OutputRange rows = range_of(0, outputs);

@@ -11,6 +11,12 @@ struct OutputRange {
   [[nodiscard]] Index entry(Index output, int tap) const { return tap * taps->outputs + first + output * step; }
   [[nodiscard]] Index source(Index output, int tap) const { return taps->indices[entry(output, tap)]; }
 
+  /// Where that source lies in a row.
+  [[nodiscard]] Index place(Index output, int tap) const {
+    const Index column = source(output, tap) - origin;
+    return ranks != nullptr ? ranks[column] : column;
+  }
+
   template <class Real>
   [[nodiscard]] Real weight(Index output, int tap) const {
     if constexpr (std::same_as<Real, float>) return taps->float_weights[entry(output, tap)];
@@ -21,6 +27,9 @@ struct OutputRange {
   Index first = -1;
   Index step = 1;
   Index count = 0;
+  /// The first source in a row. If rows have only some sources: the place of each, counting from that one.
+  Index origin = 0;
+  const std::int32_t* ranks = nullptr;
 };
 
 /// Resamples a row of pixels. It may read four packs past the source's end, and write one past the output's.
@@ -38,8 +47,7 @@ class RowFilter {
               .windows = scratch.array<std::int32_t>(channels == 1 ? entries / block_ : 0)};
   }
 
-  /// Rows will begin at source pixel `origin`.
-  void set_outputs(const OutputRange& range, Index origin) {
+  void set_outputs(const OutputRange& range) {
     const int taps = table_.taps;
     table_.outputs = range.count;
     const Index scale = table_.channels == 1 ? 1 : table_.channels * Index{sizeof(Real)};
@@ -49,7 +57,7 @@ class RowFilter {
           // The last block repeats the last output.
           const Index output = std::min(first + lane, range.count - 1);
           const Index entry = first * taps + tap * block_ + lane;
-          table_.places[entry] = static_cast<std::int32_t>((range.source(output, tap) - origin) * scale);
+          table_.places[entry] = static_cast<std::int32_t>(range.place(output, tap) * scale);
           table_.weights[entry] = taps == 1 ? 1 : range.weight<Real>(output, tap);
         }
       }
@@ -90,33 +98,26 @@ class RowFilter {
   typename FilterTable<Real>::Loop loop_ = nullptr;
 };
 
-/// Picks pixels of any type from a row. It may read and write 16 bytes past the ends.
+/// Picks pixels of any type from a row. It may write 16 bytes past the end. It may read as many past the last pixel
+/// only if a pixel's size is not a power of two.
 template <class Byte = std::uint8_t>
 class RowPicker {
  public:
-  RowPicker(Scratch& scratch, Index most_outputs, Index pixel_bytes) : pixel_(pixel_bytes) {
-    places_ = scratch.array<Index>(most_outputs);
-    order_ = scratch.array<Byte>(may_shuffle() ? most_outputs * pixel_ : 0);
-  }
+  RowPicker(Scratch& scratch, Index most_outputs, Index pixel_bytes)
+      : pixel_(pixel_bytes),
+        places_(scratch.array<Index>(most_outputs)),
+        windows_(scratch.array<PickedWindow>(may_shuffle() ? most_windows(most_outputs) : 0)) {}
 
-  void set_outputs(const OutputRange& range, Index origin) {
-    outputs_ = range.count;
-    shuffles_ = may_shuffle() && find_windows(range, origin);
-    for (Index output = 0; !shuffles_ && output < outputs_; ++output)
-      places_[output] = (range.source(output, 0) - origin) * pixel_;
+  /// Where each pixel lies in a row, in bytes. Fill them in, and then call `set_count`.
+  [[nodiscard]] Index* places() const { return places_; }
+
+  void set_count(Index outputs) {
+    outputs_ = outputs;
+    windows_end_ = may_shuffle() ? find_windows() : nullptr;
   }
 
   void operator()(std::byte* out, const std::byte* row) const {
-    const Index* const places = places_;
-    const Index outputs = outputs_;
-    const Index pixel = pixel_;
-    const auto each = [&](auto size) {
-      for (Index i = 0; i < outputs; ++i) __builtin_memcpy(out + i * pixel, row + places[i], sizeof(size));
-    };
-    if (shuffles_) return shuffle(out, row, places, order_, ceil_div(outputs * pixel, 16));
-    if (pixel <= 4) return each(std::int32_t{});
-    if (pixel <= 16) return each(std::array<Byte, 16>{});
-    for (Index i = 0; i < outputs; ++i) copy_bytes(out + i * pixel, row + places[i], pixel);
+    windows_end_ != nullptr ? shuffle(out, row, windows_, windows_end_) : pick_one_by_one(out, row);
   }
 
  private:
@@ -124,27 +125,58 @@ class RowPicker {
   static constexpr auto shuffle = SINTER_BY_TARGET(pick_bytes<Byte>);
 
   [[nodiscard]] bool may_shuffle() const { return can_shuffle.chosen() && pixel_ <= 4; }
+  /// A shuffle takes about as long as moving two pixels.
+  static Index most_windows(Index outputs) { return outputs / 2; }
 
-  /// Tries to serve each 16 bytes of output from 16 neighbouring bytes of source.
-  bool find_windows(const OutputRange& range, Index origin) {
-    for (Index output = 0, byte = 0; output < outputs_; ++output) {
-      const Index place = (range.source(output, 0) - origin) * pixel_;
-      for (Index part = 0; part < pixel_; ++part, ++byte) {
-        if (byte % 16 == 0) places_[byte / 16] = range.step > 0 ? place : std::max<Index>(place + pixel_ - 16, 0);
-        const Index within = place + part - places_[byte / 16];
-        if (within < 0 || within >= 16) return false;
-        order_[byte] = static_cast<Byte>(within);
+  [[gnu::noinline]] void pick_one_by_one(std::byte* out, const std::byte* row) const {
+    const Index* const places = places_;
+    const Index outputs = outputs_;
+    const Index pixel = pixel_;
+    const auto each = [&](auto size) {
+      for (Index i = 0; i < outputs; ++i) __builtin_memcpy(out + i * pixel, row + places[i], sizeof(size));
+    };
+    if (pixel == 1) return each(Byte{});
+    if (pixel == 2) return each(std::int16_t{});
+    if (pixel <= 4) return each(std::int32_t{});
+    if (pixel <= 8) return each(std::int64_t{});
+    if (pixel <= 16) return each(std::array<Byte, 16>{});
+    for (Index i = 0; i < outputs; ++i) copy_bytes(out + i * pixel, row + places[i], pixel);
+  }
+
+  /// Gives each window as many pixels as fit, and keeps it between the first pixel of the row and the last. Gives the
+  /// end of the windows, or null if there would be too many.
+  [[nodiscard]] PickedWindow* find_windows() const {
+    constexpr Index size = PickedWindow::bytes;
+    const Index pixel = pixel_;
+    const Index* const places = places_;
+    const auto [lowest, highest] = std::ranges::minmax(std::span(places, outputs_));
+    if (highest + pixel - lowest < size) return nullptr;
+    const Index most_pixels = size / pixel;
+    PickedWindow* window = windows_;
+    for (Index first = 0, end = 0; first < outputs_; first = end, ++window) {
+      if (window - windows_ == most_windows(outputs_)) return nullptr;
+      Index low = places[first];
+      for (Index high = low, stop = std::min(outputs_, first + most_pixels); end < stop; ++end) {
+        high = std::max(high, places[end]);
+        if (high + pixel - std::min(low, places[end]) > size) break;
+        low = std::min(low, places[end]);
+      }
+      low = std::min(low, highest + pixel - size);
+      *window = {.from = low, .to = first * pixel, .order = {}};
+      for (Index part = 0; part < pixel; ++part) {
+        for (Index i = first; i < end; ++i)
+          window->order[(i - first) * pixel + part] = static_cast<Byte>(places[i] - low + part);
       }
     }
-    return true;
+    return window;
   }
 
   Index pixel_;
   Index outputs_ = 0;
-  bool shuffles_ = false;
-  /// In bytes: of each pixel, or of each window.
   Index* places_;
-  Byte* order_;
+  PickedWindow* windows_;
+  /// Null if pixels are moved one by one.
+  PickedWindow* windows_end_ = nullptr;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -54,7 +54,7 @@ class RowStep : public Step {
   }
 
   /// Completes the constructor. No row of a tile reads more than `span` source pixels.
-  [[gnu::noinline]] void open_source(Index span) {
+  [[gnu::noinline]] void open_source(Index span, const ColumnPicks* picks = nullptr) {
     const Index size = size_of(input_.type);
     if (span * channels_ > std::numeric_limits<std::int32_t>::max() / 8) {
       channels_ = 1;
@@ -74,6 +74,7 @@ class RowStep : public Step {
     inner.axes[3 - inner_width_] = frame.geometry.axes[channel_dim_];
     inner.extents.set(3 - inner_width_, extents.capacity[channel_dim_], extents.whole[channel_dim_]);
     source_frame_ = &frame.nested(inner);
+    source_frame_->picks = picks;
 
     const PerDim dense = inner.extents.dense_strides(size);
     sink_ = Sink(*source_frame_, value_.inputs[0], inner.axes[1] | inner.axes[2], dense);
@@ -127,6 +128,7 @@ class RowStep : public Step {
     return {room, source_plane_ * sink_.source().element_size};
   }
 
+  [[nodiscard]] int row_dim() const { return dims_[0]; }
   [[nodiscard]] Index most_outputs() const { return extents.capacity[dims_[1]]; }
   [[nodiscard]] Index tile_plane_bytes() const { return tile.strides[channel_dim_]; }
   static Index whole_lines(Index bytes) { return (bytes + Scratch::slack + 63) & -64; }

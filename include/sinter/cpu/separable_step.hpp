@@ -6,6 +6,9 @@
 //     of one block and the head of the next. Heads grow by a row at a time, and a block's tails are found in one sweep.
 //   - Along a line, neighbours are combined in fours, those in fours again, and so on. A sum of 61 is then three
 //     runs of 16, three of 4 and one pixel.
+//
+// Short lines are made a batch at a time, and then combined along themselves. A load that follows closely on the
+// stores that it overlaps has to wait for them, which would take longer than the arithmetic.
 #pragma once
 
 #include <sinter/cpu/stencil_step.hpp>
@@ -31,7 +34,12 @@ class SeparableStep final : public StencilStep {
     kept_weights_ = scratch.array<T>(down_.size);
     if (weighted) weights_ = {open_weights(0, down_.size, 1), open_weights(1, 1, across_.size)};
     for (Index run = 1; !weighted && across_.size / run > most_direct_taps; run *= radix) ++levels_;
-    lines_ = scratch.array<T>(levels_ * line_size_);
+    if (across_.size > most_plain_rows) most_lines_ = 1;
+    level_size_ = (most_lines_ > 1 ? planes_ * most_lines_ : 1) * line_size_;
+    lines_ = scratch.array<T>(levels_ * level_size_);
+    // What lies between the lines of a batch is combined too, and then dropped.
+    if (most_lines_ > 1) std::fill_n(lines_, levels_ * level_size_, T{});
+    tap_weights_ = scratch.array<T>(across_.size);
     if (adds) constant_row_ = scratch.array<T>(stencil_.border == Border::constant ? line_size_ : 0);
     if (adds) spare_ = scratch.array<T>(longest > most_plain_rows ? 3 * line_size_ : 0);
 
@@ -61,37 +69,83 @@ class SeparableStep final : public StencilStep {
     block_ = outside;
     if constexpr (adds) {
       for (int k = 0; stencil_.is_weighted() && k < 2; ++k) refresh(weights_[k]);
-      if (stencil_.border != Border::constant) return;
-      std::fill_n(constant_row_, row_size(), border_value<T>());
-      double total = 0;
-      for (const T weight : std::span(weights(0), down_.size)) total += weight;
-      constant_column_ = static_cast<T>(total * border_value<T>());
+      if (stencil_.border == Border::constant) {
+        std::fill_n(constant_row_, row_size(), border_value<T>());
+        double total = 0;
+        for (const T weight : std::span(weights(0), down_.size)) total += weight;
+        constant_column_ = static_cast<T>(total * border_value<T>());
+      }
     }
+    list_taps();
+  }
+
+  /// Whether nothing in a line can be infinite or NaN.
+  [[nodiscard]] bool has_finite_lines() const {
+    if constexpr (adds && std::integral<In>) {
+      T bound = 0;
+      for (const T weight : std::span(weights(0), down_.size)) bound += std::max(weight, -weight);
+      const T border = stencil_.border == Border::constant ? border_value<T>() : 0;
+      return bound * (std::max(border, -border) + std::numeric_limits<In>::max()) < std::numeric_limits<T>::max() / 2;
+    }
+    return false;
+  }
+
+  [[nodiscard]] T* level(Index number) const { return windows_part(lines_ + number * level_size_); }
+
+  /// Finds the taps along a line. The runs of a sum must not overlap, so shorter ones make up the rest.
+  void list_taps() {
+    const bool skips_zeros = has_finite_lines();
+    tap_count_ = taps_moved_ = 0;
+    Index run = 1;
+    for (Index number = 1; number < levels_; ++number) run *= radix;
+    for (Index number = levels_ - 1, covered = 0; covered < across_.size;) {
+      if (adds && covered + run > across_.size) {
+        --number;
+        run /= radix;
+        continue;
+      }
+      taps_[tap_count_] = level(number) + std::min(covered, across_.size - run) * channels_;
+      tap_weights_[tap_count_] = weights(1)[covered];
+      if (!skips_zeros || weights(1)[covered] != 0) ++tap_count_;
+      covered += run;
+    }
+    tap_count_ = std::max<Index>(tap_count_, 1);
   }
 
   template <class Sample>
   void combine(T* out, const Sample* const* rows, const T* factors, Index taps, Index count, Index ahead = 0) const {
     if constexpr (adds) {
-      mix_many(out, rows, factors, taps, count, spare_);
+      mix_many(out, rows, factors, taps, count, spare_, ahead);
     } else {
       extreme_of_rows<Merge, T>(out, rows, static_cast<int>(taps), count, ahead);
     }
   }
 
   void compute_rows(std::byte* out, Index pitch, Outputs rows) override {
-    for (; rows.count > 0; --rows.count, rows.first += rows.step, out += pitch) {
-      const Index top = top_of(rows.first);
-      if (slides_) slide_to(top);
-      for (Index row = 0; !slides_ && row < down_.size; ++row) sources_[row] = row_at(top + row);
-      for (Index plane = 0; plane < plane_count_; ++plane) {
-        T* const result = reinterpret_cast<T*>(out + plane * tile_plane_bytes());
-        const bool is_line = across_.size == 1 && across_.before == 0 && column_step_ == 1 && weights(1)[0] == 1;
-        T* const line = is_line ? result : image_part(lines_);
-        slides_ ? join_tail_and_head(line, top, plane) : combine_sources(line, plane);
-        if (is_line) continue;
-        add_border(lines_, constant_column_);
-        combine_along_line(result);
+    const bool is_line = across_.size == 1 && across_.before == 0 && column_step_ == 1 && weights(1)[0] == 1;
+    const bool batches = most_lines_ > 1 && !is_line;
+    while (rows.count > 0) {
+      const Index taken = std::min(most_lines_, rows.count);
+      const auto result = [&](Index row, Index plane) {
+        return reinterpret_cast<T*>(out + row * pitch + plane * tile_plane_bytes());
+      };
+      for (Index row = 0; row < taken; ++row, rows.first += rows.step) {
+        const Index top = top_of(rows.first);
+        if (slides_) slide_to(top);
+        for (Index tap = 0; !slides_ && tap < down_.size; ++tap) sources_[tap] = row_at(top + tap);
+        for (Index plane = 0; plane < plane_count_; ++plane) {
+          T* const line = lines_ + (batches ? (plane * taken + row) * line_pitch_ : 0);
+          T* const to = is_line ? result(row, plane) : image_part(line);
+          slides_ ? join_tail_and_head(to, top, plane) : combine_sources(to, plane);
+          if (is_line) continue;
+          add_border(line, constant_column_);
+          if (!batches) combine_along_lines(result(row, plane), pitch, 0, 1);
+        }
       }
+      for (Index plane = 0; batches && plane < plane_count_; ++plane)
+        combine_along_lines(result(0, plane), pitch, plane * taken * line_pitch_, taken);
+      rows.count -= taken;
+      out += taken * pitch;
     }
   }
 
@@ -116,29 +170,18 @@ class SeparableStep final : public StencilStep {
     }
   }
 
-  void combine_along_line(T* out) {
-    const auto level = [&](Index number) { return windows_part(lines_ + number * line_size_); };
-    Index run = 1;
-    for (Index number = 1; number < levels_; ++number, run *= radix) {
-      for (Index tap = 0; tap < radix; ++tap) taps_[tap] = level(number - 1) + tap * run * channels_;
-      combine(level(number), taps_, ones_, radix, windows_size() - (radix * run - 1) * channels_);
+  /// Makes `rows` rows from as many lines, the first of which is `start` elements into its level.
+  [[gnu::noinline]] void combine_along_lines(T* out, Index pitch, Index start, Index rows) {
+    const Index size = (rows - 1) * line_pitch_ + windows_size();
+    for (Index number = 1, run = 1; number < levels_; ++number, run *= radix) {
+      const T* shorter[radix];
+      for (Index tap = 0; tap < radix; ++tap) shorter[tap] = level(number - 1) + start + tap * run * channels_;
+      combine(level(number) + start, shorter, ones_, radix, size - (radix * run - 1) * channels_);
     }
-    // The runs of a sum must not overlap, so shorter ones make up the rest.
-    Index taps = 0;
-    for (Index number = levels_ - 1, covered = 0; covered < across_.size;) {
-      if (adds && covered + run > across_.size) {
-        --number;
-        run /= radix;
-      } else {
-        taps_[taps++] = level(number) + std::min(covered, across_.size - run) * channels_;
-        covered += run;
-      }
-    }
-    Index moved = 0;
-    write_row(out, [&](T* to, Index first, Index count) {
-      for (Index tap = 0; first != moved && tap < taps; ++tap) taps_[tap] += first - moved;
-      moved = first;
-      combine(to, taps_, weights(1), taps, count);
+    write_rows(out, pitch, rows, [&](T* to, Index first, Index count) {
+      const Index move = start + first - std::exchange(taps_moved_, start + first);
+      for (const T*& tap : std::span(taps_, move != 0 ? tap_count_ : 0)) tap += move;
+      combine(to, taps_, tap_weights_, tap_count_, count);
     });
   }
 
@@ -203,10 +246,15 @@ class SeparableStep final : public StencilStep {
   T* kept_weights_;
   std::array<Weights, 2> weights_{};
   T* ones_;
-  /// The line, and then a line for each longer run along it.
+  /// The lines of a batch, and then a level of as many for each longer run along them.
   T* lines_;
   Index levels_ = 1;
+  Index level_size_;
+  /// The taps along a line that are not skipped, for the window `taps_moved_` elements after the leftmost.
   const T** taps_;
+  T* tap_weights_;
+  Index tap_count_ = 0;
+  Index taps_moved_ = 0;
   /// Of a constant border: one of its rows, and what a window makes of one of its columns.
   T* constant_row_ = nullptr;
   T constant_column_ = 0;

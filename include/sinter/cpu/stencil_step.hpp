@@ -14,6 +14,8 @@ class StencilStep : public RowStep {
   /// Plain additions of more rows than this would drift.
   static constexpr Index most_plain_rows = 256;
   static constexpr Index outside = -1;
+  /// The most room for the lines of a batch, which stays in the first cache. About half of it is used.
+  static constexpr Index batch_elements = 4096;
 
   [[gnu::noinline]] StencilStep(Frame& owner, const ir::Value& value, const PerDim* target) : RowStep(owner, value) {
     const Index reach = (most_outputs() - 1) * distance(column_step_) + across_.size;
@@ -21,10 +23,11 @@ class StencilStep : public RowStep {
     open_source(span);
     lay_out(target);
     // The columns that a border repeats may lie beside the windows.
-    line_size_ = whole_packs((reach + span) * channels_);
+    line_size_ = whole_packs((reach + span) * channels_) + pack_size;
     margins_ = frame.scratch.array<Margin>(std::min<Index>(reach, 2 * Index{across_.overhang()}));
     held_ = frame.scratch.array<Index>(ring_size_);
-    if (column_step_ != 1 && channels_ < pack_size) plan_picking();
+    most_lines_ = std::clamp<Index>(batch_elements / (line_size_ * planes_), 1, extents.capacity[row_dim()]);
+    if (drops_windows()) plan_picking();
     if (stencil_.merges() == Primitive::add) border_value_ = &frame.shared(value.inputs[ir::Stencil::border_input]);
   }
 
@@ -62,13 +65,13 @@ class StencilStep : public RowStep {
   /// Where the source's columns start in a line.
   template <class T>
   [[nodiscard]] T* image_part(T* line) const {
-    return line + (first_source_ - origin_) * channels_;
+    return line + place_in_line(first_source_);
   }
 
   /// Where the leftmost window starts in a line, and the elements from there to the end of the rightmost.
   template <class T>
   [[nodiscard]] T* windows_part(T* line) const {
-    return line + (first_tap_ - origin_) * channels_;
+    return line + place_in_line(first_tap_);
   }
   [[nodiscard]] Index windows_size() const { return tap_span_ * channels_; }
 
@@ -84,22 +87,33 @@ class StencilStep : public RowStep {
     }
   }
 
-  /// Writes one plane of an output row. `combine(to, first, count)` must write the results of `count` elements, for the
-  /// windows that start `first` elements after the leftmost.
+  /// Writes one plane of `rows` output rows, which are `pitch` bytes apart, from as many lines. `combine(to, first,
+  /// count)` must write the results of `count` elements, for the windows that start `first` elements after the leftmost
+  /// of the first line.
   template <class T, class Combine>
-  void write_row(T* out, const Combine& combine) const {
-    if (column_step_ == 1) return combine(out, 0, columns_.count * channels_);
+  void write_rows(T* out, Index pitch, Index rows, const Combine& combine) {
     const Index first = column_step_ < 0 ? (tap_span_ - across_.size) * channels_ : 0;
-    if (channels_ >= pack_size) {
-      for (Index output = 0; output < columns_.count; ++output)
-        combine(out + output * channels_, first + output * column_step_ * channels_, channels_);
-      return;
+    if (drops_windows()) {
+      combine(reinterpret_cast<T*>(every_window_), 0,
+              (rows - 1) * line_pitch_ + (tap_span_ - across_.size + 1) * channels_);
+      (channels_ == 1 ? picking_.to.row : picking_.to.plane) = pitch;
+      (channels_ == 1 ? picking_.from.row : picking_.from.plane) = line_pitch_ * element_size;
+      const auto counts =
+          channels_ == 1 ? Copy::Counts{columns_.count, rows, 1} : Copy::Counts{channels_, columns_.count, rows};
+      return picking_(reinterpret_cast<std::byte*>(out), every_window_ + first * element_size, counts);
     }
-    // Combining every window in full registers and dropping some is faster than going pixel by pixel.
-    combine(reinterpret_cast<T*>(every_window_), 0, (tap_span_ - across_.size + 1) * channels_);
-    const auto counts =
-        channels_ == 1 ? Copy::Counts{columns_.count, 1, 1} : Copy::Counts{channels_, columns_.count, 1};
-    picking_(reinterpret_cast<std::byte*>(out), every_window_ + first * element_size, counts);
+    const Index runs = column_step_ == 1 ? 1 : columns_.count;
+    const Index count = column_step_ == 1 ? columns_.count * channels_ : channels_;
+    for (Index row = 0; row < rows; ++row) {
+      T* const to = reinterpret_cast<T*>(reinterpret_cast<std::byte*>(out) + row * pitch);
+      for (Index run = 0; run < runs; ++run)
+        combine(to + run * count, row * line_pitch_ + first + run * column_step_ * count, count);
+    }
+  }
+
+  template <class T, class Combine>
+  void write_row(T* out, const Combine& combine) {
+    write_rows(out, 0, 1, combine);
   }
 
   /// The weights that an input gives, as `channels` planes of `rows` by `columns`.
@@ -147,8 +161,8 @@ class StencilStep : public RowStep {
 
   /// `mix_rows` of any number of rows. `spare` has room for three lines if they are more than `most_plain_rows`.
   template <class In, class Real>
-  void mix_many(Real* out, const In* const* rows, const Real* weights, Index taps, Index count, Real* spare) const {
-    if (taps <= most_plain_rows) return mix_rows(out, rows, weights, static_cast<int>(taps), count);
+  void mix_many(Real* out, const In* const* rows, const Real* weights, Index taps, Index count, Real* spare, Index ahead = 0) const {
+    if (taps <= most_plain_rows) return mix_rows(out, rows, weights, static_cast<int>(taps), count, nullptr, ahead);
     constexpr Index group = 32;
     for (Real* const sums : {spare, spare + line_size_, spare + 2 * line_size_})
       std::fill_n(sums, whole_packs(count), Real{});
@@ -169,6 +183,9 @@ class StencilStep : public RowStep {
   Index column_step_ = most_outputs() > 1 ? steps_[1] * across_.stride : 1;
   /// Room for any line, in elements.
   Index line_size_ = 0;
+  /// The most lines of one plane in a batch; and of the present tile, the elements from one of those to the next.
+  Index most_lines_ = 1;
+  Index line_pitch_ = 0;
   /// A window, and the row that has just left it.
   Index ring_size_ = std::min(down_.size + 1, down_.sources);
   /// The row of the image in each place of the ring, or `outside`.
@@ -181,8 +198,13 @@ class StencilStep : public RowStep {
     Index from;
   };
 
+  /// For narrow pixels, combining every window in full registers and dropping some is faster than going one by one.
+  [[nodiscard]] bool drops_windows() const { return column_step_ != 1 && channels_ < pack_size; }
+
+  [[nodiscard]] Index place_in_line(Index column) const { return column * channels_ - origin_; }
+
   void plan_picking() {
-    every_window_ = frame.scratch.array(line_size_ * element_size);
+    every_window_ = frame.scratch.array(most_lines_ * line_size_ * element_size);
     const Index pixel = channels_ * element_size;
     picking_.size = element_size;
     picking_.to = {.row = channels_ == 1 ? 0 : pixel, .column = element_size};
@@ -207,16 +229,21 @@ class StencilStep : public RowStep {
         margins_[margin_count_++] = {column, source};
       }
     }
-    origin_ = std::min(first_tap_, first_source_);
+    // Stores that straddle cache lines are slow, so the source's columns start on a whole pack.
+    const Index first = std::min(first_tap_, first_source_);
+    origin_ = first_source_ * channels_ - whole_packs((first_source_ - first) * channels_);
+    const Index length = (std::max(end, last_source + 1) - first) * channels_;
+    line_pitch_ = length > 4 * pack_size ? whole_packs(length) : length;
     for (Margin& margin : std::span(margins_, margin_count_))
-      margin = {(margin.to - origin_) * channels_, (margin.from - origin_) * channels_};
+      margin = {place_in_line(margin.to), place_in_line(margin.from)};
     return {first_source_, last_source - first_source_ + 1};
   }
 
   Step* border_value_ = nullptr;
   std::byte* ring_ = nullptr;
-  /// Of the present tile, as columns of the image: the first of a line, of its windows, and of the source's rows.
+  /// Of the present tile: the element of a row of the image at which a line starts.
   Index origin_ = 0;
+  /// As columns of the image, the first of its windows and of the source's rows.
   Index first_tap_ = 0;
   Index first_source_ = 0;
   Index tap_span_ = 0;

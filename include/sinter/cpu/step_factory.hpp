@@ -47,6 +47,12 @@ struct StepMaker {
   const PerDim* target;
 };
 
+inline Step& make_step(Frame& frame, const ir::Value& value, const PerDim* target) {
+  if (frame.picks != nullptr && contains(value.axes, frame.picks->axis) && !value.is<ir::Map>())
+    return frame.picks->make(frame, value);
+  return std::visit(StepMaker{frame, value, target}, value.operation);
+}
+
 // NOLINTBEGIN(misc-definitions-in-headers)
 SINTER_ENTRY Frame::Frame(const KernelContext& shared_by_all, Scratch& memory, const Geometry& shape)
     : context(shared_by_all),
@@ -62,7 +68,7 @@ SINTER_ENTRY Frame::Frame(const KernelContext& shared_by_all, Scratch& memory, c
 SINTER_ENTRY Step& Frame::shared(int value) {
   const ir::Value& described = kernel.values[value];
   if (shared_[value] == nullptr)
-    shared_[value] = &keep(std::visit(StepMaker{*this, described, nullptr}, described.operation));
+    shared_[value] = &keep(make_step(*this, described, nullptr));
   return *shared_[value];
 }
 
@@ -70,7 +76,7 @@ SINTER_ENTRY Step& Frame::exclusive(int value, const PerDim* target) {
   const ir::Value& described = kernel.values[value];
   // The worker sweeps only the shared step of a reduction.
   if (described.is<ir::Reduce>()) return shared(value);
-  return keep(std::visit(StepMaker{*this, described, target}, described.operation));
+  return keep(make_step(*this, described, target));
 }
 
 SINTER_ENTRY Step& Frame::staged(Step& source, const Extents& extents, const PerDim& strides) {

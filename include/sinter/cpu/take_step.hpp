@@ -1,6 +1,7 @@
 // The steps of a take: one that picks elements out of memory, and one that computes only those that are picked.
 #pragma once
 
+#include <sinter/cpu/loops/lookups.hpp>
 #include <sinter/cpu/sink.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -9,10 +10,11 @@ class TakeStep : public Step {
  protected:
   static constexpr Index outside = -1;
 
-  TakeStep(Frame& owner, const ir::Value& value)
+  /// `indices` is the number of the value that has them.
+  TakeStep(Frame& owner, const ir::Value& value, int indices)
       : Step(owner, value),
         source_(frame.kernel.values[value.inputs[0]]),
-        indices_(frame.shared(value.inputs[1])),
+        indices_(frame.shared(indices)),
         source_axis_(value.source_axes()->first),
         extent_(value.source_axes()->input_extents[0]) {}
 
@@ -22,11 +24,10 @@ class TakeStep : public Step {
     own_dense_tile();
   }
 
-  /// The coordinate that the index at `address` stands for, or `outside`.
-  static Index coordinate_at(const std::byte* address, Index extent) {
-    auto index = load_scalar<Index>(address);
+  /// The coordinate that an index stands for, or `outside`.
+  static Index coordinate_of(Index index, Index extent) {
     if (index < 0) index += extent;
-    return index >= 0 && index < extent ? index : outside;
+    return static_cast<std::size_t>(index) < static_cast<std::size_t>(extent) ? index : outside;
   }
 
   const ir::Value& source_;
@@ -40,50 +41,106 @@ template <Index Size>
 class TakeFromMemoryStep final : public TakeStep {
  public:
   TakeFromMemoryStep(Frame& owner, const ir::Value& value, const PerDim* target)
-      : TakeStep(owner, value),
+      : TakeStep(owner, value, narrowest_indices(owner.kernel, value)),
+        index_type_(frame.kernel.values[narrowest_indices(frame.kernel, value)].type),
         at_(source_.address()->at),
         table_axes_(at_.axes() & ~axis_bit(source_axis_)),
         table_strides_(frame.geometry.strides_of(at_, Size)) {
     lay_out(target);
+    // The copy of the table is paid for by a tile that has at least as many elements.
+    const bool has_one_table = table_strides_ == PerDim{};
+    if (index_type_ == Type::u8 && indices_.tile.strides[2] == 1 && has_one_table && extents.size() >= byte_values)
+      entries_ = frame.scratch.array<Entry>(byte_values);
   }
 
   void compute() override {
-    const Tile indices = indices_.get();
     const std::byte* const table =
         frame.buffer(source_.find<ir::Load>()->buffer).host() + frame.locate(at_, table_axes_) * Size;
-    const Index extent = extent_;
-    const Index stride = at_.strides[source_axis_] * Size;
-    const Index table_step = table_strides_[2];
-    // Where one index serves a contiguous row, as for an embedding, the row is copied whole.
-    const bool copies_rows = indices.strides[2] == 0 && table_step == Size;
-    PerDim rows = counts();
-    const Index columns = std::exchange(rows[2], 1);
-    for_each_place(rows, [=, this](const PerDim& row) {
-      std::byte* const out = tile.data + offset_of(tile.strides, row);
-      const std::byte* const chosen = indices.data + offset_of(indices.strides, row);
-      const std::byte* const from = table + offset_of(table_strides_, row);
-      const auto entry = [&](Index column) -> const std::byte* {
-        const Index coordinate = coordinate_at(chosen + column * indices.strides[2], extent);
-        return coordinate != outside ? from + coordinate * stride + column * table_step : nullptr;
-      };
-      if (const std::byte* found = copies_rows ? entry(0) : nullptr) return copy_bytes(out, found, columns * Size);
-      for (Index column = 0; column < columns; ++column) {
-        const std::byte* found = entry(column);
-        store_scalar(out + column * Size, found != nullptr ? load_scalar<Unsigned<Size>>(found) : Unsigned<Size>{});
-      }
-    });
+    if (entries_ != nullptr) return look_up_bytes(table);
+    switch (index_type_) {
+      case Type::u8: return take<std::uint8_t>(table);
+      case Type::u16: return take<std::uint16_t>(table);
+      case Type::i32: return take<std::int32_t>(table);
+      default: return take<Index>(table);
+    }
   }
 
  private:
+  using Entry = Unsigned<Size>;
+
+  /// The value that has the indices: before they are widened to int64, if there is a loop for that type.
+  static int narrowest_indices(const ir::Kernel& kernel, const ir::Value& take) {
+    const ir::Value& wide = kernel.values[take.inputs[1]];
+    const auto* const map = wide.find<ir::Map>();
+    if (map == nullptr || !map->formula.only_converts()) return take.inputs[1];
+    const Type given = kernel.values[wide.inputs[0]].type;
+    return given == Type::u8 || given == Type::u16 || given == Type::i32 ? wide.inputs[0] : take.inputs[1];
+  }
+
+  [[nodiscard]] Index entry_stride() const { return at_.strides[source_axis_] * Size; }
+
+  /// Reads a copy of the table that has an entry for every byte, and so needs no test.
+  void look_up_bytes(const std::byte* table) {
+    const std::pair present{table, frame.start[run_axis]};
+    if (std::exchange(copied_, present) != present) {
+      for (Index index = 0; index < byte_values; ++index)
+        entries_[index] = index < extent_ ? load_scalar<Entry>(table + index * entry_stride()) : Entry{};
+    }
+    const Tile indices = indices_.get();
+    PerDim rows = counts();
+    const Index columns = std::exchange(rows[2], 1);
+    for_each_place(rows, [&](const PerDim& row) {
+      const auto* const chosen = reinterpret_cast<const std::uint8_t*>(indices.data + offset_of(indices.strides, row));
+      look_up<Entry>(tile.data + offset_of(tile.strides, row), entries_, chosen, columns);
+    });
+  }
+
+  template <class Number>
+  void take(const std::byte* table) {
+    const Tile indices = indices_.get();
+    const PerDim count = counts();
+    const Index extent = extent_;
+    const Index stride = entry_stride();
+    // Where one index serves a contiguous row, as for an embedding or a palette, the row is copied whole.
+    const bool copies_rows = indices.strides[2] == 0 && table_strides_[2] == Size;
+    const int dim = copies_rows ? 1 : 2;
+    const Index row_bytes = count[2] * Size;
+    const Index length = count[dim];
+    const Index out_step = tile.strides[dim];
+    const Index index_step = indices.strides[dim];
+    const Index table_step = table_strides_[dim];
+    for_each_place({count[0], copies_rows ? 1 : count[1], 1}, [=, this](const PerDim& run) {
+      std::byte* out = tile.data + offset_of(tile.strides, run);
+      const std::byte* chosen = indices.data + offset_of(indices.strides, run);
+      const std::byte* const from = table + offset_of(table_strides_, run);
+      const auto each = [&](auto write) {
+        for (Index i = 0; i < length; ++i, out += out_step, chosen += index_step) {
+          const Index coordinate = coordinate_of(load_scalar<Number>(chosen), extent);
+          write(coordinate != outside, coordinate * stride + i * table_step);
+        }
+      };
+      if (!copies_rows)
+        return each([&](bool found, Index at) { store_scalar(out, found ? load_scalar<Entry>(from + at) : Entry{}); });
+      each([&](bool found, Index at) {
+        found ? copy_bytes(out, from + at, row_bytes) : static_cast<void>(__builtin_memset(out, 0, row_bytes));
+      });
+    });
+  }
+
+  Type index_type_;
   const ir::Affine& at_;
   AxisSet table_axes_;
   PerDim table_strides_;
+  /// For indices that are bytes: the copy of a table; and where that lay, and in which run.
+  Entry* entries_ = nullptr;
+  std::pair<const std::byte*, Index> copied_{};
 };
 
 /// The source has a frame of its own, which is moved to each index in turn and covers all that the index serves.
 class TakeComputedStep final : public TakeStep {
  public:
-  TakeComputedStep(Frame& owner, const ir::Value& value, const PerDim* target) : TakeStep(owner, value) {
+  TakeComputedStep(Frame& owner, const ir::Value& value, const PerDim* target)
+      : TakeStep(owner, value, value.inputs[1]) {
     lay_out(target);
     Geometry inner = frame.geometry;
     for (int dim = 0; dim < tile_rank; ++dim) {
@@ -103,7 +160,7 @@ class TakeComputedStep final : public TakeStep {
     }
     for_each_place(indices_.counts(), [&](const PerDim& place) {
       std::byte* const out = tile.data + offset_of(tile.strides, place);
-      const Index coordinate = coordinate_at(indices.data + offset_of(indices.strides, place), extent_);
+      const Index coordinate = coordinate_of(load_scalar<Index>(indices.data + offset_of(indices.strides, place)), extent_);
       if (coordinate == outside) {
         return for_each_place(served, [&](const PerDim& element) {
           std::fill_n(out + offset_of(tile.strides, element), element_size, std::byte{});

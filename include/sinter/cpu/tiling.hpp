@@ -56,6 +56,7 @@ class Tiling {
     geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
     if (geometry.from_memory && transposed_ >= 0) note_large_transpose();
     if (kernel.reduced != 0) note_reduction();
+    note_colours();
     for (const ir::Value& value : kernel.values) {
       if (value.is<ir::Resample>()) note_rows(value, {1, 1});
       if (const auto* stencil = value.find<ir::Stencil>())
@@ -136,6 +137,22 @@ class Tiling {
         kernel_.extents[last_] >= tuning::long_run && transposed_ < 0) {
       least_[std::bit_width(across) - 1] = tuning::runs_at_once;
       budget_ = tuning::cached_row;
+    }
+  }
+
+  /// Where a map makes a few channels from values that vary only from pixel to pixel, a tile should have them all. Each
+  /// channel would otherwise compute those values again.
+  void note_colours() {
+    constexpr Index most_channels = 4;
+    for (const ir::Value& value : kernel_.values) {
+      for (const int input : value.inputs) {
+        const ir::Value& shared = kernel_.values[input];
+        const AxisSet spread = value.axes & ~shared.axes & first_axes(kernel_.rank);
+        if (!value.is<ir::Map>() || !(shared.is<ir::Resample>() || shared.is<ir::Stencil>())) continue;
+        const int axis = std::countr_zero(spread);
+        if (std::has_single_bit(spread) && kernel_.extents[axis] <= most_channels)
+          least_[axis] = std::max(least_[axis], kernel_.extents[axis]);
+      }
     }
   }
 

@@ -58,6 +58,7 @@ struct YuvCodes {
 
 struct MixYuv {
   static constexpr const char* name = "yuv_to_rgb";
+  static constexpr int pixel_arguments = 3;
   auto operator()(auto y, auto u, auto v, auto u_gain, auto v_gain, auto y_gain, auto black, auto grey) const {
     const auto luma = (cast<float>(y) - black) * y_gain;
     return clamp(multiply_add(cast<float>(v) - grey, v_gain, multiply_add(cast<float>(u) - grey, u_gain, luma)), 0,

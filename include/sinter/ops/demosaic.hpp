@@ -25,6 +25,7 @@ struct ChannelOfLine {
 /// ones.
 struct ChooseNeighbours {
   static constexpr const char* name = "demosaic";
+  static constexpr int pixel_arguments = 6;
   auto operator()(auto raw, auto beside, auto upright, auto diagonal, auto of_row, auto of_column, auto channel) const {
     const auto own = cast<float>(raw);
     const auto green = where(of_row == of_column, multiply_add(beside, 0.5, upright * 0.5), own);

@@ -179,15 +179,15 @@ class RowFilters {
   }
 };
 
-/// Each block of 16 bytes of `out` is a shuffle of the 16 bytes of `row` at one of `windows`.
+/// There is at least one window. Each is written whole, and the next overwrites what lies past its pixels.
 template <class Byte>
-void pick_bytes(std::byte* out, const std::byte* row, const Index* windows, const Byte* order, Index blocks) {
-  using Bytes = Vector<Byte, 16>;
+void pick_bytes(std::byte* out, const std::byte* row, const PickedWindow* windows, const PickedWindow* end) {
+  using Bytes = Vector<Byte, PickedWindow::bytes>;
   if constexpr (has_byte_shuffle) {
-    for (Index block = 0; block < blocks; ++block) {
-      const Bytes window = load_vector<Bytes>(row + windows[block]);
-      store_vector(out + block * 16, shuffled_bytes(window, load_vector<Bytes>(order + block * 16)));
-    }
+    do {
+      const Bytes window = load_vector<Bytes>(row + windows->from);
+      store_vector(out + windows->to, shuffled_bytes(window, load_vector<Bytes>(windows->order)));
+    } while (++windows != end);
   }
 }
 

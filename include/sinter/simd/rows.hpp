@@ -9,11 +9,63 @@ inline T* address_in_register(T* address) {
   return address;
 }
 
+/// Up to this many taps, a loop has all their rows and weights in registers.
+inline constexpr int most_held_taps = 5;
+
+/// Calls `loop` with `taps`, from `Taps` to `most_held_taps`, as a constant.
+template <int Taps, class Loop>
+inline void with_constant_taps(int taps, Loop loop) {
+  if constexpr (Taps < most_held_taps) {
+    if (taps != Taps) return with_constant_taps<Taps + 1>(taps, loop);
+  }
+  loop(std::make_index_sequence<Taps>{});
+}
+
+/// Calls `write(to, rows...)` for each block of `Size` elements in `count`, which is no less. The last may overlap. The
+/// rows are prefetched `ahead` bytes on, unless that is 0.
+template <Index Size, class Out, class Write, class... In>
+inline void for_each_block(Out* out, Index count, Index ahead, Write write, const In*... rows) {
+  constexpr Index stride = 2 * Size;
+  const auto advance = [&](Index elements) {
+    out += elements;
+    ((rows = address_in_register(rows + elements)), ...);
+  };
+  for (const Out* const end = out + (count & -stride); out != end; advance(stride)) {
+    if (prefetches && ahead != 0) {
+#pragma GCC unroll 4
+      for (Index line = 0; line < stride * Index{(sizeof(In) | ...)}; line += cache_line)
+        (prefetch(rows, ahead + line), ...);
+    }
+    write(out, rows...);
+    write(out + Size, rows + Size...);
+  }
+  for (Index left = count & (stride - 1); left > 0; left -= Size, advance(Size)) {
+    if (left < Size) advance(left - Size);
+    write(out, rows...);
+  }
+}
+
+/// `mix_rows` of a few taps and no base, for at least a pack.
+template <class In, class Real, std::size_t... Tap>
+inline void mix_held_rows(Real* out, const In* const* rows, const Real* weights, Index count, Index ahead,
+                          std::index_sequence<0, Tap...> /*taps*/) {
+  const Real held[] = {weights[0], weights[Tap]...};
+  const auto mix = [&](Real* to, const In* first, auto... others) {
+    Pack<Real> sum = compute(Do<Primitive::multiply>{}, convert<Real>(load_pack(first)), pack_of(held[0]));
+    ((sum = compute(Do<Primitive::multiply_add>{}, convert<Real>(load_pack(others)), pack_of(held[Tap]), sum)), ...);
+    store_pack(to, sum);
+  };
+  for_each_block<pack_size>(out, count, ahead, mix, rows[0], rows[Tap]...);
+}
+
 /// The weighted sum of `taps` rows, plus `base` unless that is null. Only `base` may be `out` too. The rows are
 /// prefetched `ahead` bytes on, unless that is 0.
 template <class In, class Real>
 [[gnu::flatten, gnu::noinline]] void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps,
                                               Index count, const Real* base, Index ahead) {
+  if (taps <= most_held_taps && base == nullptr && count >= pack_size)
+    return with_constant_taps<1>(taps, [=](auto each) { mix_held_rows(out, rows, weights, count, ahead, each); });
+
   // Each tap's pointer and weight are loaded once for several packs.
   const auto mixed = [&]<std::size_t... Part>(Index first, auto load, std::index_sequence<Part...> /*parts*/) {
     const In* row = address_in_register(rows[0] + first);
@@ -58,39 +110,47 @@ template <class In, class Real>
 [[gnu::flatten, gnu::noinline]] void mix_two(Real* out, const In* a, const In* b, const Real* weights, Index count,
                                              Index ahead) {
   if (count < pack_size) return mix_rows<In, Real>(out, std::array{a, b}.data(), weights, 2, count, nullptr, 0);
-  const Pack<Real> u = pack_of(weights[0]);
-  const Pack<Real> v = pack_of(weights[1]);
-  const auto mix = [&] {
-    const Pack<Real> first = compute(Do<Primitive::multiply>{}, convert<Real>(load_pack(a)), u);
-    store_pack(out, compute(Do<Primitive::multiply_add>{}, convert<Real>(load_pack(b)), v, first));
-    out += pack_size;
-    a += pack_size;
-    b += pack_size;
-  };
-  const Index left = count & (pack_size - 1);
-  const Real* const end = out + (count - left);
-  constexpr Index line_packs = std::max<Index>(64 / (pack_size * sizeof(In)), 1);
-  while (prefetches && ahead != 0 && end - out >= line_packs * pack_size) {
-    prefetch(a, ahead);
-    prefetch(b, ahead);
-#pragma GCC unroll 4
-    for (Index pack = 0; pack < line_packs; ++pack) mix();
-  }
-  while (out != end) mix();
-  if (left == 0) return;
-  out -= pack_size - left;
-  a -= pack_size - left;
-  b -= pack_size - left;
-  mix();
+  mix_held_rows(out, std::array{a, b}.data(), weights, count, ahead, std::make_index_sequence<2>{});
 }
 
-/// The maximum or the minimum of `taps` rows, any of which may be `out` too. All but the first are prefetched `ahead`
-/// bytes on, unless that is 0.
+/// `extreme_of_rows` of fewer elements than two `V` hold.
+template <Primitive P, class V, class T>
+inline void extreme_of_short_rows(T* out, const T* const* rows, int taps, Index count) {
+  constexpr Index lanes = lane_count<V>;
+  const auto extreme = [&](auto load) {
+    V best = load(rows[0]);
+    for (int tap = 1; tap < taps; ++tap) best = primitive<P>(best, load(rows[tap]));
+    return best;
+  };
+  if (count >= lanes) {
+    for (const Index first : {Index{0}, count - lanes})
+      store_vector(out + first, extreme([first](const T* row) { return load_vector<V>(row + first); }));
+  } else if constexpr (sizeof(V) > 16) {
+    extreme_of_short_rows<P, Vector<T, lanes / 2>>(out, rows, taps, count);
+  } else {
+    for (Index i = 0; i < count; ++i) out[i] = extreme([i](const T* row) { return filled<V>(row[i]); })[0];
+  }
+}
+
+/// The maximum or the minimum of `taps` rows, any of which may be `out` too. They are prefetched `ahead` bytes on,
+/// unless that is 0.
 template <Primitive P, class T>
 [[gnu::flatten, gnu::noinline]] void extreme_of_rows(T* out, const T* const* rows, int taps, Index count, Index ahead) {
   // A pack of bytes would fill only a part of a wide register.
   using V = Vector<T>;
   constexpr Index lanes = lane_count<V>;
+  if (count < lanes) return extreme_of_short_rows<P, V>(out, rows, taps, count);
+  if (taps > 1 && taps <= most_held_taps) {
+    const auto extreme = [](T* to, const T* first, auto... others) {
+      V best = load_vector<V>(first);
+      ((best = primitive<P>(best, load_vector<V>(others))), ...);
+      store_vector(to, best);
+    };
+    return with_constant_taps<2>(taps, [=]<std::size_t... Tap>(std::index_sequence<Tap...> /*taps*/) {
+      for_each_block<lanes>(out, count, ahead, extreme, rows[Tap]...);
+    });
+  }
+
   const auto extremes = [&]<std::size_t... Part>(Index first, std::index_sequence<Part...> /*parts*/) {
     for (int tap = 1; prefetches && ahead != 0 && tap < taps; ++tap)
       (prefetch(rows[tap] + first + Part * lanes, ahead), ...);
@@ -102,16 +162,6 @@ template <Primitive P, class T>
     }
     (store_vector(out + first + Part * lanes, best[Part]), ...);
   };
-  if (count < lanes) {
-    V best{};
-    for (int tap = 0; tap < taps; ++tap) {
-      V next{};
-      for (Index lane = 0; lane < count; ++lane) next[lane] = rows[tap][lane];
-      best = tap == 0 ? next : primitive<P>(best, next);
-    }
-    for (Index lane = 0; lane < count; ++lane) out[lane] = best[lane];
-    return;
-  }
   constexpr Index parts = 4;
   Index done = 0;
   for (; done + parts * lanes <= count; done += parts * lanes) extremes(done, std::make_index_sequence<parts>{});

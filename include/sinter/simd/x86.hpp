@@ -150,10 +150,12 @@ inline Wide widened(V x) {
   }
 }
 
-/// Byte n is byte `order[n]` of `x`. Both have 16 bytes.
+/// Within each group of 16 bytes, byte n is byte `order[n]` of `x`, or 0 if that has its top bit set.
 template <class V>
 inline V shuffled_bytes(V x, V order) {
-  return bits_as<LaneOf<V>>(_mm_shuffle_epi8(raw(x), raw(order)));
+  if constexpr (sizeof(V) == 16) return bits_as<LaneOf<V>>(_mm_shuffle_epi8(raw(x), raw(order)));
+  if constexpr (sizeof(V) == 32) return bits_as<LaneOf<V>>(_mm256_shuffle_epi8(raw(x), raw(order)));
+  if constexpr (sizeof(V) == 64) return bits_as<LaneOf<V>>(_mm512_shuffle_epi8(raw(x), raw(order)));
 }
 
 #if SINTER_AVX2

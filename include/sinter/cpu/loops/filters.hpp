@@ -36,6 +36,15 @@ struct FilterLoops {
   typename FilterTable<Real>::Loop (*choose)(const FilterTable<Real>& table, int window);
 };
 
+/// Some neighbouring pixels of a result, which are a shuffle of 16 neighbouring bytes of a source. Places are in bytes.
+struct PickedWindow {
+  static constexpr Index bytes = 16;
+
+  Index from;
+  Index to;
+  std::uint8_t order[bytes];
+};
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
 
 #define SINTER_TARGET_CODE "sinter/simd/filters.hpp"

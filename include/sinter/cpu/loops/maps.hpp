@@ -34,6 +34,8 @@ struct MapCode : ir::NativeCode {
   ForEachTarget<Loop> loop;
   /// Null unless it can be part of a chain: see cpu/loops/links.hpp.
   ForEachTarget<const LinkCode*> link{};
+  /// If the loop is faster on some number of rows, which are then the channels of an image: that number.
+  Index best_rows = 0;
 };
 
 /// Writes the element size of each input of a tree.

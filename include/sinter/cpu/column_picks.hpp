@@ -1,0 +1,66 @@
+// Lets a resample compute its source only in the columns that its taps read.
+//
+// A camera's frame that shrinks to a third is converted at a third of the pixels of each row. The source's frame then
+// has just those columns, side by side. Maps need not know, and what they read is picked out of memory.
+#pragma once
+
+#include <sinter/cpu/picked_step.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+class ColumnPicker {
+ public:
+  /// Whether that can be done for `source`, and saves time, if at most `picked` of `span` columns along `axis` are read.
+  static bool suits(const ir::Kernel& kernel, int source, int axis, Index picked, Index span) {
+    // Picking wider elements takes longer than most maps do.
+    constexpr Index widest_element = 2;
+    if (!kernel.values[source].is<ir::Map>()) return false;
+    bool picks_anyway = false;
+    List<bool> is_read(kernel.values.size());
+    is_read[source] = true;
+    for (int number = source; number >= 0; --number) {
+      const ir::Value& value = kernel.values[number];
+      if (!is_read[number] || !contains(value.axes, axis)) continue;
+      if (value.is<ir::Map>()) {
+        for (const int input : value.inputs) is_read[input] = true;
+      } else if (picked_load(kernel, value) == nullptr || size_of(value.type) > widest_element) {
+        return false;
+      }
+      picks_anyway = picks_anyway || value.is<ir::Resample>();
+    }
+    return picks_anyway || 3 * picked <= 2 * span;
+  }
+
+  /// `make` makes a `PickedStep`.
+  ColumnPicker(Scratch& scratch, int axis, Index picked, Index span, decltype(ColumnPicks::make) make)
+      : columns_(scratch.array<std::int32_t>(whole_packs(picked))),
+        ranks_(scratch.array<std::int32_t>(span)),
+        picks{.axis = axis, .columns = columns_, .changes = 0, .make = make} {}
+
+  /// Picks the columns that `range` reads, of the `span` from its origin on, and has it find them there. Gives their
+  /// number. The last is repeated up to a whole pack, which spares the maps a ragged end.
+  Index pick(OutputRange& range, Index span) {
+    std::fill_n(ranks_, span, 0);
+    for (int tap = 0; tap < range.taps->taps_read(); ++tap) {
+      for (Index output = 0; output < range.count; ++output) ranks_[range.place(output, tap)] = 1;
+    }
+    std::int32_t count = 0;
+    for (Index column = 0; column < span; ++column) {
+      if (std::exchange(ranks_[column], count) != 0)
+        columns_[count++] = static_cast<std::int32_t>(range.origin + column);
+    }
+    std::fill(columns_ + count, columns_ + whole_packs(count), columns_[count - 1]);
+    range.ranks = ranks_;
+    ++picks.changes;
+    return whole_packs(count);
+  }
+
+ private:
+  std::int32_t* columns_;
+  std::int32_t* ranks_;
+
+ public:
+  ColumnPicks picks;
+};
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu
