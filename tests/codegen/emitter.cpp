@@ -80,7 +80,7 @@ TEST_CASE("hundreds of sizes of one kernel need at most a dozen sources, and few
   const Index scale = GENERATE(1, 97);
   CAPTURE(device.max_group, reduced, scale);
   std::set<std::string> sources;
-  std::unordered_set<Outline, Outline::Hash> outlines;
+  std::unordered_set<Outline, decltype([](const Outline& outline) { return outline.hash(); })> outlines;
   for (Index size = 2; size < 1002; size += size < 64 ? 1 : 7) {
     const Sketch sketch{{24, size * scale}, reduced, Type::f32, ir::Reducer::moments, /*writes_rows=*/true};
     const ir::Kernel kernel = kernel_of(sketch);

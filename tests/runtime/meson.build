@@ -68,6 +68,19 @@ if not meson.is_cross_build()
 endif
 
 test(
+  'light-regions',
+  find_program('bash'),
+  args: [
+    files('light_regions'),
+    meson.project_source_root(),
+    cpp.cmd_array(),
+    get_option('cpp_args'),
+    sinter_args,
+  ],
+  suite: 'runtime',
+)
+
+test(
   'runtime',
   executable(
     'test-runtime',

@@ -36,7 +36,7 @@ inline Routine emit_routine(const Outline& outline, int program) {
   } else if (outline.kernel.reduced == 0) {
     emit_map_kernel(values);
   } else {
-    std::make_unique<ReductionKernel>(values, program)->emit();
+    make_owned<ReductionKernel>(values, program)->emit();
   }
   return {std::move(values.out.code), summary_of(values.scheduled, program), outline.schedule.group_size,
           outline.kernel.in_place};

@@ -72,14 +72,11 @@ struct Outline {
     schedule.across.items = schedule.segment_length = schedule.strip_length = schedule.staging.line_vectors = 0;
   }
 
-  struct Hash {
-    std::size_t operator()(const Outline& outline) const {
-      ir::Word hash = ir::mixed(outline.schedule.group_size, outline.schedule.width());
-      for (const ir::Value& value : outline.kernel.values)
-        hash = ir::mixed(hash + value.axes, ir::hash_of(value.operation));
-      return static_cast<std::size_t>(hash);
-    }
-  };
+  [[nodiscard]] ir::Word hash() const {
+    ir::Word sum = ir::mixed(schedule.group_size, schedule.width());
+    for (const ir::Value& value : kernel.values) sum = ir::mixed(sum + value.axes, ir::hash_of(value.operation));
+    return sum;
+  }
 
   /// These two have stand-ins for their sizes.
   ir::Kernel kernel;

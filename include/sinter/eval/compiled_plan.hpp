@@ -5,7 +5,7 @@
 #include <sinter/eval/statement_reader.hpp>
 #include <sinter/expr/library_code.hpp>
 #include <sinter/ir/print.hpp>
-#include <sinter/plan/planner.hpp>
+#include <sinter/eval/planning.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 

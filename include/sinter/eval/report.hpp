@@ -4,6 +4,8 @@
 #include <sinter/eval/compiled_plan.hpp>
 #include <sinter/eval/control.hpp>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
@@ -47,3 +49,5 @@ SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail
+
+#include <sinter/core/restore_optimization.hpp>

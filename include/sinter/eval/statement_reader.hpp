@@ -4,6 +4,8 @@
 #include <sinter/eval/statement.hpp>
 #include <sinter/ir/graph.hpp>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail {
 
 class StatementReader {
@@ -85,3 +87,5 @@ class StatementReader {
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail
+
+#include <sinter/core/restore_optimization.hpp>

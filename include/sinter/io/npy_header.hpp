@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
@@ -186,3 +188,5 @@ inline std::string format_npy_header(std::string_view type_code, const Shape& sh
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail
+
+#include <sinter/core/restore_optimization.hpp>

@@ -5,6 +5,8 @@
 #include <sinter/io/print.hpp>
 #include <vector>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail {
 
 /// Calls `visit` with the element at `bytes`, as its own type.
@@ -155,3 +157,5 @@ SINTER_ENTRY std::string print_window(const Operand& window, Index most_decimals
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail
+
+#include <sinter/core/restore_optimization.hpp>

@@ -6,6 +6,8 @@
 #include <sinter/core/fork_safe_mutex.hpp>
 #include <sinter/ir/formula.hpp>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::ir {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
@@ -46,3 +48,5 @@ SINTER_ENTRY Formula Formula::intern(std::span<const Instruction> instructions, 
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::ir
+
+#include <sinter/core/restore_optimization.hpp>

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::ir {
 
 /// Adds to `list` those of `names` that it lacks. Both are separated by ", ".
@@ -50,3 +52,5 @@ inline std::string printed(const Kernel& kernel, const Attachments& attachments)
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::ir
+
+#include <sinter/core/restore_optimization.hpp>

@@ -3,6 +3,8 @@
 
 #include <sinter/opencl/tuner.hpp>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 class Backend final : public Runtime {
@@ -64,3 +66,5 @@ class Backend final : public Runtime {
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
+
+#include <sinter/core/restore_optimization.hpp>

@@ -1,14 +1,15 @@
 // From a kernel to built programs, for one device.
 #pragma once
 
-#include <future>
-#include <sinter/codegen/argument_values.hpp>
-#include <sinter/codegen/emitter.hpp>
-#include <sinter/codegen/scheduler.hpp>
+#include <exception>
+#include <sinter/core/hash_index.hpp>
 #include <sinter/core/window.hpp>
+#include <sinter/opencl/generator.hpp>
 #include <sinter/opencl/runtime.hpp>
 #include <sinter/opencl/tap_tables.hpp>
-#include <unordered_map>
+#include <thread>
+
+#include <sinter/core/optimize_lightly.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
@@ -68,6 +69,36 @@ class Compiler {
   TapTables tables;
 
  private:
+  struct Built {
+    codegen::Outline outline;
+    List<CompiledKernel::Program> programs;
+  };
+
+  /// The building of one program, on a thread of its own or by whoever waits for it.
+  struct Build {
+    ~Build() {
+      if (thread.joinable()) thread.join();
+    }
+
+    void run() noexcept {
+      try {
+        wanted.program = compiler.runtime.build(wanted.source.text, compiler.options_);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+    }
+
+    void await() {
+      thread.joinable() ? thread.join() : run();
+      if (failure) std::rethrow_exception(failure);
+    }
+
+    Compiler& compiler;
+    CompiledKernel::Program& wanted;
+    std::exception_ptr failure{};
+    std::thread thread{};
+  };
+
   void check_limits(const char* op, const codegen::RenderedKernel& source) const {
     if (source.uses_double) check_support(op, runtime, Type::f64);
     std::size_t bytes = 0;
@@ -81,24 +112,28 @@ class Compiler {
 
   std::span<const CompiledKernel::Program> find_or_build(const char* op, const codegen::ScheduledKernel& scheduled) {
     codegen::Outline outline(scheduled);
+    const ir::Word hash = outline.hash();
     std::unique_lock lock(mutex_);
-    if (const auto found = built_.find(outline); found != built_.end()) return found->second;
+    const auto is_same = [&](int number) { return built_[number]->outline == outline; };
+    if (const int found = places_.find(hash, is_same); found != HashIndex::absent) return built_[found]->programs;
     lock.unlock();
     List<CompiledKernel::Program> programs = emit(op, scheduled);
     build(programs);
     lock.lock();
-    return built_.try_emplace(std::move(outline), std::move(programs)).first->second;
+    // Another thread may have added an equal one by now. Either serves.
+    built_.push_back(make_owned<Built>(Built{std::move(outline), std::move(programs)}));
+    places_.add(hash, static_cast<int>(built_.size()) - 1);
+    return built_.back()->programs;
   }
 
   void build(std::span<CompiledKernel::Program> programs) {
     // Each program costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
-    List<std::future<void>> builds;
+    List<Owned<Build>> builds;
     for (CompiledKernel::Program& each : programs) {
-      const bool overlaps = !builds.empty() && runtime.info().is_nvidia;
-      builds.push_back(std::async(overlaps ? std::launch::async : std::launch::deferred,
-                                  [this, &each] { each.program = runtime.build(each.source.text, options_).get(); }));
+      Build& added = *builds.emplace_back(new Build{*this, each});
+      if (builds.size() > 1 && runtime.info().is_nvidia) added.thread = std::thread([&added] { added.run(); });
     }
-    for (std::future<void>& pending : builds) pending.get();
+    for (const Owned<Build>& pending : builds) pending->await();
   }
 
   [[nodiscard]] Index largest_group(const CompiledKernel& compiled) const {
@@ -112,7 +147,10 @@ class Compiler {
 
   const std::string options_;
   std::mutex mutex_;
-  std::unordered_map<codegen::Outline, List<CompiledKernel::Program>, codegen::Outline::Hash> built_;
+  List<Owned<Built>> built_;
+  HashIndex places_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
+
+#include <sinter/core/restore_optimization.hpp>

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 struct DeviceInfo {
@@ -75,3 +77,5 @@ inline bool is_usable(const compute::device& device) {
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
+
+#include <sinter/core/restore_optimization.hpp>

@@ -6,6 +6,8 @@
 #include <sinter/opencl/backend.hpp>
 #include <string_view>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 inline List<Backend*> discover() {
@@ -62,3 +64,5 @@ inline Backend* first_gpu() {
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
+
+#include <sinter/core/restore_optimization.hpp>

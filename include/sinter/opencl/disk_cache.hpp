@@ -14,6 +14,8 @@
 #include <sinter/core/list.hpp>
 #include <sinter/opencl/cache_entry.hpp>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 /// SINTER_CACHE_DIR, else `sinter` in the XDG cache folder. Empty if there is no such place.
@@ -142,3 +144,5 @@ class DiskCache {
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
+
+#include <sinter/core/restore_optimization.hpp>

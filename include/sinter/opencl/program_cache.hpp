@@ -2,12 +2,14 @@
 #pragma once
 
 #include <atomic>
-#include <map>
-#include <memory>
 #include <mutex>
+#include <sinter/core/owned.hpp>
+#include <sinter/core/sorted_map.hpp>
 #include <sinter/core/trace.hpp>
 #include <sinter/opencl/disk_cache.hpp>
 #include <sinter/opencl/program.hpp>
+
+#include <sinter/core/optimize_lightly.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
@@ -17,15 +19,14 @@ class ProgramCache {
   /// Whatever is saved is found again only under the same `identity`.
   explicit ProgramCache(std::string identity) : identity_(std::move(identity)) {}
 
-  /// `queue` must be the same at every call.
-  std::shared_ptr<DeviceProgram> get(const compute::command_queue& queue, const std::string& source,
-                                     const std::string& options) {
+  /// `queue` must be the same at every call. The program lasts as long as this cache.
+  DeviceProgram* get(const compute::command_queue& queue, const std::string& source, const std::string& options) {
     const std::string key = program_key(source, options);
     Slot& slot = slot_for(key);
     const std::lock_guard lock(slot.mutex);
     if (!slot.program) slot.program = load(queue, key, options);
     if (!slot.program) slot.program = compile(queue, key, source, options);
-    return slot.program;
+    return slot.program.get();
   }
 
   [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return disk_.load(note_key(key)); }
@@ -37,7 +38,7 @@ class ProgramCache {
  private:
   struct Slot {
     std::mutex mutex;
-    std::shared_ptr<DeviceProgram> program;
+    Owned<DeviceProgram> program;
   };
 
   [[nodiscard]] std::string program_key(const std::string& source, const std::string& options) const {
@@ -47,28 +48,29 @@ class ProgramCache {
 
   Slot& slot_for(const std::string& key) {
     const std::lock_guard lock(mutex_);
-    return slots_[key];
+    Owned<Slot>& slot = slots_[key];
+    if (!slot) slot = make_owned<Slot>();
+    return *slot;
   }
 
-  std::shared_ptr<DeviceProgram> load(const compute::command_queue& queue, const std::string& key,
-                                      const std::string& options) {
+  Owned<DeviceProgram> load(const compute::command_queue& queue, const std::string& key, const std::string& options) {
     const std::optional<std::string> binary = disk_.load(key);
-    if (!binary) return nullptr;
+    if (!binary) return {};
     const TraceSpan span("cache", "load a kernel");
     try {
-      auto program = std::make_shared<DeviceProgram>(DeviceProgram::from_binary(queue, *binary, options));
+      auto program = make_owned<DeviceProgram>(DeviceProgram::from_binary(queue, *binary, options));
       ++disk_hits_;
       return program;
     } catch (const DeviceError&) {
       // A driver can change without changing its version. Compiling replaces the entry.
-      return nullptr;
+      return {};
     }
   }
 
-  std::shared_ptr<DeviceProgram> compile(const compute::command_queue& queue, const std::string& key,
-                                         const std::string& source, const std::string& options) {
+  Owned<DeviceProgram> compile(const compute::command_queue& queue, const std::string& key, const std::string& source,
+                               const std::string& options) {
     const TraceSpan span("compile", "compile a kernel");
-    auto program = std::make_shared<DeviceProgram>(DeviceProgram::from_source(queue, source, options));
+    auto program = make_owned<DeviceProgram>(DeviceProgram::from_source(queue, source, options));
     ++compilations_;
     if (disk_.enabled()) {
       if (const std::string binary = program->binary(); !binary.empty()) disk_.store(key, binary);
@@ -79,9 +81,11 @@ class ProgramCache {
   const std::string identity_;
   const DiskCache disk_{default_cache_folder()};
   std::mutex mutex_;
-  std::map<std::string, Slot> slots_;
+  SortedMap<std::string, Owned<Slot>> slots_;
   std::atomic<std::uint64_t> compilations_ = 0;
   std::atomic<std::uint64_t> disk_hits_ = 0;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
+
+#include <sinter/core/restore_optimization.hpp>

@@ -93,7 +93,7 @@ class Runtime : public detail::Backend, private Pool::Memory {
   }
 
   /// `source` has one kernel, named `sinter_kernel`. Throws a `DeviceError` with the build log.
-  std::shared_ptr<DeviceProgram> build(const std::string& source, const std::string& options) {
+  DeviceProgram* build(const std::string& source, const std::string& options) {
     return programs_.get(queue().get(), source, options);
   }
 

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <sinter/opencl/launches.hpp>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 /// Any thread may call `choose`.
@@ -122,7 +124,9 @@ class Tuner {
   Compiler& compiler_;
   Runtime& runtime_;
   std::mutex mutex_;
-  codegen::SortedMap<Key, std::size_t> winners_;
+  SortedMap<Key, std::size_t> winners_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl
+
+#include <sinter/core/restore_optimization.hpp>

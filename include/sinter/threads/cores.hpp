@@ -10,6 +10,8 @@
 #include <sinter/threads/openmp.hpp>
 #include <thread>
 
+#include <sinter/core/optimize_lightly.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::threads {
 
 using Clock = std::chrono::steady_clock;
@@ -101,3 +103,5 @@ bool spin_until(const Condition& condition, Clock::duration limit) {
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::threads
+
+#include <sinter/core/restore_optimization.hpp>

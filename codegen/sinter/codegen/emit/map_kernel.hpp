@@ -1,7 +1,6 @@
 // Emits a kernel without reductions. A work-item computes one vector of each output, or a few along the unrolled axis.
 #pragma once
 
-#include <list>
 #include <sinter/codegen/emit/block.hpp>
 #include <sinter/codegen/emit/staged/stencil.hpp>
 
@@ -53,9 +52,9 @@ inline void emit_unrolled(Values& values, Point& origin) {
 inline void emit_row_by_row(Values& values, Point& origin) {
   const int axis = values.scheduled.unrolled_axis();
   const Indexing& index = values.index;
-  std::list<StagedStencil> windows;
+  List<Owned<StagedStencil>> windows;
   for (const int filter : values.schedule.staging.filters)
-    windows.emplace_back(values, *values.tile, filter, origin).emit_first_pass();
+    windows.emplace_back(make_owned<StagedStencil>(values, *values.tile, filter, origin))->emit_first_pass();
   values.out.return_if(~values.tile->has_place);
   for (const ir::Store& store : values.kernel.stores) values.hoist(store.value, axis_bit(axis), origin);
 
@@ -65,17 +64,19 @@ inline void emit_row_by_row(Values& values, Point& origin) {
   const Term row = begin_range("row", index.number(0), count, index.number(1), /*may_unroll=*/false);
   const Term place = named("i", start + row);
   const auto point = point_along(axis, {.lanes = place, .run = {place}}, origin);
-  for (auto window = windows.begin(); const int filter : values.schedule.staging.filters)
-    point->known[filter] = window++->emit_second_pass(row);
+  for (const auto* window = windows.begin(); const int filter : values.schedule.staging.filters) {
+    const Term filtered = (*window++)->emit_second_pass(row);
+    point->known[filter] = filtered;
+  }
   for (const ir::Store& store : values.kernel.stores) values.at(store.value, *point);
   for (const ir::Store& store : values.kernel.stores) values.store(store, *point);
   values.out.end();
 }
 
 inline void emit_map_kernel(Values& values) {
-  const auto tile = values.schedule.staging ? std::make_unique<StagedTile>(values) : nullptr;
+  const auto tile = values.schedule.staging ? make_owned<StagedTile>(values) : Owned<StagedTile>();
   values.tile = tile.get();
-  const auto point = std::make_unique<Point>();
+  const auto point = make_owned<Point>();
   values.index.move_to(*point, tile ? tile->steps : find_steps(values));
   if (values.schedule.staging.loops_over_rows && values.schedule.staging.first_pass == FirstPass::down) {
     emit_row_by_row(values, *point);

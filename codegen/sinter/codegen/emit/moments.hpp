@@ -6,6 +6,7 @@
 #pragma once
 
 #include <optional>
+#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/reduction.hpp>
 #include <sinter/codegen/emit/running_sum.hpp>
 
@@ -165,7 +166,7 @@ class MomentsReduction final : public Reduction {
   }
 
   /// The members' shares add up to the centre, and `own_sums` gives a member's sums about that.
-  void merge_in_two_rounds(const Partial& share, std::function<Partial(Term centre)> own_sums) {
+  void merge_in_two_rounds(const Partial& share, Callback<Partial(Term centre)> own_sums) {
     row_.team.merge_all(add_each, share, [this, own_sums = std::move(own_sums)](const Partial& merged) {
       const Term centre = merged[0];
       row_.team.merge_all(merge_sums, own_sums(centre), [this, centre](const Partial& sums) {

@@ -4,7 +4,7 @@
 // `sum(a[i, k] * b[j, k], k)`, four steps of the loop are 12 loads of vectors for 128 products.
 #pragma once
 
-#include <functional>
+#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/fold_rule.hpp>
 #include <sinter/codegen/emit/values.hpp>
 
@@ -33,7 +33,7 @@ class NestedReduction {
  private:
   using Partials = List<Partial>;
   /// Gives the partial result of point `k`, with the element `x` at `place` taken in.
-  using Step = std::function<Partial(std::size_t k, const Partial& partial, Term x, Term place)>;
+  using Step = Callback<Partial(std::size_t k, const Partial& partial, Term x, Term place)>;
 
   template <class Rule>
   Partials reduce_by(Rule /*rule*/) {

@@ -1,9 +1,9 @@
 // Where in its domain a work-item is, and what it has computed there.
 #pragma once
 
-#include <memory>
-#include <sinter/codegen/sorted_map.hpp>
 #include <sinter/codegen/statements/terms.hpp>
+#include <sinter/core/owned.hpp>
+#include <sinter/core/sorted_map.hpp>
 #include <sinter/ir/kernel.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -62,8 +62,8 @@ struct Point : Location {
 };
 
 /// `outer`, moved along one axis. It is on the heap, since gathers nest and a thread's stack may be small.
-inline std::unique_ptr<Point> point_along(int axis, const Coordinate& coordinate, const Point& outer) {
-  auto point = std::make_unique<Point>(outer, axis_bit(axis));
+inline Owned<Point> point_along(int axis, const Coordinate& coordinate, const Point& outer) {
+  auto point = make_owned<Point>(outer, axis_bit(axis));
   point->coordinates[axis] = coordinate;
   return point;
 }

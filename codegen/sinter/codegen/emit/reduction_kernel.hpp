@@ -10,22 +10,21 @@
 //   launch 3   only if every element of the row is stored: restores the merged results, and stores
 #pragma once
 
-#include <memory>
 #include <sinter/codegen/emit/exponential_sum.hpp>
 #include <sinter/codegen/emit/fold.hpp>
 #include <sinter/codegen/emit/moments.hpp>
+#include <sinter/core/owned.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-inline std::unique_ptr<Reduction> make_reduction(Values& values, Row& row, Reduction::Place place) {
-  using Made = std::unique_ptr<Reduction>;
+inline Owned<Reduction> make_reduction(Values& values, Row& row, Reduction::Place place) {
+  using Made = Owned<Reduction>;
   if (const std::optional<ExponentialSum> parts = values.scheduled.rescaled_sum(place.value))
-    return std::make_unique<ExponentialSumReduction>(values, row, place, *parts);
+    return Made(new ExponentialSumReduction(values, row, place, *parts));
   return ir::visit_rule(
       values.kernel.values[place.value].find<ir::Reduce>()->reducer,
-      ir::Cases{
-          [&](ir::MomentsRule /*rule*/) -> Made { return std::make_unique<MomentsReduction>(values, row, place); },
-          [&](auto rule) -> Made { return std::make_unique<FoldReduction>(values, row, place, fold_by(rule)); }});
+      ir::Cases{[&](ir::MomentsRule /*rule*/) { return Made(new MomentsReduction(values, row, place)); },
+                [&](auto rule) { return Made(new FoldReduction(values, row, place, fold_by(rule))); }});
 }
 
 class ReductionKernel {
@@ -63,7 +62,7 @@ class ReductionKernel {
 
  private:
   /// In the order of their values.
-  using Level = List<std::unique_ptr<Reduction>>;
+  using Level = List<Owned<Reduction>>;
 
   Level reductions_at(int level) {
     Level reductions;
@@ -132,7 +131,7 @@ class ReductionKernel {
   /// Emits the stores that write whole rows, or the others, at a point of `row`.
   void store_if(Term condition, const Point& row, bool whole_rows, const Point& point) {
     out_.begin_if(row.exists ? condition & row.exists : condition);
-    const auto inside = std::make_unique<Point>(point, 0);
+    const auto inside = make_owned<Point>(point, 0);
     for (const ir::Store& store : kernel_.stores) {
       if (writes_whole_row(kernel_, store) == whole_rows)
         values_.store(store, *inside, whole_rows ? Term{} : row_.own_columns());

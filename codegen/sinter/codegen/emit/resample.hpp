@@ -4,7 +4,7 @@
 // pair of taps, at a point whose source axes have those coordinates, so whatever produces it is fused in.
 #pragma once
 
-#include <functional>
+#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/running_sum.hpp>
 #include <sinter/codegen/emit/values.hpp>
 
@@ -14,7 +14,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 class AxisFilter {
  public:
   /// Gives what is filtered, at some coordinates along the axis.
-  using Sampler = std::function<Term(Term coordinates)>;
+  using Sampler = Callback<Term(Term coordinates)>;
 
   /// The result has `width` lanes.
   AxisFilter(Values& values, int number, int axis, const Point& point, int width, Sampler sampler)

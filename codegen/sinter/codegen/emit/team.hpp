@@ -1,7 +1,7 @@
 // The work-items that share a row, and how they merge their partial results: across vectors, then through local memory.
 #pragma once
 
-#include <functional>
+#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/partial.hpp>
 #include <sinter/codegen/emit/values.hpp>
 
@@ -10,7 +10,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 class Team {
  public:
   /// Takes the result for the whole team, which every member gets.
-  using Then = std::function<void(const Partial& merged)>;
+  using Then = Callback<void(const Partial& merged)>;
 
   /// Finds this work-item's team, and its place there.
   explicit Team(Values& values)

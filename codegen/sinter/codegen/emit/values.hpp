@@ -4,8 +4,8 @@
 // first runs first, so `hoist` and `prefetch` set the order of the code by asking early.
 #pragma once
 
-#include <memory>
 #include <sinter/codegen/emit/indexing.hpp>
+#include <sinter/core/owned.hpp>
 #include <utility>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -60,7 +60,7 @@ class Values {
   /// Input `k` of a gather, at `row` and `column` along its two source axes.
   Term gathered_input(int number, int k, const Point& point, Term row, Term column) {
     const int first = kernel.values[number].source_axes()->first;
-    const auto place = std::make_unique<Point>(point, axis_bit(first) | axis_bit(first + 1));
+    const auto place = make_owned<Point>(point, axis_bit(first) | axis_bit(first + 1));
     place->coordinates[first] = {cast(index.type, row)};
     place->coordinates[first + 1] = {cast(index.type, column)};
     return input(number, k, *place);

@@ -3,8 +3,8 @@
 
 #include <initializer_list>
 #include <sinter/codegen/row_schedule.hpp>
-#include <sinter/codegen/sorted_map.hpp>
 #include <sinter/codegen/statements/code.hpp>
+#include <sinter/core/sorted_map.hpp>
 #include <string_view>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {

@@ -51,7 +51,8 @@ class Builder {
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
-  Term append(const Action& action, LaneType type, int width, Terms operands, const char* hint = nullptr) {
+  [[gnu::noinline]] Term append(const Action& action, LaneType type, int width, Terms operands,
+                                const char* hint = nullptr) {
     const auto lanes = static_cast<std::uint8_t>(width);
     code.instructions.push_back({action, type, lanes, static_cast<std::uint8_t>(operands.size()),
                                  static_cast<int>(code.operands.size()), hint});

@@ -60,14 +60,14 @@ class PassEmitter {
   }
 
   /// A row, from its number along `axes`.
-  [[nodiscard]] std::unique_ptr<Point> row_at(Term row, AxisSet axes) const {
-    auto point = std::make_unique<Point>();
+  [[nodiscard]] Owned<Point> row_at(Term row, AxisSet axes) const {
+    auto point = make_owned<Point>();
     index.move_to(*point, index.unflatten(row, axes));
     return point;
   }
-  [[nodiscard]] std::unique_ptr<Point> row_at(Term row) const { return row_at(row, kept_axes(values.kernel)); }
+  [[nodiscard]] Owned<Point> row_at(Term row) const { return row_at(row, kept_axes(values.kernel)); }
 
-  [[nodiscard]] std::unique_ptr<Point> element_at(const Point& row, Term position) const {
+  [[nodiscard]] Owned<Point> element_at(const Point& row, Term position) const {
     return point_along(std::countr_zero(values.kernel.reduced), {cast(index.type, position)}, row);
   }
   [[nodiscard]] Term input(int number, Point& element) const {

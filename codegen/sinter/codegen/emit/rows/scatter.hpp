@@ -94,7 +94,7 @@ class ScatterEmitter : PassEmitter {
   LaneType type_;
   Term length_;
   WorkArray coordinates_, positions_, partials_;
-  std::unique_ptr<Point> row_;
+  Owned<Point> row_;
   Term sorted_start_;
 };
 

@@ -6,7 +6,7 @@
 // shared out one by one, so the border costs nothing anywhere else.
 #pragma once
 
-#include <functional>
+#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/block.hpp>
 #include <sinter/codegen/emit/staged/tile.hpp>
 #include <sinter/codegen/emit/window_taps.hpp>
@@ -17,9 +17,9 @@ class StagedColumns {
  public:
   /// Gives a term for each plane. `rows` has a point for each row of a line, all at the same columns of the source.
   /// `inside` is as for a `WindowTap`.
-  using Filter = std::function<List<Term>(Batch& rows, Term inside)>;
+  using Filter = Callback<List<Term>(Batch& rows, Term inside)>;
   /// Where a column that may lie outside the image is read.
-  using Folding = std::function<WindowTap(Term column)>;
+  using Folding = Callback<WindowTap(Term column)>;
 
   /// `needed` are the columns of the source under the tile, and `point` is any of this work-item's.
   StagedColumns(Values& values, const StagedTile& tile, int number, const Point& point, Span needed)
@@ -76,8 +76,8 @@ class StagedColumns {
     return tile_.first_line + line < index_.size(What::steps, values_.scheduled.unrolled_axis());
   }
 
-  [[nodiscard]] std::unique_ptr<Point> origin_at(Term line, const Coordinate& column, Term channel) const {
-    auto origin = std::make_unique<Point>();
+  [[nodiscard]] Owned<Point> origin_at(Term line, const Coordinate& column, Term channel) const {
+    auto origin = make_owned<Point>();
     origin->coordinates = point_.coordinates;
     origin->coordinates[values_.scheduled.unrolled_axis()] = {tile_.first_line + line};
     origin->coordinates[column_axis_] = column;

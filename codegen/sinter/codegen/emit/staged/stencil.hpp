@@ -2,6 +2,7 @@
 // local memory.
 #pragma once
 
+#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/staged/columns.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -10,7 +11,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 ///
 /// Windows that start one apart take three merges each, whatever their size (van Herk's method). The samples are cut
 /// into blocks of `size`, so that every window is the end of one block and the start of the next.
-inline List<Term> merge_windows(Primitive op, int count, int size, int pitch, const std::function<Term(int)>& sample) {
+inline List<Term> merge_windows(Primitive op, int count, int size, int pitch, const Callback<Term(int)>& sample) {
   const auto merged = [op](Term total, Term more) { return total ? apply(op, total, more) : more; };
   List<Term> windows(count);
   for (int block = 0; block < count;) {

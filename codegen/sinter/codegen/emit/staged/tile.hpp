@@ -116,7 +116,7 @@ class StagedTile {
     const Term end = minimum(first + index_.size(k == 0 ? What::tile_height : What::tile_width) * step,
                              is_flat ? index_.size(What::vector_extent) : index_.size(What::extent, position.axis));
     const auto output_at = [&](Term place) {
-      const auto at = std::make_unique<Location>();
+      const auto at = make_owned<Location>();
       at->coordinates[position.axis] = {divided(place, channels)};
       return convert(Type::i32, index_.position(filter, k, *at).lanes);
     };

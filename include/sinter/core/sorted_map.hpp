@@ -3,7 +3,7 @@
 
 #include <sinter/core/list.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::codegen {
+namespace sinter::inline SINTER_ABI::detail {
 
 /// Adding a key moves the values.
 template <class Key, class Value>
@@ -44,4 +44,4 @@ class SortedMap {
   List<Entry> entries_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::codegen
+}  // namespace sinter::inline SINTER_ABI::detail
