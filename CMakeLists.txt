@@ -6,7 +6,8 @@ option(SINTER_OPENCL "The OpenCL back end; needs Boost and OpenCL" ON)
 option(SINTER_OPENMP "Pass OpenMP on to targets that use Sinter, where the compiler has it" ON)
 
 include(packaging/cmake/sinter-targets.cmake)
-sinter_add_targets("${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/codegen")
+sinter_add_targets("${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/codegen"
+                   "${PROJECT_SOURCE_DIR}/packaging/implementation.cpp")
 if(sinter_MISSING)
   message(FATAL_ERROR "Sinter needs ${sinter_MISSING}")
 endif()

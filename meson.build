@@ -10,12 +10,8 @@ project(
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 
-# Only Highway's headers are used, so a cross build can share the build machine's copy.
-libhwy_dep = dependency('libhwy', required: false, method: 'pkg-config', include_type: 'system')
-highway_dep = libhwy_dep.partial_dependency(compile_args: true, includes: true)
-cpp.has_header('hwy/highway.h', dependencies: highway_dep, required: true)
 openmp_dep = dependency('openmp', required: get_option('openmp'))
-core_deps = [highway_dep, openmp_dep, dependency('threads')]
+core_deps = [openmp_dep, dependency('threads')]
 linalg_deps = [dependency('openblas', 'cblas', required: get_option('linalg'), method: 'pkg-config')]
 
 have_opencl = get_option('opencl')
@@ -51,6 +47,7 @@ sinter_dep = declare_dependency(
 )
 meson.override_dependency('sinter', sinter_dep)
 
+# The library is built only if something links it, which may be a shared library.
 sinter_separate_dep = declare_dependency(
   compile_args: '-DSINTER_SEPARATE_COMPILATION',
   dependencies: sinter_dep,
@@ -59,9 +56,12 @@ sinter_separate_dep = declare_dependency(
     'packaging/implementation.cpp',
     cpp_args: '-DSINTER_SEPARATE_COMPILATION',
     dependencies: sinter_dep,
+    pic: true,
+    override_options: ['cpp_std=c++20'],
     build_by_default: false,
   ),
 )
+meson.override_dependency('sinter-separate', sinter_separate_dep)
 
 sinter_linalg_dep = dependency('', required: false)
 if have_linalg

@@ -13,17 +13,25 @@ from pathlib import Path
 from results import figure, markdown, matching
 
 BENCH = Path(__file__).resolve().parent
-FLAGS = ["-std=c++20", "-O2", "-fopenmp"] + (["-march=native"] if platform.machine() == "x86_64" else [])
+FLAGS = ["-std=c++20", "-O2", "-fopenmp"]
+# By the heading of their column.
+INSTRUCTION_SETS: dict[str, list[str]] = {"No `-march`": []}
+if platform.machine() == "x86_64":
+    INSTRUCTION_SETS["`-march=native`"] = ["-march=native"]
 
 
 def programs() -> dict[str, list[str]]:
     eigen = subprocess.run(["pkg-config", "--cflags", "eigen3"], capture_output=True, text=True, check=True).stdout
-    sinter = [str(BENCH / "compile_time/sinter.cpp"), *(f"-I{BENCH.parent / name}" for name in ("include", "codegen"))]
+    paths = [f"-I{BENCH.parent / name}" for name in ("include", "codegen")]
+    sinter = [str(BENCH / "compile_time/sinter.cpp"), *paths]
+    opencl = "-DCL_TARGET_OPENCL_VERSION=120"
+    separate = "-DSINTER_SEPARATE_COMPILATION"
     return {
         "eigen_tensor": [str(BENCH / "compile_time/eigen.cpp"), "-w", *shlex.split(eigen)],
         "sinter_no_opencl": [*sinter, "-DSINTER_NO_OPENCL"],
-        "sinter_separate_compilation": [*sinter, "-DSINTER_SEPARATE_COMPILATION"],
-        "sinter_header_only_opencl": [*sinter, "-DCL_TARGET_OPENCL_VERSION=120"],
+        "sinter_separate_compilation": [*sinter, separate],
+        "sinter_implementation": [str(BENCH.parent / "packaging/implementation.cpp"), *paths, separate, opencl],
+        "sinter_header_only_opencl": [*sinter, opencl],
     }
 
 
@@ -42,15 +50,22 @@ def main() -> None:
     compiler = shlex.split(options.compiler)
 
     arguments = programs()
-    times: dict[str, list[float]] = {name: [] for name in ["eigen_tensor", *matching(arguments, options.filter)]}
+    names = dict.fromkeys(["eigen_tensor", *matching(arguments, options.filter)])
+    times: dict[tuple[str, str], list[float]] = {(name, column): [] for name in names for column in INSTRUCTION_SETS}
     for batch in range(options.batches):
-        for name, series in times.items():
-            print(f"[{batch + 1}/{options.batches}] {name}", file=sys.stderr, flush=True)
-            series.append(user_seconds([*compiler, *FLAGS, *arguments[name], "-c", "-o", os.devnull]))
+        for (name, column), series in times.items():
+            flags = [*FLAGS, *INSTRUCTION_SETS[column]]
+            print(f"[{batch + 1}/{options.batches}] {name} {' '.join(flags)}", file=sys.stderr, flush=True)
+            series.append(user_seconds([*compiler, *flags, *arguments[name], "-c", "-o", os.devnull]))
 
-    medians = {name: statistics.median(series) for name, series in times.items()}
-    body = [[f"`{name}`", figure(time), figure(time / medians["eigen_tensor"])] for name, time in medians.items()]
-    print(markdown(["Program", "User CPU seconds", "Over Eigen Tensor's"], body))
+    medians = {key: statistics.median(series) for key, series in times.items()}
+    headings = ["Program"]
+    body = [[f"`{name}`"] for name in names]
+    for column in INSTRUCTION_SETS:
+        headings += [f"{column}: user CPU seconds", "Over Eigen Tensor's"]
+        for name, row in zip(names, body, strict=True):
+            row += [figure(medians[name, column]), figure(medians[name, column] / medians["eigen_tensor", column])]
+    print(markdown(headings, body))
     version = subprocess.run([*compiler, "--version"], capture_output=True, text=True, check=True).stdout
     print(f"\n{version.splitlines()[0]}, {' '.join(FLAGS)} -c")
 

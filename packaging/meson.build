@@ -2,7 +2,7 @@ foreach root : ['include', 'codegen']
   install_subdir(meson.project_source_root() / root / 'sinter', install_dir: get_option('includedir'))
 endforeach
 install_data(meson.project_source_root() / 'LICENSE', install_dir: get_option('datadir') / 'doc/sinter')
-install_data('gdb/sinter_gdb.py', install_dir: get_option('datadir') / 'sinter')
+install_data('gdb/sinter_gdb.py', 'implementation.cpp', install_dir: get_option('datadir') / 'sinter')
 
 pkgconfig = import('pkgconfig')
 pkgconfig_dir = get_option('datadir') / 'pkgconfig'
@@ -11,10 +11,9 @@ pkgconfig.generate(
   name: 'sinter',
   description: 'Tensor expressions fused into one OpenCL kernel or SIMD loop',
   requires: have_opencl ? ['OpenCL'] : [],
-  # A private requirement gives its headers and not its library.
-  requires_private: libhwy_dep.found() ? ['libhwy'] : [],
   extra_cflags: sinter_args + thread_flags,
   libraries: thread_flags,
+  variables: {'implementation': '${datadir}/sinter/implementation.cpp'},
   install_dir: pkgconfig_dir,
 )
 if have_linalg

@@ -1,17 +1,11 @@
 # Shared by the installed package and by CMakeLists.txt.
 #
-# Defines sinter::sinter, and sinter::linalg where CBLAS (and CLBlast, with OpenCL) is found. SINTER_OPENCL and
-# SINTER_OPENMP choose the dependencies. Sets sinter_MISSING to those that sinter::sinter needs and lacks.
-function(sinter_add_targets include_dirs)
+# Defines sinter::sinter and sinter::separate, and sinter::linalg where CBLAS (and CLBlast, with OpenCL) is found.
+# SINTER_OPENCL and SINTER_OPENMP choose the dependencies. Sets sinter_MISSING to those that are needed and lacking.
+function(sinter_add_targets include_dirs implementation)
   set(missing "")
   find_package(Threads QUIET)
   set(libraries Threads::Threads)
-
-  find_path(SINTER_HIGHWAY_INCLUDE_DIR hwy/highway.h)
-  if(NOT SINTER_HIGHWAY_INCLUDE_DIR)
-    list(APPEND missing "Highway's headers")
-  endif()
-  list(APPEND include_dirs "${SINTER_HIGHWAY_INCLUDE_DIR}")
 
   if(SINTER_OPENMP)
     find_package(OpenMP QUIET COMPONENTS CXX)
@@ -43,7 +37,19 @@ function(sinter_add_targets include_dirs)
   target_compile_definitions(sinter::sinter INTERFACE ${definitions})
   target_include_directories(sinter::sinter INTERFACE ${include_dirs})
   target_link_libraries(sinter::sinter INTERFACE ${libraries})
+  sinter_add_separate_target("${implementation}")
   sinter_add_linalg_target()
+endfunction()
+
+function(sinter_add_separate_target implementation)
+  add_library(sinter_compiled_once STATIC EXCLUDE_FROM_ALL "${implementation}")
+  set_target_properties(sinter_compiled_once PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(sinter_compiled_once PUBLIC SINTER_SEPARATE_COMPILATION)
+  target_link_libraries(sinter_compiled_once PUBLIC sinter::sinter)
+
+  # With an alias instead, a project could not install(EXPORT) a target that links this.
+  add_library(sinter::separate INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(sinter::separate INTERFACE sinter_compiled_once)
 endfunction()
 
 function(sinter_add_linalg_target)

@@ -6,4 +6,11 @@ if host_machine.cpu_family() == 'x86_64'
 else
   add_project_arguments('-DINCLUDE_TWICE', language: 'cpp')
 endif
-test('user', executable('user', 'main.cpp', 'checks.cpp', dependencies: dependency('sinter')), timeout: 300)
+if get_option('separate')
+  sinter = dependency('sinter-separate')
+  checks = shared_library('checks', 'checks.cpp', dependencies: sinter)
+  user = executable('user', 'main.cpp', dependencies: sinter, link_with: checks)
+else
+  user = executable('user', 'main.cpp', 'checks.cpp', dependencies: dependency('sinter'))
+endif
+test('user', user, timeout: 300)
