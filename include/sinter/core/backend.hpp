@@ -42,11 +42,14 @@ struct Capabilities {
   double cost_of_byte = 0;
   /// Of running one more kernel, however small.
   double cost_of_kernel = 0;
-  /// Of starting on the elements behind one index of a `take`, for each node that computes them.
+  /// Of starting on a piece of what a gather reads, such as the elements behind one index of a `take`, for each node
+  /// that computes it.
   double cost_of_gathered_run = 0;
   /// Whether resamples, stencils and warps work on whole rows or patches of their image, which they keep. If not, they
   /// compute it again for every tap.
   bool resamples_by_rows = false;
+  /// If they do: the longest row that a tile holds from a reduction to what uses it.
+  Index longest_cached_row = 0;
   /// If they do not: how many rows of a stencil's output are computed together, and so share their taps.
   int rows_sharing_taps = 1;
   /// Whether, though, it computes some filters a tile at a time: see plan/tiled_filters.hpp.

@@ -19,6 +19,7 @@ class HostBackend final : public Backend {
                      .cost_of_kernel = 1 << 13,
                      .cost_of_gathered_run = 1 << 11,
                      .resamples_by_rows = true,
+                     .longest_cached_row = tuning::cached_row,
                      .most_concat_inputs = 32,
                      .longest_inner_scan = tuning::row_piece};
   }

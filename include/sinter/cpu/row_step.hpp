@@ -1,8 +1,11 @@
 // The base of the steps that make an image a row at a time from rows of another: resamples and stencils. They work in
-// the source's own layout, and compute only the source rows that some tap reads.
+// the source's own layout as a rule, and compute only the source rows that some tap reads.
 #pragma once
 
+#include <sinter/cpu/band.hpp>
 #include <sinter/cpu/sink.hpp>
+#include <sinter/cpu/tiling.hpp>
+#include <sinter/ir/reach.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -64,25 +67,23 @@ class RowStep : public Step {
       if (extents.uses(dim) && dim != dims_[0] && dim != dims_[1] && dim != channel_dim_) outer_[outer++] = dim;
     }
 
-    Geometry inner;
-    inner.steps = frame.geometry.steps;
-    inner.from_memory = frame.geometry.from_memory;
-    inner.steps[source_axis_ + 1] = 1;
-    inner_width_ = planes_ > 1 || channels_ == 1 ? 2 : 1;
-    inner.axes[inner_width_] = axis_bit(source_axis_ + 1);
-    inner.extents.set(inner_width_, span, false);
-    inner.axes[3 - inner_width_] = frame.geometry.axes[channel_dim_];
-    inner.extents.set(3 - inner_width_, extents.capacity[channel_dim_], extents.whole[channel_dim_]);
+    source_plane_ = span * channels_;
+    Geometry inner = source_geometry(span);
+    const PerDim strides = input_.is<ir::Load>() ? inner.strides_of(input_.address()->at, size) : PerDim{};
+    const auto lies_at = [&](int dim, Index stride) { return !inner.extents.uses(dim) || strides[dim] == stride; };
+    in_memory_ = input_.is<ir::Load>() && lies_at(source_dims_.column, channels_ * size) &&
+                 (channels_ == 1 || (lies_at(source_dims_.channel, size) && extents.whole[channel_dim_]));
+    if (!in_memory_ && picks == nullptr) plan_band(inner, size);
+
+    PerDim wanted{};
+    wanted[source_dims_.row] = source_plane_ * size;
+    wanted[source_dims_.column] = channels_ * size;
+    wanted[source_dims_.channel] = planes_ > 1 ? band_.most_rows * source_plane_ * size : size;
+    for (int dim = 0; dim < tile_rank; ++dim) wanted[dim] *= inner.extents.uses(dim) ? 1 : 0;
     source_frame_ = &frame.nested(inner);
     source_frame_->picks = picks;
-
-    const PerDim dense = inner.extents.dense_strides(size);
-    sink_ = Sink(*source_frame_, value_.inputs[0], inner.axes[1] | inner.axes[2], dense);
-    const PerDim& strides = sink_.source().tile.strides;
-    in_memory_ = input_.is<ir::Load>() && strides[2] == dense[2] && (planes_ > 1 || strides[1] == dense[1]) &&
-                 (channels_ == 1 || extents.whole[channel_dim_]);
-    source_plane_ = span * channels_;
-    memory_plane_ = strides[1];
+    sink_ = Sink(*source_frame_, value_.inputs[0], inner.axes[0] | inner.axes[1] | inner.axes[2], wanted);
+    memory_plane_ = strides[source_dims_.channel];
     memory_pitch_ = in_memory_ ? input_.address()->at.strides[source_axis_] * size : 0;
     source_row_bytes_ = whole_lines(planes_ * source_plane_ * size);
     output_plane_ = extents.capacity[dims_[1]] * channels_;
@@ -122,10 +123,21 @@ class RowStep : public Step {
   }
 
   [[gnu::noinline]] Row computed_row(Index index, std::byte* room) {
-    source_frame_->move(source_axis_, index);
-    source_frame_->settle();
-    sink_.write(room);
-    return {room, source_plane_ * sink_.source().element_size};
+    const Index size = sink_.source().element_size;
+    if (band_.data == nullptr) {
+      compute_source(index, room);
+    } else {
+      if (band_.move_to(index)) {
+        source_frame_->resize(source_dims_.row, band_.rows);
+        compute_source(band_.top, band_.data);
+      }
+      const std::byte* const row = band_.data + ((index - band_.top) * source_plane_ + skipped_ * channels_) * size;
+      for (Index plane = 0; plane < plane_count_; ++plane) {
+        copy_bytes(room + plane * source_plane_ * size, row + plane * band_.most_rows * source_plane_ * size,
+                   span_ * channels_ * size);
+      }
+    }
+    return {room, source_plane_ * size};
   }
 
   [[nodiscard]] int row_dim() const { return dims_[0]; }
@@ -156,7 +168,44 @@ class RowStep : public Step {
   Outputs columns_;
 
  private:
-  static constexpr Index most_planes = 4;
+  /// Of the source's frame.
+  struct SourceDims {
+    int row;
+    int column;
+    int channel;
+  };
+
+  /// One row of the source, computed in the layout that suits what lies under it.
+  Geometry source_geometry(Index span) {
+    source_dims_ = channels_ > 1 && !computes_planes_ ? SourceDims{0, 1, 2} : SourceDims{1, 2, 0};
+    Geometry inner;
+    inner.steps = frame.geometry.steps;
+    inner.from_memory = frame.geometry.from_memory;
+    inner.steps[source_axis_] = inner.steps[source_axis_ + 1] = 1;
+    inner.axes[source_dims_.column] = axis_bit(source_axis_ + 1);
+    inner.extents.set(source_dims_.column, span, false);
+    inner.axes[source_dims_.channel] = frame.geometry.axes[channel_dim_];
+    inner.extents.set(source_dims_.channel, extents.capacity[channel_dim_], extents.whole[channel_dim_]);
+    return inner;
+  }
+
+  /// Makes `inner` several rows, if they are short and the tile reads every one.
+  void plan_band(Geometry& inner, Index size) {
+    const ir::Reach& down = reach_[0];
+    const ir::Reach& across = reach_[1];
+    const Index tile_rows = extents.capacity[dims_[0]];
+    if (tile_rows == 1 || down.sources / down.outputs * std::abs(steps_[0]) > down.taps) return;
+    const Index under_tile = down.last(tile_rows * std::abs(steps_[0])) - down.first(0) + 1;
+    const Index rows = std::min({tuning::band / inner.extents.size(), under_tile, down.sources});
+    if (rows < 2) return;
+    band_ = {.data = frame.scratch.array(rows * inner.extents.size() * size), .most_rows = rows};
+    inner.axes[source_dims_.row] = axis_bit(source_axis_);
+    inner.extents.set(source_dims_.row, rows, false);
+    // Whole rows follow on from one another, so one loop goes over them all.
+    has_whole_rows_ = inner.extents.capacity[source_dims_.column] == across.sources &&
+                      4 * most_outputs() * std::abs(steps_[1]) > 3 * across.outputs;
+    inner.extents.whole[source_dims_.column] = has_whole_rows_;
+  }
 
   /// Whether some memory under the step has the elements along `dim` closer together than its pixels, as HWC has.
   [[nodiscard]] bool is_interleaved(int dim) const {
@@ -171,6 +220,14 @@ class RowStep : public Step {
       if (closest) return true;
     }
     return false;
+  }
+
+  /// Whether planes that are wanted interleaved had better be put together before the step than after it. They are if
+  /// that side has no more pixels, but interpolating along a row is faster in planes.
+  [[nodiscard]] bool interleaves_its_source() const {
+    const auto* const resample = value_.find<ir::Resample>();
+    return (resample == nullptr || !resample->taps[1].weighted) && std::abs(steps_[0] * steps_[1]) == 1 &&
+           reach_[0].outputs * reach_[1].outputs >= reach_[0].sources * reach_[1].sources;
   }
 
   /// Finds the dims that the output's rows and columns run along, and one of channels to carry along with each row.
@@ -191,16 +248,25 @@ class RowStep : public Step {
           dim == frame.geometry.dim_of(positions_[1].axis)) {
         continue;
       }
-      const bool is_long = extents.capacity[dim] > most_planes;
-      const bool interleaved = is_interleaved(dim) || (is_long && dim == tile_rank - 1);
+      const bool is_long = extents.capacity[dim] > tuning::most_planes;
+      const bool lies_interleaved = is_interleaved(dim) || (is_long && dim == tile_rank - 1);
+      const bool interleaved = lies_interleaved || (dim == tile_rank - 1 && interleaves_its_source());
       if (!interleaved && (planes_ > 1 || is_long)) continue;
       channel_dim_ = dim;
+      computes_planes_ = !lies_interleaved;
       channels_ = interleaved ? extents.capacity[dim] : 1;
       planes_ = interleaved ? 1 : extents.capacity[dim];
     }
   }
 
+  void compute_source(Index top, std::byte* to) {
+    source_frame_->move(source_axis_, top);
+    source_frame_->settle();
+    sink_.write(to);
+  }
+
   void start_image() {
+    band_.forget();
     source_frame_->settle();
     forget_rows();
     if (!in_memory_) return;
@@ -215,7 +281,7 @@ class RowStep : public Step {
   void compute_image(const PerDim& offsets, const PerDim& count) {
     Frame& source = *source_frame_;
     source.follow(frame, axes, offsets);
-    source.resize(3 - inner_width_, count[channel_dim_]);
+    source.resize(source_dims_.channel, count[channel_dim_]);
     plane_count_ = planes_ > 1 ? count[channel_dim_] : 1;
     bool forget = (source.moved & (input_axes_ | axis_bit(run_axis))) != 0;
     const Outputs columns{source.locate(positions_[1]), steps_[1], count[dims_[1]]};
@@ -223,15 +289,21 @@ class RowStep : public Step {
       columns_ = columns;
       const Columns read = set_columns(columns);
       span_ = read.count;
-      source.move(source_axis_ + 1, read.first);
-      source.resize(inner_width_, span_);
+      skipped_ = has_whole_rows_ ? read.first : 0;
+      source.move(source_axis_ + 1, read.first - skipped_);
+      if (!has_whole_rows_) source.resize(source_dims_.column, span_);
       forget = true;
     }
     if (forget) start_image();
 
     std::byte* out = tile.data;
     for (const int dim : outer_) out += offsets[dim] * tile.strides[dim];
-    compute_rows(out, tile.strides[dims_[0]], {source.locate(positions_[0]), steps_[0], count[dims_[0]]});
+    const Outputs rows{source.locate(positions_[0]), steps_[0], count[dims_[0]]};
+    if (band_.data != nullptr) {
+      const Index last = rows.first + (rows.count - 1) * rows.step;
+      band_.expect(reach_[0].first(std::min(rows.first, last)), reach_[0].last(std::max(rows.first, last)));
+    }
+    compute_rows(out, tile.strides[dims_[0]], rows);
   }
 
   const std::array<ir::Position, 2>& positions_ = value_.source_axes()->positions;
@@ -240,14 +312,20 @@ class RowStep : public Step {
   /// Of the rows and of the columns.
   std::array<int, 2> dims_ = {no_dim, no_dim};
   std::array<int, tile_rank> outer_ = {no_dim, no_dim, no_dim};
-  /// The dim of the source frame that pixels lie along.
-  int inner_width_ = 2;
+  std::array<ir::Reach, 2> reach_ = ir::reach_of_filter(value_.operation);
+  SourceDims source_dims_{};
+  /// Whether the source is computed in planes, even if the step then has its channels side by side.
+  bool computes_planes_ = false;
   /// Of a source in memory: one row and its number, and then in bytes the pitch of planes and what a row covers.
   const std::byte* memory_ = nullptr;
   Index memory_index_ = 0;
   Index memory_plane_ = 0;
   Index memory_reach_ = 0;
   const std::byte* memory_end_ = nullptr;
+  /// Of any other source. If the band has whole rows, the first `skipped_` pixels of each are not read.
+  Band band_;
+  bool has_whole_rows_ = false;
+  Index skipped_ = 0;
   Sink sink_;
 };
 

@@ -46,7 +46,7 @@ SINTER_ENTRY TileCopy plan_copy(const Extents& extents, const PerDim& to, bool p
     columns *= extents.capacity[dim];
     whole_columns = whole_columns && extents.whole[dim];
   }
-  if (source[leaders[2]] == size && source[leaders[0]] != 0) {
+  if (distance(source[leaders[2]]) == size && source[leaders[0]] != 0) {
     std::swap(leaders[1], leaders[2]);
     for (int& role : plan.role) role = (3 - role) % 3;
   }
@@ -56,7 +56,8 @@ SINTER_ENTRY TileCopy plan_copy(const Extents& extents, const PerDim& to, bool p
   copy.to = {to[leaders[2]], to[leaders[1]], to[leaders[0]], prefetches_to};
   copy.from = {source[leaders[2]], source[leaders[1]], source[leaders[0]],
                from.frame.geometry.from_memory && !from.in_scratch};
-  copy.plane = roles == 0 ? copy_rows : choose_copy_loop(copy, columns, whole_columns);
+  copy.plane =
+      roles == 0 ? copy_rows : choose_copy_loop(copy, columns, whole_columns, plan.merged(extents.capacity)[1]);
   return plan;
 }
 

@@ -32,6 +32,10 @@ inline constexpr Index long_run = 1024;
 inline constexpr Index runs_at_once = 8;
 /// The least rows in a tile of an image, where it does not hold whole ones.
 inline constexpr Index image_block = 16;
+/// The most planes of an image that a resample or a stencil carries along in each row.
+inline constexpr Index most_planes = 4;
+/// The elements in a band of short rows, which are computed together for a resample or a stencil.
+inline constexpr Index band = 4096;
 /// The least elements that repay waking a thread.
 inline constexpr Index per_thread = 1 << 16;
 }  // namespace tuning
@@ -83,6 +87,20 @@ class Tiling {
     if (closest != last_ && crosses && distance(at.strides[closest]) * size_of(type) < 64) {
       least_[closest] = std::max(tuning::crosswise, 64 / size_of(type));
       transposed_ = closest;
+    }
+    const bool is_image = at.axes() >> max_rank != 0;
+    reads_interleaved_image_ |= is_image && closest != last_ && distance(at.strides[closest]) == 1;
+    if (kernel_.extents[closest] <= tuning::most_planes) note_turned_pixels(at, type, closest);
+  }
+
+  /// Pixels of a few channels that are turned share their cache lines with those of the next rows.
+  void note_turned_pixels(const ir::Affine& at, Type type, int channels) {
+    const int columns = channels == last_ ? last_ - 1 : last_;
+    for (int rows = 0; rows < columns; ++rows) {
+      const Index stride = distance(at.strides[rows]);
+      if (rows != channels && stride != 0 && stride < distance(at.strides[columns]) &&
+          stride * size_of(type) < cache_line)
+        least_[rows] = std::max(least_[rows], tuning::crosswise);
     }
   }
 
@@ -165,11 +183,15 @@ class Tiling {
       if (gather != nullptr && axis >= max_rank && gather->first == axis) axis = gather->positions[0].axis;
     }
     if (axis < 0 || axis > last_) return;
-    Index row = kernel_.count(~first_axes(axis + 1));
-    for (int outer = 0; outer < axis; ++outer) row *= std::clamp<Index>(least_[outer], 1, kernel_.extents[outer]);
-    budget_ = std::clamp(row, std::min(budget_, tuning::streamed_tile), tuning::streamed_tile);
-    if (row <= budget_) return;
-    least_[axis] = std::max({least_[axis], tuning::image_block, 2 * window[0]});
+    Index images = 1;
+    for (int outer = 0; outer < axis; ++outer) images *= std::clamp<Index>(least_[outer], 1, kernel_.extents[outer]);
+    // The same goes for a tile of more planes than a row carries, such as a reduction over them needs.
+    const bool starts_afresh = images > tuning::most_planes && !reads_interleaved_image_;
+    const Index row = kernel_.count(~first_axes(axis + 1)) * images;
+    const Index wanted = starts_afresh ? row * tuning::image_block : row;
+    budget_ = std::clamp(wanted, std::min(budget_, tuning::streamed_tile), tuning::streamed_tile);
+    if (row <= budget_ && !starts_afresh) return;
+    least_[axis] = std::max({least_[axis], tuning::image_block / (starts_afresh ? 2 : 1), 2 * window[0]});
     const int columns = filter.source_axes()->positions[1].axis;
     if (window[1] > 1 && columns >= 0 && columns <= last_) least_[columns] = std::max(least_[columns], 4 * window[1]);
   }
@@ -203,9 +225,10 @@ class Tiling {
     for (int dim = tile_rank - 1; dim >= 0 && geometry.axes[dim] != 0; --dim) {
       const Index extent = kernel_.extents[std::countr_zero(geometry.axes[dim])];
       Index room = std::max(extents.capacity[dim], budget_ * extents.capacity[dim] / extents.size());
+      const bool fits = extent <= room;
       if (room > pack_size) room &= -pack_size;
       // A sliver left over would cost as much as a tile.
-      const bool whole = extent <= room + room / 4;
+      const bool whole = fits || extent <= room + room / 4;
       extents.set(dim, whole ? extent : room, whole || extent % room == 0);
     }
   }
@@ -217,6 +240,8 @@ class Tiling {
   bool streams_ = true;
   /// An axis other than the innermost along which some operand is contiguous, or -1.
   int transposed_ = -1;
+  /// Whether an image under a gather has its channels side by side, although the kernel has them outside.
+  bool reads_interleaved_image_ = false;
   Index budget_ = 0;
   /// What the kernel reads and writes.
   Index bytes_ = 0;

@@ -14,6 +14,7 @@
 #include <sinter/ir/filtering.hpp>
 #include <sinter/ir/graph.hpp>
 #include <sinter/ir/kernel.hpp>
+#include <sinter/ir/reach.hpp>
 #include <sinter/ir/words.hpp>
 #include <sinter/plan/overlap.hpp>
 

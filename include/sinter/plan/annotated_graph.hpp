@@ -14,10 +14,11 @@ class AnnotatedGraph {
       for (const ir::Edge& input : graph_.nodes[node].inputs)
         notes_[node].depth = std::max(notes_[node].depth, notes_[input.node].depth + 1);
     }
-    for (const ir::Output& output : graph_.outputs) ++notes_[output.source.node].readers;
+    for (const ir::Output& output : graph_.outputs) note_reader(output.source);
     for (int node = size() - 1; node >= 0; --node) {
-      for (const ir::Edge& input : graph_.nodes[node].inputs) notes_[input.node].readers += readers(node) > 0 ? 1 : 0;
-      if (readers(node) > 0 && graph_.nodes[node].find<ir::SecondResult>() != nullptr)
+      if (readers(node) == 0) continue;
+      for (const ir::Edge& input : graph_.nodes[node].inputs) note_reader(input);
+      if (graph_.nodes[node].find<ir::SecondResult>() != nullptr)
         notes_[graph_.nodes[node].inputs[0].node].second_result = node;
     }
   }
@@ -30,6 +31,8 @@ class AnnotatedGraph {
   [[nodiscard]] int depth(int node) const { return notes_[node].depth; }
   /// How many edges lead to it from outputs, and from the nodes that they need.
   [[nodiscard]] int readers(int node) const { return notes_[node].readers; }
+  /// The elements that those edges read, added up.
+  [[nodiscard]] double elements_read(int node) const { return notes_[node].elements_read; }
 
   /// The `SecondResult` of a row operation, or -1 if nothing needs it.
   [[nodiscard]] int second_result(int node) const { return notes_[node].second_result; }
@@ -46,6 +49,7 @@ class AnnotatedGraph {
     kept_for_now_.push_back(node);
   }
   [[nodiscard]] bool is_kept_for_now(int node) const { return notes_[node].is_for_now; }
+  [[nodiscard]] bool keeps_any_for_now() const { return !kept_for_now_.empty(); }
   void confirm() {
     for (const int node : std::exchange(kept_for_now_, {})) notes_[node].is_for_now = false;
   }
@@ -53,6 +57,10 @@ class AnnotatedGraph {
     for (const int node : kept_for_now_) notes_[node].reason = nullptr;
     confirm();
   }
+
+  /// Whether a kernel that has been planned computes it, and so would not gain if it were kept in memory after all.
+  [[nodiscard]] bool is_fused_already(int node) const { return notes_[node].is_fused; }
+  void note_fused(int node) { notes_[node].is_fused = true; }
 
   /// Null unless it is kept in memory.
   [[nodiscard]] const char* reason(int node) const { return notes_[node].reason; }
@@ -82,10 +90,17 @@ class AnnotatedGraph {
   struct Notes {
     int depth = 0;
     int readers = 0;
+    double elements_read = 0;
     int second_result = -1;
     const char* reason = nullptr;
     bool is_for_now = false;
+    bool is_fused = false;
   };
+
+  void note_reader(const ir::Edge& edge) {
+    ++notes_[edge.node].readers;
+    notes_[edge.node].elements_read += static_cast<double>(edge.distinct_elements());
+  }
 
   ir::Graph graph_;
   List<Notes> notes_;

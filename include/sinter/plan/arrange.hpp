@@ -116,6 +116,26 @@ inline void find_varying_axes(ir::Kernel& kernel) {
   }
 }
 
+/// Turns round each reduced axis along which all memory is read backwards, unless something tells the order by it.
+inline void walk_forwards(ir::Kernel& kernel) {
+  AxisSet free = kernel.reduced;
+  for (const ir::Value& value : kernel.values) {
+    const auto* const reduce = value.find<ir::Reduce>();
+    if (reduce != nullptr && reduce->reads().sees_coordinate) return;
+    for (const ir::Position& position : positions_of(value))
+      free &= position.axis >= 0 ? ~axis_bit(position.axis) : free;
+  }
+  for (int axis = 0; axis < kernel.rank; ++axis) {
+    bool is_backwards = contains(free, axis);
+    for_each_affine(kernel, [&](const ir::Affine& at) { is_backwards = is_backwards && at.strides[axis] <= 0; });
+    if (!is_backwards) continue;
+    for_each_affine(kernel, [&](ir::Affine& at) {
+      at.offset += at.strides[axis] * (kernel.extents[axis] - 1);
+      at.strides[axis] *= -1;
+    });
+  }
+}
+
 [[gnu::noinline]] inline void arrange(ir::Kernel& kernel) {
   const AxisOrder preference(kernel);
   std::array<int, max_rank> order{};

@@ -2,10 +2,11 @@
 //
 // A node is computed again when it is broadcast, read at several positions, read for every tap of a resize, or needed
 // by another kernel too. A filter also costs more where it cannot be computed in tiles. Costs are rough counts of
-// simple instructions, as in `Capabilities`.
+// simple instructions, as in `Capabilities`. A back end that resamples by rows has its images judged first, and all
+// that lies under a gather only, by piece_costs.hpp.
 #pragma once
 
-#include <sinter/plan/cut_places.hpp>
+#include <sinter/plan/piece_costs.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -17,7 +18,9 @@ class CostModel {
   /// the most.
   [[nodiscard]] Cut judge(const Fuser& fuser, std::span<const ir::Output> outputs) const {
     const CutPlaces places(graph_, target_, fuser);
-    if (const Cut finished = places.finish_kept_filters(); finished.reason != nullptr) return finished;
+    const bool by_rows = target_.resamples_by_rows;
+    const Cut image = by_rows ? PieceCosts(graph_, target_, fuser, outputs).best_cut() : places.finish_kept_filters();
+    if (image.reason != nullptr) return image;
     List<int> readers_inside(fuser.fused.size());
     const auto count_reader = [&](const ir::Edge& edge) {
       if (const FusedNode* read = fuser.find(edge.node)) ++readers_inside[read - fuser.fused.data()];
@@ -40,6 +43,7 @@ class CostModel {
     for (auto number = std::ssize(fuser.fused) - 1; number >= 0; --number) {
       const FusedNode& fused = fuser.fused[number];
       if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
+      if (by_rows && fused.is_under_gather) continue;
       const bool shared = readers_inside[number] < graph_.readers(fused.node);
       if (const double saved = saving(fuser, fused, shared ? 2 : 1, walks); saved > most_saved) {
         cut = {fused.node, shared ? split::shared : split::repeated};
@@ -78,7 +82,7 @@ class CostModel {
     const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
     const bool is_walked = by_taps && walks > 0 && gather != nullptr && gather->taps > 1 &&
                            fused.evaluations >= static_cast<double>(fuser.element_total());
-    if (evaluations <= size && fused.gathered_runs == 0 && !(by_taps && fused.is_under_gather) && !is_walked) return 0;
+    if (evaluations <= size && !(by_taps && fused.is_under_gather) && !is_walked) return 0;
     const Fuser* const only_reader = by_taps && kernels == 1 ? &fuser : nullptr;
     const WorkBelow alone(graph_, target_, fused.node, /*is_scattered=*/false, only_reader);
     if (!by_taps && fuser.has_stencil_or_warp && !alone.has_taps && alone.instructions <= work_hidden_by_a_tap)
@@ -92,8 +96,7 @@ class CostModel {
     const double streamed = kernels * std::min(fused.evaluations, size);
     const double fused_bytes =
         streamed * alone.bytes + (fused.is_under_gather ? alone.bytes_of_statistics * slowdown_of_statistics : 0);
-    const double fused_cost = evaluations * instructions + fused_bytes * target_.cost_of_byte +
-                              fused.gathered_runs * alone.nodes * target_.cost_of_gathered_run;
+    const double fused_cost = evaluations * instructions + fused_bytes * target_.cost_of_byte;
     const double trip = (size + streamed) * static_cast<double>(size_of(node.type)) * target_.cost_of_byte;
     const double loads = evaluations * (by_taps && fused.is_scattered ? WorkBelow::cost_of_scattered_load : 1);
     const std::optional<ir::Filtering> tiled = tiled_filtering(node, target_);

@@ -18,29 +18,12 @@
 #include <sinter/ir/words.hpp>
 #include <sinter/plan/annotated_graph.hpp>
 #include <sinter/plan/domain.hpp>
+#include <sinter/plan/fused_node.hpp>
 #include <sinter/plan/nesting.hpp>
 #include <sinter/plan/stage.hpp>
 #include <sinter/plan/tiled_filters.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
-
-/// A node that a kernel computes, and roughly how often.
-struct FusedNode {
-  int node = 0;
-  /// Elements computed, counting one again each time that it is.
-  double evaluations = 0;
-  /// How many runs of elements that falls into, if it is computed at positions that depend on data.
-  double gathered_runs = 0;
-  /// Whether it is under any gather; under one that reads it tap by tap; and under a filter that is computed in tiles.
-  bool is_under_gather = false;
-  bool is_scattered = false;
-  bool is_under_tiles = false;
-  /// Whether it is a reduction over the kernel's reduced axes, and so is computed once however often it is read.
-  bool reduces_rows = false;
-  /// If neighbouring outputs read runs of it that lie far apart, as after a change of layout: the length of a run.
-  /// Otherwise 0.
-  Index turned_run = 0;
-};
 
 /// How many inputs of a concat are on the node of `input`. A border that mirrors its image has three, and a GPU's
 /// kernel has the code of each.
@@ -67,7 +50,7 @@ class Fuser {
     });
     const Outcome outcome = known == HashIndex::absent ? take_in(edge.node, at) : reuse(visits_[known].value);
     if (outcome.reason != nullptr) {
-      if (target_.pays_for_every_tap && scope_.is_gathered && is_due_to_gather(outcome.reason)) {
+      if (may_fuse_further_down(outcome.reason)) {
         graph_.keep_for_now(edge.node, outcome.reason);
       } else {
         graph_.keep_in_memory(edge.node, outcome.reason);
@@ -126,6 +109,7 @@ class Fuser {
     double size = 0;
     double evaluations = 0;
     double runs = 0;
+    Pieces pieces{};
   };
 
   /// A node may add two levels, and the load under it a third.
@@ -138,8 +122,13 @@ class Fuser {
   /// Floats that are this many apart each lie in a sector of their own.
   static constexpr Index shortest_far_stride = 8;
 
-  static bool is_due_to_gather(const char* reason) {
-    return reason == split::reduction_gathered || reason == split::many_taps || reason == split::resized_twice;
+  /// Whether a node that is left out for `reason` might fuse into the kernel of a node above it, were that kept
+  /// instead.
+  [[nodiscard]] bool may_fuse_further_down(const char* reason) const {
+    const bool is_due_to_gather =
+        reason == split::reduction_gathered || reason == split::many_taps || reason == split::resized_twice;
+    if (!target_.resamples_by_rows) return is_due_to_gather && target_.pays_for_every_tap;
+    return is_due_to_gather || reason == split::turned || (reason == split::other_axes && domain_.reduced != 0);
   }
 
   static Outcome failed(Fit fit, const char* reason) { return {.reason = fit == Fit::cut ? nullptr : reason}; }
@@ -292,7 +281,12 @@ class Fuser {
     has_stencil_or_warp |= reading.how == ir::Gathering::sliding || reading.how == ir::Gathering::warped;
     List<int> inputs;
     for (const ir::Edge& input : gathered) {
-      scope_ = scope_under(reading, node, evaluations_of(node, at), input);
+      const double evaluations = evaluations_of(node, at);
+      scope_ = scope_under(reading, node, evaluations, input);
+      if (target_.resamples_by_rows) {
+        scope_.pieces = pieces_under(reading, node, evaluations, axes, outer.pieces);
+        scope_.evaluations = scope_.pieces.elements;
+      }
       axes.input_extents.push_back(input.shape[reading.first_axis]);
       for (int k = 0; k < reading.axis_count; ++k) {
         domain_.extents[axes.first + k] = input.shape[reading.first_axis + k];
@@ -355,18 +349,37 @@ class Fuser {
     const double share = evaluations / static_cast<double>(element_count(node.shape));
     if (reading.how == ir::Gathering::scattered) {
       // One index serves all the elements along the last axes, as far as the indices are broadcast along those.
-      const Shape& indices = node.inputs.back().shape;
-      int varying = indices.rank();
-      while (varying > reading.first_axis && indices[varying - 1] == 1) --varying;
+      int varying = node.shape.rank();
+      while (varying > reading.first_axis && node.inputs.back().stride_from_end(varying - 1 - node.shape.rank()) == 0)
+        --varying;
       scope.runs = share * static_cast<double>(element_count(Shape(node.shape.begin(), node.shape.begin() + varying)));
     } else if (is_copied) {
       scope.evaluations = evaluations;
-    } else if (target_.resamples_by_rows || joins) {
+    } else if (joins) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size);
     } else if (tiled) {
       scope.evaluations = std::min(scope.evaluations, share * scope.size * filtering->reads_of_a_source());
     }
     return scope;
+  }
+
+  /// Of the input that the present scope was opened for, from within `outer`.
+  [[nodiscard]] Pieces pieces_under(ir::ReadsGathered reading, const ir::Node& node, double evaluations,
+                                    const ir::SourceAxes& axes, const Pieces& outer) const {
+    if (reading.how == ir::Gathering::joined)
+      return {outer.kind, outer.count, scope_.evaluations, 0, outer.row_density};
+    if (reading.how == ir::Gathering::scattered) return {Piece::run, scope_.runs, scope_.evaluations};
+    if (reading.how == ir::Gathering::warped) return patches_under(node, evaluations);
+    const auto& [rows, columns] = axes.positions;
+    const auto count = [&](int axis) { return axis < 0 ? 1 : domain_.extents[axis]; };
+    const int last = domain_.rank - 1;
+    const bool ends_in_images =
+        last >= 0 && !has_rows() && last != followed_axis(rows.axis) && last != followed_axis(columns.axis);
+    return rows_under(node, {evaluations,
+                             {count(rows.axis), count(columns.axis)},
+                             {rows.step, columns.step},
+                             outer.row_density,
+                             ends_in_images ? count(last) : 1});
   }
 
   /// A value is computed again whenever an axis outside its innermost one moves, and by every work-item that needs it.
@@ -392,7 +405,12 @@ class Fuser {
     }
     FusedNode& record = fused[fused_index_.find(node)];
     record.evaluations += evaluations_of(graph_[node], at);
-    if (!values[value].is<ir::Load>()) record.gathered_runs += scope_.runs;
+    ++record.visits;
+    if (at.axes() >> max_rank != 0) {
+      record.piece = std::max(record.piece, scope_.pieces.kind);
+      record.pieces += scope_.pieces.count;
+      record.rows += scope_.pieces.rows;
+    }
     record.is_under_gather |= scope_.is_gathered;
     record.is_scattered |= scope_.is_scattered;
     record.is_under_tiles |= scope_.is_tiled;

@@ -30,6 +30,7 @@ inline bool finish_stage(Stage& stage, Fuser& fuser, const Domain& domain, const
   kernel.reduced = domain.reduced;
   kernel.values.swap(fuser.values);
   stage.reads.swap(fuser.reads);
+  if (backend.capabilities().resamples_by_rows && !domain.has_row_operation) walk_forwards(kernel);
   arrange(kernel);
   if (budget == 0 || backend.fits(kernel)) return true;
   budget = std::min(budget, fuser.operands) * 2 / 3;
@@ -66,7 +67,9 @@ class KernelPlanner {
     // An earlier attempt chose the reduced axes, for a reduction that is in memory by now.
     const auto reduces = [](const ir::Value& value) { return value.is<ir::Reduce>(); };
     if (domain_.reduced != 0 && std::none_of(fuser.values.begin(), fuser.values.end(), reduces)) return start_afresh();
-    return finish_stage(stage, fuser, domain_, backend_, budget_) || start_afresh();
+    if (!finish_stage(stage, fuser, domain_, backend_, budget_)) return start_afresh();
+    for (const FusedNode& fused : fuser.fused) graph_.note_fused(fused.node);
+    return true;
   }
 
   /// False if the attempt has failed.

@@ -7,6 +7,7 @@
 
 #include <sinter/plan/byte_sources.hpp>
 #include <sinter/plan/found_extremes.hpp>
+#include <sinter/plan/image_parts.hpp>
 #include <sinter/plan/nested_scans.hpp>
 #include <sinter/plan/reduced_squares.hpp>
 #include <sinter/plan/shared_formulas.hpp>
@@ -77,7 +78,9 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
     for (ir::Edge* edge : {&output.destination, &output.source}) edge->node = successors[edge->node];
     if (output.destination.size() != 0) builder.graph.outputs.push_back(output);
   }
-  return FoundExtremes(std::move(builder.graph)).rewritten();
+  ir::Graph result = FoundExtremes(std::move(builder.graph)).rewritten();
+  if (backend.capabilities().resamples_by_rows) result = with_image_parts(std::move(result));
+  return result;
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail

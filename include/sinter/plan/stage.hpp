@@ -13,6 +13,7 @@ inline constexpr const char* reduction_gathered = "it is a reduction under a res
 inline constexpr const char* resized_twice = "it is interpolated again";
 inline constexpr const char* many_taps = "each of its taps would be read again for every tap of what reads it";
 inline constexpr const char* filtered_apart = "its taps cost less in a kernel of its own than in the one that reads it";
+inline constexpr const char* in_pieces = "it costs less over whole tiles than a row, a patch or an index at a time";
 inline constexpr const char* separable = "a wide window costs less in several passes";
 inline constexpr const char* turned_image = "it is filtered a row at a time, but lies a column at a time";
 inline constexpr const char* turned = "it is resized or filtered a row at a time, but read a column at a time";

@@ -36,8 +36,6 @@ class WorkBelow {
   /// What other kernels read for reductions that a kernel of the node's own would take in: in all, not for each
   /// element.
   double bytes_of_statistics = 0;
-  /// How many nodes are computed.
-  int nodes = 0;
   /// Whether any of it is a gather, and one that reads several taps.
   bool gathers = false;
   bool has_taps = false;
@@ -88,7 +86,6 @@ class WorkBelow {
     const auto size = static_cast<double>(element_count(node.shape));
     const ir::Reading reading = ir::reading_of(node.operation);
     const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
-    ++nodes;
     has_taps |= gather != nullptr && gather->taps > 1;
     const bool reduces = std::holds_alternative<ir::ReadsAlongAxes>(reading);
     // Where taps are paid for, a reduction is nested. It gathers its row, and ends with a division if it is a mean.

@@ -30,6 +30,50 @@ inline void transpose_units(V* lines) {
   }
 }
 
+/// The same memory, with rows for columns.
+inline Copy::Side across(Copy::Side side) {
+  std::swap(side.row, side.column);
+  return side;
+}
+
+/// Whether each row is a pixel that `shuffle_pixels` can move: a few elements that lie together, in either order.
+inline bool is_pixel(const Copy& copy, Index columns) {
+  return has_byte_shuffle && columns * copy.size <= 16 && distance(copy.from.column) == copy.size &&
+         distance(copy.from.row) >= columns * copy.size;
+}
+
+/// Dense pixels, from ones that may be mirrored, strided or turned, or have their channels reversed. One shuffle moves
+/// as many as lie in 16 bytes of the source. It gives how many it has copied, which leaves out the last few.
+template <class Bytes = Vector<std::uint8_t, 16>>
+Index shuffle_pixels(const Copy& copy, std::byte* to, const std::byte* from, Index pixels, Index channels) {
+  constexpr Index fewest_pixels = 32;
+  if (pixels < fewest_pixels) return 0;
+  const Index bytes = channels * copy.size;
+  const Index step = copy.from.row;
+  const Index together = 1 + (16 - bytes) / distance(step);
+  // From a pixel's first channel to the start of the 16 bytes, which lie towards the pixels that come after it.
+  const Index window = std::min<Index>((channels - 1) * copy.from.column, 0) + (step < 0 ? bytes - 16 : 0);
+  std::uint8_t places[16] = {};
+  for (Index pixel = 0, n = 0; pixel < together; ++pixel) {
+    for (Index channel = 0; channel < channels; ++channel) {
+      for (Index byte = 0; byte < copy.size; ++byte)
+        places[n++] = static_cast<std::uint8_t>(pixel * step + channel * copy.from.column + byte - window);
+    }
+  }
+  const auto order = load_vector<Bytes>(places);
+  // Each load and store reaches this many pixels at most.
+  const Index last = pixels - ceil_div(16, bytes);
+  Index done = 0;
+  if constexpr (has_byte_shuffle) {
+    const bool fetches = prefetches && copy.from.fetched && distance(step) < cache_line;
+    for (from += window; done <= last; done += together, from += together * step, to += together * bytes) {
+      if (fetches) prefetch(from, step < 0 ? -fetch_distance : fetch_distance);
+      store_vector(to, shuffled_bytes(load_vector<Bytes>(from), order));
+    }
+  }
+  return done;
+}
+
 /// `T` is an unsigned integer that stands for every type of its size.
 template <class T>
 struct Copies {
@@ -62,17 +106,19 @@ struct Copies {
     if (rows > 0) elements(copy, to, from, rows, columns);
   }
 
-  template <std::size_t... Lane>
-  static Line reversed(Line x, std::index_sequence<Lane...> /*lanes*/) {
-    return __builtin_shufflevector(x, x, (line_size - 1 - Lane)...);
+  template <class V, std::size_t... Lane>
+  static V reversed(V x, std::index_sequence<Lane...> /*lanes*/) {
+    return __builtin_shufflevector(x, x, (lane_count<V> - 1 - Lane)...);
   }
 
+  template <class V>
   static void reverse(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
-    if (columns < line_size) return elements(copy, to, from, rows, columns);
+    constexpr Index lanes = lane_count<V>;
+    if (columns < lanes) return (lanes == line_size ? elements : &reverse<Line>)(copy, to, from, rows, columns);
     for (; rows > 0; --rows, to += copy.to.row, from += copy.from.row) {
-      overlapping_blocks(columns, line_size, [&](Index i) {
-        const Line line = load_vector<Line>(from - (i + line_size - 1) * size);
-        store_vector(to + i * size, reversed(line, std::make_index_sequence<line_size>{}));
+      overlapping_blocks(columns, lanes, [&](Index i) {
+        const V line = load_vector<V>(from - (i + lanes - 1) * size);
+        store_vector(to + i * size, reversed(line, std::make_index_sequence<lanes>{}));
       });
     }
   }
@@ -112,6 +158,15 @@ struct Copies {
         for (int i = 0; i < side; ++i) store_vector(destination + i * to_pitch, lines[i]);
       });
     });
+  }
+
+  /// The same from a source that runs backwards from one row to the next, as that of a quarter turn does.
+  template <class V>
+  static void turn(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    Copy upwards = copy;
+    upwards.from.row = size;
+    upwards.to.row = -copy.to.row;
+    transpose<V>(upwards, to + (rows - 1) * copy.to.row, from - (rows - 1) * size, rows, columns);
   }
 
   using Part = typename Pack<T>::Part;
@@ -182,8 +237,12 @@ struct Copies {
   [[gnu::flatten]] static void deinterleave(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
                                             Index columns) {
     if (columns <= part_size) return elements(copy, to, from, rows, columns);
-    const bool channels = rows == Count && copy.from.row == size;
-    const Index pitch = copy.to.row;
+    const bool channels = rows == Count && distance(copy.from.row) == size;
+    Index pitch = copy.to.row;
+    if (channels && copy.from.row < 0) {
+      from -= (Count - 1) * size;
+      to += (Count - 1) * std::exchange(pitch, -pitch);
+    }
     const bool fetches = prefetches && copy.from.fetched;
     // The elements after a slice's last may not be there to read.
     if (!channels) elements(copy, to + (columns - 1) * size, from + (columns - 1) * Count * size, rows, 1);
@@ -199,8 +258,33 @@ struct Copies {
     }
   }
 
-  static Copy::Plane choose(const Copy& copy, Index columns, bool whole) {
+  /// Each row is a pixel, for which `is_pixel` holds.
+  static void pixels(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    const Index done = copy.to.row == columns * size ? shuffle_pixels(copy, to, from, rows, columns) : 0;
+    if (done < rows) elements(copy, to + done * copy.to.row, from + done * copy.from.row, rows - done, columns);
+  }
+
+  /// Each column is a pixel, as each row is for `pixels`. If it has two to four channels, the pixels are put side by
+  /// side, and then split.
+  static void split_pixels(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    constexpr Index batch = 256;
+    if (rows < 2 || rows > 4) return elements(copy, to, from, rows, columns);
+    std::byte dense[batch * 4 * size];
+    const Copy::Side side_by_side{.row = rows * size, .column = size};
+    const Copy gather{nullptr, size, side_by_side, across(copy.from)};
+    const Copy split{nullptr, size, copy.to, {.row = size, .column = rows * size}};
+    const Copy::Plane split_loop = rows == 2 ? &deinterleave<2> : rows == 3 ? &deinterleave<3> : &deinterleave<4>;
+    for (Index done = 0; done < columns; done += batch) {
+      const Index count = std::min(batch, columns - done);
+      pixels(gather, dense, from + done * copy.from.column, count, rows);
+      split_loop(split, to + done * size, dense, rows, count);
+    }
+  }
+
+  static Copy::Plane choose(const Copy& copy, Index columns, Index rows, bool whole) {
     if (copy.to.column != size) return elements;
+    if (columns > 1 && copy.to.row == columns * size && is_pixel(copy, columns)) return pixels;
+    if (copy.from.column == size) return copy_rows;
     if constexpr (size < 8) {
       if (copy.from.row == size && copy.to.row == columns * size) {
         if (columns == 2) return interleave<2>;
@@ -210,18 +294,21 @@ struct Copies {
       if (copy.from.column == 2 * size) return deinterleave<2>;
       if (copy.from.column == 3 * size) return deinterleave<3>;
       if (copy.from.column == 4 * size) return deinterleave<4>;
+      const Copy gather{nullptr, size, {}, across(copy.from)};
+      if (rows > 1 && rows <= 4 && is_pixel(gather, rows)) return split_pixels;
     }
     if (copy.from.column == 0) return whole && columns % pack_size == 0 ? splat : fill;
-    if (copy.from.column == -size) return reverse;
-    return copy.from.row == size ? &transpose<std::conditional_t<size == 4, Part, Line>> : elements;
+    using Widest = std::conditional_t<size == 4, Part, Line>;
+    if (copy.from.column == -size) return &reverse<Widest>;
+    return copy.from.row == size ? &transpose<Widest> : copy.from.row == -size ? &turn<Widest> : elements;
   }
 };
 
-inline Copy::Plane choose_strided_loop(const Copy& copy, Index columns, bool whole) {
-  return copy.size == 1   ? Copies<std::uint8_t>::choose(copy, columns, whole)
-         : copy.size == 2 ? Copies<std::uint16_t>::choose(copy, columns, whole)
-         : copy.size == 4 ? Copies<std::uint32_t>::choose(copy, columns, whole)
-                          : Copies<std::uint64_t>::choose(copy, columns, whole);
+inline Copy::Plane choose_loop_by_size(const Copy& copy, Index columns, Index rows, bool whole) {
+  return copy.size == 1   ? Copies<std::uint8_t>::choose(copy, columns, rows, whole)
+         : copy.size == 2 ? Copies<std::uint16_t>::choose(copy, columns, rows, whole)
+         : copy.size == 4 ? Copies<std::uint32_t>::choose(copy, columns, rows, whole)
+                          : Copies<std::uint64_t>::choose(copy, columns, rows, whole);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -41,9 +41,8 @@ template <Index Size>
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
-SINTER_ENTRY Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool whole) {
-  if (copy.to.column == copy.size && copy.from.column == copy.size) return copy_rows;
-  return SINTER_BY_TARGET(choose_strided_loop)(copy, columns, whole);
+SINTER_ENTRY Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool whole, Index rows) {
+  return SINTER_BY_TARGET(choose_loop_by_size)(copy, columns, rows, whole);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

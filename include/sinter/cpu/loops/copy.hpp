@@ -32,7 +32,7 @@ struct Copy {
 };
 
 /// The loop for a copy whose strides are set. `columns` is the most that it will be given, and always is if `whole`.
-/// Defined in cpu/loops/copies.hpp.
-SINTER_ENTRY Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool whole);
+/// `rows` is the most of those, if that is known. Defined in cpu/loops/copies.hpp.
+SINTER_ENTRY Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool whole, Index rows = 0);
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

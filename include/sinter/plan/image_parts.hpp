@@ -1,0 +1,89 @@
+// Gives a part of a computed image a node of its own, if nothing reads the rest.
+//
+// A node that is kept in memory is computed whole. So in `resize(slice(resize(x), ...))`, where one resize cannot stay
+// under the other, it should be the slice that makes the trip. The new node is a copy, which costs nothing if it fuses.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <sinter/plan/pieces.hpp>
+
+namespace sinter::inline SINTER_ABI::detail {
+
+/// Whether an edge reads its node in the order of the node's own axes.
+inline bool is_upright(const ir::Edge& edge) {
+  Index outer = std::numeric_limits<Index>::max();
+  for (int axis = 0; axis < edge.shape.rank(); ++axis) {
+    const Index stride = std::abs(edge.strides[axis]);
+    if (edge.shape[axis] > 1 && stride != 0 && stride > std::exchange(outer, stride)) return false;
+  }
+  return true;
+}
+
+/// By node: the edge by which all of its readers read it, if that is a part of an image, or an image in another order.
+inline List<std::optional<ir::Edge>> parts_read(const ir::Graph& graph) {
+  struct Use {
+    const ir::Edge* edge = nullptr;
+    /// Whether it is also read by another edge, or is an output.
+    bool is_mixed = false;
+    /// Whether it is a resample, a stencil or a warp, a map of one of those, or the computed image of a warp.
+    bool is_image = false;
+  };
+  List<Use> uses(graph.nodes.size());
+  for (const ir::Output& output : graph.outputs) uses[output.source.node].is_mixed = true;
+  for (auto number = std::ssize(uses) - 1; number >= 0; --number) {
+    if (uses[number].edge == nullptr && !uses[number].is_mixed) continue;
+    const ir::Node& node = graph.nodes[number];
+    for (const ir::Edge& input : node.inputs) {
+      Use& use = uses[input.node];
+      use.is_mixed |= use.edge != nullptr && *use.edge != input;
+      use.edge = &input;
+    }
+    if (node.find<ir::Warp>() != nullptr)
+      uses[node.inputs[0].node].is_image = !graph.nodes[node.inputs[0].node].inputs.empty();
+  }
+
+  List<std::optional<ir::Edge>> parts;
+  for (const ir::Node& node : graph.nodes) {
+    Use& use = uses[parts.size()];
+    use.is_image |= as_filter(ir::reading_of(node.operation)).has_value();
+    if (node.find<ir::Map>() != nullptr || node.find<ir::Renumber>() != nullptr) {
+      for (const ir::Edge& input : node.inputs) use.is_image |= uses[input.node].is_image;
+    }
+    const ir::Edge* const edge = use.is_image && !use.is_mixed && node.kept_because == nullptr ? use.edge : nullptr;
+    const bool is_part = edge != nullptr && edge->size() == edge->distinct_elements() && is_upright(*edge) &&
+                         (edge->size() < element_count(node.shape) || !edge->is_dense());
+    parts.push_back(is_part ? std::optional(*edge) : std::nullopt);
+  }
+  return parts;
+}
+
+inline ir::Graph with_image_parts(ir::Graph graph) {
+  const List<std::optional<ir::Edge>> parts = parts_read(graph);
+  if (std::ranges::none_of(parts, [](const auto& part) { return part.has_value(); })) return graph;
+  // By old node: the new one, and after it the copy of its part if it has one.
+  List<int> successors;
+  const auto renumber = [&](ir::Edge& edge) {
+    const int node = successors[edge.node];
+    if (edge == parts[edge.node]) {
+      edge = graph.whole(node + 1);
+    } else {
+      edge.node = node;
+    }
+  };
+  for (ir::Node& node : std::exchange(graph.nodes, {})) {
+    std::ranges::for_each(node.inputs, renumber);
+    std::optional<ir::Edge> part = parts[successors.size()];
+    successors.push_back(graph.add(std::move(node)));
+    if (!part) continue;
+    part->node = successors.back();
+    const ir::Node& whole = graph.nodes[part->node];
+    graph.add({ir::Renumber{}, whole.type, part->shape, {*part}, whole.attachment});
+  }
+  for (ir::Output& output : graph.outputs) {
+    for (ir::Edge* edge : {&output.destination, &output.source}) renumber(*edge);
+  }
+  return graph;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail
