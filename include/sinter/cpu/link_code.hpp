@@ -7,8 +7,7 @@ namespace sinter::inline SINTER_ABI::detail {
 
 template <class Out, class Tree>
 struct CodeFor<ir::Map, Out, Tree, WithLink> {
-  static constexpr cpu::MapCode code{
-      {}, SINTER_BY_TARGET(fused_loop<Out, Tree>), SINTER_BY_TARGET(link_code_for<Out, Tree>())};
+  static constexpr cpu::MapCode code = cpu::map_code_of<Out, Tree>(SINTER_BY_TARGET(link_code_for<Out, Tree>()));
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail

@@ -1,11 +1,9 @@
-// The step of a map. Its loop needs every operand contiguous along a row, so this chooses which of the tile's dims make
-// up a row, and has operands that lie otherwise copied first ("staged").
-// It may compute a chain of maps, of which its own is the last.
+// The step of a map. It may compute a chain of maps, of which its own is the last.
 #pragma once
 
 #include <sinter/cpu/loop_call.hpp>
 #include <sinter/cpu/loops/reductions.hpp>
-#include <sinter/cpu/step.hpp>
+#include <sinter/cpu/row_layout.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -31,22 +29,27 @@ class MapStep final : public Step {
     operands_[0] = this;
     for (int i = 1; i < count_; ++i) operands_[i] = &frame.shared(inputs[i - 1]);
 
-    choose_rows(target);
-    if (call_.compiled != nullptr && code->best_rows == extents.capacity[plane_dim_]) std::swap(row_dim_, plane_dim_);
-    if (target != nullptr && is_contiguous(*target, element_size)) {
+    const Index unit = chain != nullptr ? chain->block_size() : pack_size;
+    const unsigned held = call_.compiled != nullptr ? code->held_inputs : 0;
+    layout_ = RowLayout(extents, {operands_ + 1, operands_ + count_}, {.target = target, .unit = unit, .held = held});
+    if (call_.compiled != nullptr && code->best_rows == extents.capacity[layout_.plane_dim])
+      std::swap(layout_.row_dim, layout_.plane_dim);
+    if (layout_.holds) call_.compiled = code->holding_loop.chosen();
+    lacks_held_inputs_ = held != 0 && !layout_.holds;
+    if (target != nullptr && layout_.is_contiguous(*target, element_size)) {
       write_to(*target);
       for (int i = 1; i < count_; ++i) overwrites_input_ = overwrites_input_ || operands_[i]->writes_to_target;
       call_.in_place = frame.kernel.in_place || overwrites_input_;
     } else {
       own_dense_tile();
     }
-    rounds_up_ = row_dim_ == no_dim;
+    rounds_up_ = layout_.row_dim == no_dim;
     for (int i = 0; i < count_; ++i) {
-      const bool repeats =
-          !is_contiguous(operands_[i]->tile.strides, operands_[i]->element_size) && stage(operands_[i]);
+      const bool is_held = layout_.holds && i > 0 && (held >> (i - 1) & 1U) != 0;
+      const bool repeats = is_held || (i > 0 && layout_.stage(operands_[i]));
       const Step& operand = *operands_[i];
-      streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[row_dim_], 0};
-      rounds_up_ = rounds_up_ && operand.in_scratch;
+      streams[i] = {nullptr, repeats ? 0 : pack_size * operand.element_size, operand.tile.strides[layout_.row_dim], 0};
+      rounds_up_ = rounds_up_ && (is_held || operand.in_scratch);
       if (frame.geometry.from_memory && !operand.in_scratch && (i == 0 || !operand.writes_to_target))
         fetch_ahead(streams[i], operand);
     }
@@ -58,14 +61,16 @@ class MapStep final : public Step {
     for (Index planes = planes_;;) {
       call_(length_, rows_);
       if (--planes == 0) return;
-      for (int i = 0; i < count_; ++i) streams[i].data += operands_[i]->tile.strides[plane_dim_];
+      for (int i = 0; i < count_; ++i) streams[i].data += operands_[i]->tile.strides[layout_.plane_dim];
     }
   }
 
   bool compute_reducing(const ReducingLoop& loop, Index length, int dim, float* partials, float* row_ends) override {
-    const bool rows_are_merged = row_dim_ == no_dim && (dim == no_dim || tile.strides[dim] == length * element_size);
-    const bool same_rows = row_dim_ == dim && row_length_ == length;
-    if (call_.chain != nullptr || plane_dim_ != no_dim || !(rows_are_merged || same_rows)) return false;
+    const bool rows_are_merged =
+        layout_.row_dim == no_dim && (dim == no_dim || tile.strides[dim] == length * element_size);
+    const bool same_rows = layout_.row_dim == dim && layout_.length == length;
+    if (call_.chain != nullptr || lacks_held_inputs_ || layout_.plane_dim != no_dim || !(rows_are_merged || same_rows))
+      return false;
     Stream* const streams = gather_operands();
     // The plain loop sees merged rows as one, and so has no use for these.
     for (int i = 0; i < count_ && rows_are_merged; ++i) streams[i].row_step = length * (streams[i].step / pack_size);
@@ -97,41 +102,10 @@ class MapStep final : public Step {
   [[gnu::noinline]] void measure() {
     const PerDim count = counts();
     length_ = 1;
-    for (int dim = first_dim_; dim < tile_rank; ++dim) length_ *= count[dim];
+    for (int dim = layout_.first_dim; dim < tile_rank; ++dim) length_ *= count[dim];
     if (rounds_up_) length_ = whole_packs(length_);
-    rows_ = count[row_dim_];
-    planes_ = count[plane_dim_];
-  }
-
-  /// A row takes in outer dims where that is free, and where it would otherwise be too short to fill its packs, or
-  /// a chain's blocks.
-  void choose_rows(const PerDim* target) {
-    int last = no_dim;
-    for (int dim = tile_rank - 1; dim >= 0; --dim) {
-      if (!extents.uses(dim)) continue;
-      const auto follows = [&](const PerDim& strides) {
-        return strides[dim] == strides[last] * extents.capacity[last];
-      };
-      bool free = target == nullptr || follows(*target);
-      for (int i = 1; i < count_; ++i) free = free && follows(operands_[i]->tile.strides);
-      const Index unit = call_.chain != nullptr ? call_.chain->block_size() : pack_size;
-      const bool narrow = row_length_ < 3 * unit && row_length_ % unit != 0;
-      if (row_dim_ != no_dim) {
-        plane_dim_ = dim;
-      } else if (extents.whole[last] && (free || narrow)) {
-        first_dim_ = last = dim;
-        row_length_ *= extents.capacity[dim];
-      } else {
-        row_dim_ = dim;
-      }
-    }
-  }
-
-  [[nodiscard]] [[gnu::noinline]] bool is_contiguous(const PerDim& strides, Index size) const {
-    const PerDim dense = extents.dense_strides(size);
-    bool same = true;
-    for (int dim = first_dim_; dim < tile_rank; ++dim) same = same && (dense[dim] == 0 || dense[dim] == strides[dim]);
-    return same;
+    rows_ = count[layout_.row_dim];
+    planes_ = count[layout_.plane_dim];
   }
 
   /// Sets how far ahead of the loop a stream is prefetched. As a rule that is `fetch_distance` bytes. If rows are
@@ -140,8 +114,8 @@ class MapStep final : public Step {
   void fetch_ahead(Stream& stream, const Step& operand) {
     // What is the same for every row is in the cache after the first.
     if (&operand != this && operand.axes != axes) return;
-    const Index row = row_length_ * operand.element_size;
-    const bool has_gaps = row_dim_ != no_dim && row <= fetch_distance && stream.row_step != row;
+    const Index row = layout_.length * operand.element_size;
+    const bool has_gaps = layout_.row_dim != no_dim && row <= fetch_distance && stream.row_step != row;
     stream.ahead = has_gaps ? ceil_div(fetch_distance, row) * stream.row_step : fetch_distance;
     // An input has just been written to this tile of the output, so it is cached, and the next tile is fetched instead.
     if (&operand == this && overwrites_input_)
@@ -155,33 +129,14 @@ class MapStep final : public Step {
     });
   }
 
-  /// Replaces an operand by a contiguous copy. Says whether that only repeats one element for each row.
-  bool stage(Step*& operand) {
-    Extents copied = operand->extents;
-    bool repeats = true;
-    for (int dim = first_dim_; dim < tile_rank; ++dim) repeats = repeats && !copied.uses(dim);
-    for (int dim = first_dim_; dim < tile_rank && !repeats; ++dim) {
-      if (!copied.uses(dim)) copied.set(dim, extents.capacity[dim]);
-    }
-    if (repeats) {
-      copied.set(tile_rank - 1, call_.chain != nullptr
-                                    ? call_.chain->block_size()
-                                    : std::min(most_stride_packs * pack_size, whole_packs(row_length_)));
-    }
-    operand = &frame.staged(*operand, copied, copied.dense_strides(operand->element_size));
-    return repeats;
-  }
-
   Index first_scalar_;
   /// This step, and then its inputs.
   int count_;
   Step** operands_;
   LoopCall call_{};
-  /// A row is made of the dims from here in. Rows lie along the next dim out, and planes along the one after.
-  int first_dim_ = tile_rank;
-  Index row_length_ = 1;
-  int row_dim_ = no_dim;
-  int plane_dim_ = no_dim;
+  RowLayout layout_;
+  /// Whether some input is not as the reducing loop of this map takes it.
+  bool lacks_held_inputs_ = false;
   /// Whether every operand has room for the row's last pack to be whole.
   bool rounds_up_ = false;
   /// Whether an input has been left where the output goes.

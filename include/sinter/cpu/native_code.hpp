@@ -22,20 +22,19 @@ struct CodeForStep {
   static constexpr cpu::StepCode code{{}, make};
 };
 
-/// The loop that computes `Tree` and stores it as `Out`, whose compute type is the tree's.
 template <class Out, class Tree>
 struct CodeFor<ir::Map, Out, Tree> {
-  static constexpr cpu::MapCode code{{}, SINTER_BY_TARGET(fused_loop<Out, Tree>)};
+  static constexpr cpu::MapCode code = cpu::map_code_of<Out, Tree>({});
 };
 
 template <class Out, cpu::MakesColours Tree>
 struct CodeFor<ir::Map, Out, Tree> {
-  static constexpr cpu::MapCode code{{}, SINTER_BY_TARGET(colour_loop<Out, Tree>), {}, cpu::colour_channels};
+  static constexpr cpu::MapCode code{{}, SINTER_BY_TARGET(colour_loop<Out, Tree>), {}, 0, {}, cpu::colour_channels};
 };
 
-template <Reducer R, class T, class Producer>
-struct CodeFor<ir::Reduce, std::integral_constant<Reducer, R>, T, Producer> {
-  static constexpr const cpu::ReduceCode& code = cpu::reduce_code_of<R, T, Producer>;
+template <Reducer R, class T, class Producer, bool MayBeAlone>
+struct CodeFor<ir::Reduce, std::integral_constant<Reducer, R>, T, Producer, std::bool_constant<MayBeAlone>> {
+  static constexpr const cpu::ReduceCode& code = cpu::reduce_code_of<R, T, Producer, MayBeAlone>;
 };
 
 /// With weights: the step that interpolates in `Real`, from a source of that type or of `Narrowest`.

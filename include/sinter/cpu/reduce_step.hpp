@@ -1,91 +1,40 @@
-// The step of a reduction. It cuts each tile into blocks, has the loops of cpu/loops/reductions.hpp reduce each
-// block, and merges the results.
+// The step of a reduction whose input has a tile.
 #pragma once
 
-#include <sinter/cpu/loops/reductions.hpp>
-#include <sinter/cpu/walk.hpp>
+#include <sinter/cpu/fold_step.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-/// Sees the input's tile as contiguous runs, and makes sixteen results at a time in one of two ways. If the run is
-/// reduced, as in `sum(x, -1)`, each run is a row that gives one result. If it is kept, as in `sum(x, 0)`, the runs are
-/// added to one another, which reduces sixteen columns side by side.
-class ReduceStep final : public Reduction {
+class ReduceStep final : public BlockReduction {
  public:
-  /// `input` is a value with the elements that `loops` take. `loop` may be null.
+  /// `input` is a value with the elements that `loops` take. `loop` is null, or computes it.
   ReduceStep(Frame& owner, const ir::Value& value, int input, const ReduceLoops& loops, const ReducingLoop* loop)
-      : Reduction(owner, value),
-        input_(&frame.shared(input)),
-        read_(frame.geometry.extents_along(value.axes | frame.kernel.reduced)),
-        loops_(loops) {
+      : BlockReduction(owner, value, loops), input_(&frame.shared(input)) {
     if (!find_run()) {
       stage();
       find_run();
     }
-    int outer = 0;
-    for (int dim = tile_rank - 1; dim >= 0; --dim) {
-      if (!read_.uses(dim) || in_run_[dim]) continue;
-      (across_ == no_dim && is_kept(dim) == along_rows_ ? across_ : outer_[outer++]) = dim;
-    }
-
-    PerDim strides{};
-    Index results = along_rows_ ? read_.capacity[across_] : run_;
-    for (int dim = 0; dim < tile_rank; ++dim) {
-      if (along_rows_ && dim == across_) strides[dim] = element_size;
-      if (!along_rows_ && in_run_[dim]) strides[dim] = input_->tile.strides[dim] / input_->element_size * element_size;
-    }
-    results = whole_packs(results);
+    PerDim run_strides{};
+    for (int dim = 0; dim < tile_rank; ++dim)
+      run_strides[dim] = in_run_[dim] ? input_->tile.strides[dim] / input_->element_size : 0;
+    const Index results = lay_out(run_strides);
     choose_block();
-    one_block_ = (along_rows_ ? run_ : read_.capacity[across_]) <= block_;
-    for (const int dim : outer_) {
-      if (is_kept(dim)) strides[dim] = element_size * std::exchange(results, results * read_.capacity[dim]);
-      one_block_ = one_block_ && (dim == no_dim || is_kept(dim));
-    }
-    second_offset = results * element_size;
-    own_tile(strides, second_offset * loops.components);
-    state_bytes = results / pack_size * loops.state_size;
-    states_ = frame.scratch.array(2 * state_bytes);
-    if (loop != nullptr) offer(*loop, input, results);
-  }
-
-  void sweep(Walk& walk, Index segments) override {
-    if (walk.tiles() == 1 && one_block_) {
-      const bool reduced =
-          loop_ != nullptr && input_->stale && input_->compute_reducing(*loop_, run_, across_, partials_, row_ends_);
-      return reduced ? loops_.finish_rows(partials_, counts()[across_], run_, results()) : accumulate(nullptr);
-    }
-    std::byte* const later = states_ + state_bytes;
-    reduce_segment(walk, 0, segments, states_);
-    for (Index segment = 1; segment < segments; ++segment) {
-      reduce_segment(walk, segment, segments, later);
-      merge(later);
-    }
-    finish();
-  }
-
-  void sweep_segment(Walk& walk, Index segment, Index segments, std::byte* states) override {
-    reduce_segment(walk, segment, segments, states + segment * state_bytes);
-  }
-
-  void merge_segments(Index segments, const std::byte* states) override {
-    clear(states_);
-    for (Index segment = 0; segment < segments; ++segment) merge(states + segment * state_bytes);
-    finish();
+    one_block_ =
+        (along_rows_ ? run_ : read_.capacity[across_]) <= block_ && !is_reduced(outer_[0]) && !is_reduced(outer_[1]);
+    if (loop != nullptr) offer(*loop, results);
   }
 
  private:
   /// Shorter rows are reduced sooner in a pass of their own, which works on sixteen of them at once.
   static constexpr Index shortest_watched_row = 32;
 
-  /// Adds the present tile to `states`. Without states, the tile is all there is, and the results are finished.
-  void accumulate(std::byte* states) {
-    const Tile& input = input_->get();
-    PerDim count = read_.capacity;
-    Index run = 1;
-    for (int dim = 0; dim < tile_rank; ++dim) {
-      count[dim] = std::min(count[dim], frame.count[dim]);
-      run *= in_run_[dim] ? count[dim] : 1;
+  void accumulate(std::byte* states) override {
+    if (states == nullptr && loop_ != nullptr && input_->stale &&
+        input_->compute_reducing(*loop_, run_, across_, partials_, row_ends_)) {
+      return loops_.take_partials({partials_, counts()[across_], run_}, nullptr, results());
     }
+    const Tile& input = input_->get();
+    const auto [count, run] = read_counts();
     ReducedPlane plane{.data = nullptr,
                        .pitch = input.strides[across_],
                        .along_rows = along_rows_,
@@ -98,18 +47,10 @@ class ReduceStep final : public Reduction {
       for (Index i = 0; i < count[outer_[0]]; ++i) {
         plane.data = input.data + j * input.strides[outer_[1]] + i * input.strides[outer_[0]];
         const Index offset = j * tile.strides[outer_[1]] + i * tile.strides[outer_[0]];
-        const Index state = offset >> std::countr_zero(static_cast<std::size_t>(pack_size * element_size));
-        loops_.accumulate(plane, states != nullptr ? states + state * loops_.state_size : nullptr, results(offset));
+        loops_.accumulate(plane, states_at(states, offset), results(offset));
       }
     }
   }
-
-  /// Adds later states to this step's own.
-  void merge(const std::byte* later) { loops_.merge(states_, later, state_bytes / loops_.state_size); }
-  void finish() { loops_.finish(states_, state_bytes / loops_.state_size, results()); }
-  [[nodiscard]] Results results(Index offset = 0) const { return {tile.data + offset, second_offset}; }
-
-  [[nodiscard]] bool is_kept(int dim) const { return extents.uses(dim); }
 
   /// Says whether the input's contiguous run is long enough to use as it is.
   bool find_run() {
@@ -130,19 +71,14 @@ class ReduceStep final : public Reduction {
     block_ = along_rows_ ? longest_row_block : longest_column_block;
     if (!frame.geometry.from_memory || input_->in_scratch || input_->writes_to_target) return;
     const Index run_bytes = run_ * input_->element_size;
-    if (along_rows_ || run_bytes >= 2 * fetch_distance) {
-      ahead_ = along_rows_ ? fetch_distance : fetch_distance / 4;
-      return;
-    }
     // Going down short columns, the next block is fetched during this one, so the two must fit the first cache.
-    block_ = std::clamp<Index>(4 * fetch_distance / run_bytes, 16, longest_column_block);
-    ahead_ = block_ * input_->tile.strides[across_];
+    if (!along_rows_ && run_bytes < long_run_bytes)
+      block_ = std::clamp<Index>(4 * fetch_distance / run_bytes, 16, longest_column_block);
+    ahead_ = distance_ahead(run_bytes, input_->tile.strides[across_], block_);
   }
 
-  /// Takes `loop` if it computes the input, which the planner may have rewritten or put in memory, and suits its rows.
-  void offer(const ReducingLoop& loop, int input, Index results) {
-    const auto* const map = frame.kernel.values[input].find<ir::Map>();
-    if (map == nullptr || map->formula != loop.tree().formula) return;
+  /// Takes `loop` if it suits the input's rows.
+  void offer(const ReducingLoop& loop, Index results) {
     const bool plain_rows = along_rows_ && outer_[0] == no_dim && input_->extents.capacity == read_.capacity;
     if (!plain_rows || run_ < shortest_watched_row) return;
     constexpr Index most_terms = 3;
@@ -166,35 +102,10 @@ class ReduceStep final : public Reduction {
     input_ = &frame.staged(*input_, copied, strides);
   }
 
-  [[gnu::noinline]] void reduce_segment(Walk& walk, Index segment, Index segments, std::byte* states) {
-    clear(states);
-    Index next = share_start(walk.tiles(), segment, segments);
-    const Index end = share_start(walk.tiles(), segment + 1, segments);
-    for (walk.seek(next); next < end; ++next, walk.next()) accumulate(states);
-  }
-
-  /// A state begins with its count.
-  void clear(std::byte* states) const {
-    for (Index offset = 0; offset < state_bytes; offset += loops_.state_size) store_scalar(states + offset, Index{0});
-  }
-
   Step* input_;
-  /// Of the input's tile.
-  Extents read_;
-  const ReduceLoops& loops_;
-  /// Whether the run is reduced.
-  bool along_rows_ = true;
-  /// Each dim is part of the run, or leads from one run of a block to the next, or is looped over outside the blocks.
-  std::array<bool, tile_rank> in_run_{};
-  int across_ = no_dim;
-  std::array<int, 2> outer_ = {no_dim, no_dim};
   /// The most reduced elements in a block, and how far ahead of them to fetch.
   Index block_ = 0;
   Index ahead_ = 0;
-  /// Those of the row, and then room for those of one segment.
-  std::byte* states_ = nullptr;
-  Index run_ = 1;
-  bool one_block_ = false;
   const ReducingLoop* loop_ = nullptr;
   float* partials_ = nullptr;
   float* row_ends_ = nullptr;
@@ -208,8 +119,13 @@ inline Step& make_reduce_step(Frame& frame, const ir::Value& value, const Reduce
       frame.kernel.values[input.inputs[0]].type == Type::u8) {
     return frame.scratch.make<ReduceStep>(frame, value, input.inputs[0], *of_bytes, nullptr);
   }
-  return frame.scratch.make<ReduceStep>(frame, value, value.inputs[0], *code.loops.chosen(),
-                                        code.reducing_loop.chosen());
+  const ReduceLoops& loops = *code.loops.chosen();
+  const ReducingLoop* loop = code.reducing_loop.chosen();
+  // The planner may have rewritten the map, or put its results in memory.
+  if (loop != nullptr && (map == nullptr || map->formula != loop->tree().formula)) loop = nullptr;
+  if (loop != nullptr && loop->folds != nullptr && FoldStep::suits(frame, value))
+    return frame.scratch.make<FoldStep>(frame, value, loops, *loop->folds);
+  return frame.scratch.make<ReduceStep>(frame, value, value.inputs[0], loops, loop);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

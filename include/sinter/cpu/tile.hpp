@@ -60,6 +60,16 @@ void for_each_place(const PerDim& counts, const Visit& visit) {
   }
 }
 
+/// How many stores and inputs of a kernel are `value`.
+inline int readers_of(const ir::Kernel& kernel, int value) {
+  int count = 0;
+  for (const ir::Store& store : kernel.stores) count += store.value == value ? 1 : 0;
+  for (const ir::Value& reader : kernel.values) {
+    for (const int input : reader.inputs) count += input == value ? 1 : 0;
+  }
+  return count;
+}
+
 /// How the dims of a tile lie along the kernel's axes.
 struct Geometry {
   /// `no_dim` if the tile has one element along `axis`, or if `axis` is -1.

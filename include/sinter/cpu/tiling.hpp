@@ -30,6 +30,11 @@ inline constexpr Index cached_bytes = 1 << 20;
 /// The elements in a long run of memory, and how many such runs are read at once.
 inline constexpr Index long_run = 1024;
 inline constexpr Index runs_at_once = 8;
+/// How many results share a part of an operand, and the elements in that part.
+inline constexpr Index block_of_results = 16;
+inline constexpr Index shared_part = 4096;
+/// The longest rows that are worked on side by side when each is paired with many others, which repays turning them.
+inline constexpr Index longest_paired_row = 128;
 /// The least rows in a tile of an image, where it does not hold whole ones.
 inline constexpr Index image_block = 16;
 /// The most planes of an image that a resample or a stencil carries along in each row.
@@ -113,7 +118,8 @@ class Tiling {
 
   [[nodiscard]] bool has_short_rows() const {
     const PerDim& capacity = geometry.extents.capacity;
-    return geometry.axes[2] == kernel_.reduced && capacity[2] < tuning::crosswise && capacity[1] >= 4 * pack_size;
+    return geometry.axes[2] == kernel_.reduced && (capacity[2] < tuning::crosswise || pairs_rows_) &&
+           capacity[1] >= 4 * pack_size;
   }
 
   /// Whether the innermost axis has a few channels that are made from several values of each pixel, as in a colour
@@ -155,6 +161,48 @@ class Tiling {
         kernel_.extents[last_] >= tuning::long_run && transposed_ < 0) {
       least_[std::bit_width(across) - 1] = tuning::runs_at_once;
       budget_ = tuning::cached_row;
+    }
+    if (is_one_fold()) note_fold();
+  }
+
+  /// Whether all that the kernel computes along its reduced axes is a map of floats that one reduction folds as it
+  /// goes.
+  [[nodiscard]] bool is_one_fold() const {
+    int folds = 0;
+    for (int number = 0; number < std::ssize(kernel_.values); ++number) {
+      const ir::Value& value = kernel_.values[number];
+      if (const auto* const reduce = value.find<ir::Reduce>()) {
+        const bool is_plain = reduce->reducer != ir::Reducer::moments && value.type == Type::f32;
+        folds += is_plain && kernel_.values[value.inputs[0]].is<ir::Map>() ? 1 : 2;
+      } else if ((value.axes & kernel_.reduced) != 0 && !value.is<ir::Load>()) {
+        if (!value.is<ir::Map>() || readers_of(kernel_, number) != 1) return false;
+        folds += value.axes == first_axes(kernel_.rank) ? 2 : 0;
+      }
+    }
+    return folds == 3 && transposed_ < 0;
+  }
+
+  /// A fold has no buffer to keep small. Where an operand is too large to stay in the first cache until the results
+  /// along some axis have all read it, a tile takes a block of those results and a part of it that does stay.
+  void note_fold() {
+    const Index row = kernel_.extents[last_];
+    const auto has_every_axis = [&](const ir::Value& value) {
+      return value.is<ir::Load>() && (~value.axes & first_axes(kernel_.rank) & ~first_axes(last_ - 2)) == 0;
+    };
+    pairs_rows_ = kernel_.reduced == axis_bit(last_) && last_ >= 2 && row <= tuning::longest_paired_row &&
+                  std::none_of(kernel_.values.begin(), kernel_.values.end(), has_every_axis);
+    // Rows that are turned do need one.
+    if (row >= tuning::crosswise || pairs_rows_) budget_ = std::max(budget_, tuning::cached_row);
+    for (int axis = last_ - 1; axis >= std::max(last_ - 2, 0); --axis) {
+      const auto is_reread = [&](const ir::Value& value) {
+        return value.is<ir::Load>() && !contains(value.axes, axis) &&
+               kernel_.count(value.axes & ~first_axes(axis)) > tuning::shared_part;
+      };
+      if (contains(kernel_.reduced, axis) || std::none_of(kernel_.values.begin(), kernel_.values.end(), is_reread))
+        continue;
+      least_[axis] = std::min(tuning::block_of_results, kernel_.extents[axis]);
+      budget_ = std::max(tuning::shared_part, pairs_rows_ ? 4 * pack_size * row : 0) * least_[axis];
+      return;
     }
   }
 
@@ -242,6 +290,8 @@ class Tiling {
   int transposed_ = -1;
   /// Whether an image under a gather has its channels side by side, although the kernel has them outside.
   bool reads_interleaved_image_ = false;
+  /// Whether each short row of one operand meets many of another, as in all the distances between two sets of points.
+  bool pairs_rows_ = false;
   Index budget_ = 0;
   /// What the kernel reads and writes.
   Index bytes_ = 0;

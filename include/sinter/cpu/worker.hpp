@@ -37,7 +37,7 @@ class Worker final : public Counted {
       const Index size = size_of(kernel.values[store.value].type);
       const AxisSet axes = store.address.at.axes();
       const Sink sink(frame_, store.value, axes, geometry.strides_of(store.address.at, size),
-                      readers(store.value) == 1);
+                      readers_of(kernel, store.value) == 1);
       new ((axes & kernel.reduced) != 0 ? --along_outputs_ : free++) Output{sink, &store, axes, size};
     }
   }
@@ -111,15 +111,6 @@ class Worker final : public Counted {
       if (step.writes_to_target) borrowers_[borrower_count_++] = &step;
       return;
     }
-  }
-
-  [[nodiscard]] int readers(int value) const {
-    int count = 0;
-    for (const ir::Store& store : frame_.kernel.stores) count += store.value == value ? 1 : 0;
-    for (const ir::Value& reader : frame_.kernel.values) {
-      for (const int input : reader.inputs) count += input == value ? 1 : 0;
-    }
-    return count;
   }
 
   /// Stores the tiles of the row from `begin` to before `end`. What has one element for each row goes with the first.

@@ -82,6 +82,16 @@ auto per_row(const char* op, X x) {
   return leaf<ElementOf<X>, Compute<ElementOf<X>>, true>(defer(op, std::move(x)));
 }
 
+/// The same for a parameter that `along_axes` has placed, or a scalar.
+template <ArrayOrNumber X>
+auto per_channel(const char* op, X x) {
+  if constexpr (Adaptable<X>) {
+    return x;
+  } else {
+    return per_row(op, std::move(x));
+  }
+}
+
 template <Array X>
 auto inverse_deviation(const char* op, X variance, double epsilon) {
   return row_scale<InverseDeviation>(op, std::move(variance), epsilon);
@@ -108,7 +118,7 @@ auto normalize_channels(const char* op, const X& x, int axis, Mean mean, Varianc
       map<Takes::floats, Primitively<Primitive::multiply>>(op, inverse_deviation(op, std::move(variance), epsilon),
                                                            along_axes(op, "gamma", gamma, x.shape(), axis_bit(axis)));
   return map<Takes::floats, Standardize>(op, x, std::move(mean), per_row(op, std::move(scale)),
-                                         along_axes(op, "beta", beta, x.shape(), axis_bit(axis)));
+                                         per_channel(op, along_axes(op, "beta", beta, x.shape(), axis_bit(axis))));
 }
 
 template <class X, class Mean, class Variance, class... Affine>
@@ -116,7 +126,7 @@ auto batch_normalize(const X& x, const Mean& mean, const Variance& variance, con
                      const Affine&... affine) {
   constexpr const char* op = "batch_norm";
   const int axis = channel_axis(op, x.shape(), options.layout, false);
-  auto means = along_axes(op, "mean", mean, x.shape(), axis_bit(axis));
+  auto means = per_channel(op, along_axes(op, "mean", mean, x.shape(), axis_bit(axis)));
   auto variances = along_axes(op, "variance", variance, x.shape(), axis_bit(axis));
   return normalize_channels(op, x, axis, std::move(means), to_expression<ElementOf<X>>(op, std::move(variances)),
                             options.epsilon, affine...);

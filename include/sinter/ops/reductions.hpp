@@ -93,13 +93,17 @@ auto floating_input(const char* op, const X& x) {
   return reducible<std::conditional_t<check_operands<Takes::floats, ElementOf<X>>(), ElementOf<X>, float>>(op, x);
 }
 
-template <Reducer R, class T, class Producer>
+/// Whether a reduction may be all that reads its input, so that it is worth a loop that does not store that.
+enum class Readers : std::uint8_t { several, maybe_one };
+
+template <Reducer R, Readers Read = Readers::several, class T, class Producer>
 const ir::NativeCode* reduce_code(const Reducible<T, Producer>& /*input*/) {
-  return native_code<ir::Reduce, std::integral_constant<Reducer, R>, Compute<T>, Producer>();
+  return native_code<ir::Reduce, std::integral_constant<Reducer, R>, Compute<T>, Producer,
+                     std::bool_constant<Read == Readers::maybe_one>>();
 }
 
 /// An expression of `T` that reduces `input`, and is `if_empty` where there is nothing to reduce.
-template <Reducer R, class T, class Producer>
+template <Reducer R, Readers Read = Readers::several, class T, class Producer>
 auto reduce(const ReducedAxes& reduced, Reducible<T, Producer> input, Compute<T> if_empty) {
   using Value = Compute<T>;
   constexpr bool keeps_single = R == Reducer::sum || R == Reducer::prod || R == Reducer::max || R == Reducer::min;
@@ -107,7 +111,7 @@ auto reduce(const ReducedAxes& reduced, Reducible<T, Producer> input, Compute<T>
   if (reduced.count == 0)
     return result(reduced.finished(filled<Value>(reduced.op, if_empty, reduced.shape, input.window->backend())));
   if (reduced.count == 1 && keeps_single) return result(reduced.finished(std::move(input.window)));
-  return result(reduce_node(reduced, R, type_of<Value>, std::move(input.window), reduce_code<R>(input)));
+  return result(reduce_node(reduced, R, type_of<Value>, std::move(input.window), reduce_code<R, Read>(input)));
 }
 
 template <class T>
@@ -132,7 +136,7 @@ auto moments_of(const ReducedAxes& reduced, const X& x) {
 template <Reducer R, Array X>
 auto accumulate(const ReducedAxes& reduced, const X& x) {
   using T = std::conditional_t<Floating<ElementOf<X>>, ElementOf<X>, Index>;
-  return reduce<R>(reduced, reducible<T>(reduced.op, x), R == Reducer::sum ? 0 : 1);
+  return reduce<R, Readers::maybe_one>(reduced, reducible<T>(reduced.op, x), R == Reducer::sum ? 0 : 1);
 }
 
 /// Whether any (max) or every (min) element is not zero.
@@ -148,7 +152,7 @@ auto extreme(const ReducedAxes& reduced, const X& x) {
   if constexpr (ArrayOf<X, bool>) {
     return quantify<R>(reduced, x);
   } else {
-    return reduce<R>(reduced, reducible<ElementOf<X>>(reduced.op, x), 0);
+    return reduce<R, Readers::maybe_one>(reduced, reducible<ElementOf<X>>(reduced.op, x), 0);
   }
 }
 

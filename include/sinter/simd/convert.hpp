@@ -223,6 +223,16 @@ inline auto load_lanes(const void* from) {
   }
 }
 
+/// One stored element, in all lanes.
+template <Element T>
+inline auto repeated_lanes(const void* from) {
+  if constexpr (ShortFloating<T>) {
+    return decode<T>(pack_of(load_scalar<std::uint16_t>(from)));
+  } else {
+    return pack_of(load_scalar<T>(from));
+  }
+}
+
 template <Element T, class L>
 inline void store_lanes(void* to, const L& x) {
   if constexpr (std::same_as<T, bool>) {

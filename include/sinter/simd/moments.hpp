@@ -106,7 +106,7 @@ struct Moments {
   }
 
   /// The sums about 0 of the first elements of a row, from which its shift is guessed.
-  static RowPartial head_of(const Pack<T>& x) { return folded(0, {x, compute(Do<Primitive::multiply>{}, x, x)}); }
+  static Sums sums_of(const Pack<T>& x) { return {x, compute(Do<Primitive::multiply>{}, x, x)}; }
 
   static Pack<T> guessed_shifts(const Pack<T>& sums, const Pack<T>& squares, Index count) {
     const auto guess = [count](auto sum, auto... rest) {
@@ -144,15 +144,15 @@ struct Moments {
     return has_nan ? RowPartial{partial[2], partial[2], partial[2]} : in_wide_range(first, count, stride);
   }
 
-  static RowPartial row_around(T shift, const Block<T>& block) {
-    return folded(shift, scan_row(block, shift, no_sums(), add_around(pack_of(shift)), combine));
+  static Sums sums_around(T shift, const Block<T>& block) {
+    return scan_row(block, shift, no_sums(), add_around(pack_of(shift)), combine);
   }
 
   /// What to use in place of a `partial` that is not sound.
   [[gnu::flatten, gnu::noinline]] static RowPartial read_again(RowPartial partial, const T* first, Index count) {
     if (is_in_range(partial[0], partial[1], partial[2])) {
-      partial =
-          row_around(suitable_shift(partial[0], partial[1], partial[2], static_cast<T>(count)), {first, count, 0});
+      const T shift = suitable_shift(partial[0], partial[1], partial[2], static_cast<T>(count));
+      partial = folded(shift, sums_around(shift, {first, count, 0}));
     }
     return in_range_or_centred(partial, first, count, sizeof(T));
   }
@@ -160,19 +160,26 @@ struct Moments {
   /// Up to sixteen rows, `pitch` bytes apart. Their shifts are guessed all at once, so that no row waits for its own.
   static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
     const auto start = [&](Index lane) { return advanced(block.first, lane * pitch); };
-    const auto row_at = [&](Index lane) { return Block<T>{start(lane), block.count, block.ahead}; };
+    const auto about = [lanes](const Pack<T>& shifts, auto sums_of_row) {
+      const auto [differences, squares] = folded_side_by_side<CombineParts<Primitive::add>>(lanes, [&](Index lane) {
+        const Sums sums = sums_of_row(lane);
+        return std::array{sums.distances, sums.squares};
+      });
+      return Partial{shifts, differences, squares};
+    };
     Partial partial{pack_of(T{}), pack_of(T{}), pack_of(T{})};
     if (block.count >= pack_size) {
-      partial = side_by_side(lanes, [&](Index lane) { return head_of(load_pack(start(lane))); });
+      partial = about(partial[0], [&](Index lane) { return sums_of(load_pack(start(lane))); });
       partial[0] = guessed_shifts(partial[1], partial[2], pack_size);
     }
     if (has_shifts(partial)) {
       T shifts[pack_size];
       store_pack(shifts, partial[0]);
-      partial = side_by_side(lanes, [&](Index lane) { return row_around(shifts[lane], row_at(lane)); });
+      partial = about(partial[0], [&](Index lane) { return sums_around(shifts[lane], block.moved(lane * pitch)); });
     } else {
-      partial = side_by_side(
-          lanes, [&](Index lane) { return folded(0, scan_row(row_at(lane), T{}, no_sums(), add_unshifted, combine)); });
+      partial = about(partial[0], [&](Index lane) {
+        return scan_row(block.moved(lane * pitch), T{}, no_sums(), add_unshifted, combine);
+      });
     }
     if (is_sound(partial, block.count)) return partial;
     change_lanes(partial, [&](Index lane, const RowPartial& row) {

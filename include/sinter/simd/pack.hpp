@@ -109,6 +109,23 @@ inline T fold_pack(const Pack<T>& x, F combine) {
   return fold_lanes(fold_parts(x, combine), combine);
 }
 
+/// Lane n is all the lanes of register n combined, for as many registers as one has lanes. Each round halves their
+/// number, so this takes about three instructions for each, where folding them one by one takes eight.
+template <class V, class F, int Count = lane_count<V>>
+inline V fold_each(const V* registers, F combine) {
+  if constexpr (Count == 1) {
+    return registers[0];
+  } else {
+    // Shuffles within 16 bytes are the cheapest, so they go first.
+    constexpr int unit = Count / 2;
+    constexpr int group = unit * sizeof(LaneOf<V>) < 16 ? 16 / sizeof(LaneOf<V>) : lane_count<V>;
+    constexpr auto lanes = std::make_index_sequence<lane_count<V>>{};
+    const V a = fold_each<V, F, unit>(registers, combine);
+    const V b = fold_each<V, F, unit>(registers + unit, combine);
+    return combine(zip<0, unit, group>(a, b, lanes), zip<1, unit, group>(a, b, lanes));
+  }
+}
+
 /// The sums of the lanes of two packs. They are folded in the two halves of one register, which saves shuffles.
 template <class T>
 inline std::array<T, 2> sum_both(const Pack<T>& a, const Pack<T>& b) {

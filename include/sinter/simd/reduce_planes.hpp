@@ -13,13 +13,7 @@ class PlaneReducer {
 
   /// Up to sixteen rows, `pitch` bytes apart.
   [[gnu::flatten, gnu::noinline]] static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
-    if constexpr (requires { Policy::rows(block, lanes, pitch); }) {
-      return Policy::rows(block, lanes, pitch);
-    } else {
-      return side_by_side(lanes, [&](Index lane) {
-        return Policy::row({advanced(block.first, lane * pitch), block.count, block.ahead});
-      });
-    }
+    return Policy::rows(block, lanes, pitch);
   }
 
   [[gnu::flatten, gnu::noinline]] static Partial columns(const Block<T>& block, Index pitch) {
@@ -54,6 +48,19 @@ class PlaneReducer {
     }
   }
 
+  /// How many elements lie behind a partial result, and the coordinate of the first.
+  struct Covered {
+    Index count;
+    Index start;
+  };
+
+  /// Adds the partial results from number `lane` on to their states, or finishes them if there are none.
+  static void take(const Partial& partial, Covered covered, Index lane, std::byte* states, Results results) {
+    if (states == nullptr)
+      return Policy::finish(partial, covered.count, results.first<Output>() + lane, results.second<Output>());
+    add(reinterpret_cast<State*>(states)[lane / pack_size], Policy::state_of(partial, covered.count, covered.start));
+  }
+
   [[gnu::flatten]] static void accumulate(const ReducedPlane& plane, std::byte* states, Results results) {
     const auto* const data = reinterpret_cast<const T*>(plane.data);
     const Index pitch = plane.pitch;
@@ -67,12 +74,7 @@ class PlaneReducer {
         const Partial partial = plane.along_rows     ? rows(block, width, pitch)
                                 : width == pack_size ? columns(block, pitch)
                                                      : last_columns(block, width, pitch, lane > 0);
-        if (states == nullptr) {
-          Policy::finish(partial, taken, results.first<Output>() + lane, results.second<Output>());
-        } else {
-          add(reinterpret_cast<State*>(states)[lane / pack_size],
-              Policy::state_of(partial, taken, plane.start + first));
-        }
+        take(partial, {taken, plane.start + first}, lane, states, results);
       }
     }
   }
@@ -89,20 +91,20 @@ class PlaneReducer {
     }
   }
 
-  [[gnu::flatten]] static void finish_rows(const float* partials, Index rows, Index length, Results results) {
+  [[gnu::flatten]] static void take_partials(const Partials& partials, std::byte* states, Results results) {
     if constexpr (std::same_as<Output, float>) {
-      for (Index row = 0; row < rows; row += pack_size) {
+      for (Index lane = 0; lane < partials.count; lane += pack_size) {
         Partial partial;
 #pragma GCC unroll 4
         for (std::size_t term = 0; term < terms; ++term)
-          partial[term] = load_pack(partials + term * whole_packs(rows) + row);
-        Policy::finish(partial, length, results.first<Output>() + row, results.second<Output>());
+          partial[term] = load_pack(partials.terms + term * whole_packs(partials.count) + lane);
+        take(partial, {partials.length, 0}, lane, states, results);
       }
     }
   }
 
  public:
-  static constexpr ReduceLoops loops{sizeof(State), Policy::components, accumulate, merge, finish, finish_rows};
+  static constexpr ReduceLoops loops{sizeof(State), Policy::components, accumulate, merge, finish, take_partials};
 };
 
 template <Reducer R, class T>

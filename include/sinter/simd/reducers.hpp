@@ -24,7 +24,6 @@ struct Fold {
   static constexpr int components = 1;
   static constexpr bool extreme = R == Reducer::max || R == Reducer::min;
   using Wide = std::conditional_t<std::same_as<T, float> && !extreme, double, T>;
-  using RowPartial = std::array<T, 1>;
   using Partial = std::array<Pack<T>, 1>;
 
   struct State {
@@ -34,13 +33,15 @@ struct Fold {
 
   using Rule = ir::RuleOf<R>;
   /// `Rule::merge` for single registers, of any width.
-  static constexpr auto combine_parts = [](auto a, auto b) { return primitive<Rule::combines>(a, b); };
+  using Merge = CombineParts<Rule::combines>;
   static constexpr auto combine = []<class U>(const Pack<U>& a, const Pack<U>& b) { return Rule::merge(a, b); };
   static constexpr auto add = [](const Pack<T>& total, const Pack<T>& x) { return Rule::step(total, x); };
   static constexpr T start = start_of<T>(Rule::start);
 
-  static RowPartial row(const Block<T>& block) {
-    return {fold_pack(scan_row(block, start, pack_of(start), add, combine), combine_parts)};
+  static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
+    return folded_side_by_side<Merge>(lanes, [&](Index lane) {
+      return Partial{scan_row(block.moved(lane * pitch), start, pack_of(start), add, combine)};
+    });
   }
 
   static Partial columns(const Block<T>& block, Index stride) {
@@ -71,9 +72,10 @@ struct ByteSum : Fold<Reducer::sum, Total> {
     return Block32::combine(total, convert<std::int32_t>(x));
   };
 
-  static auto row(const Block<Input>& block) {
-    return std::array{
-        fold_pack(scan_row(block, Input{}, pack_of(std::int32_t{}), add, Block32::combine), Block32::combine_parts)};
+  static Partial rows(const Block<Input>& block, Index lanes, Index pitch) {
+    return folded_side_by_side<typename Block32::Merge>(lanes, [&](Index lane) {
+      return Partial{scan_row(block.moved(lane * pitch), Input{}, pack_of(std::int32_t{}), add, Block32::combine)};
+    });
   }
 
   static Partial columns(const Block<Input>& block, Index stride) {
@@ -97,7 +99,6 @@ struct Search {
   /// The place, and the bits of the element.
   static constexpr int components = 2;
   /// The element and its place in the block, which is short enough for any `T` to count.
-  using RowPartial = std::array<T, 2>;
   using Partial = std::array<Pack<T>, 2>;
 
   struct State {
@@ -105,19 +106,39 @@ struct Search {
     ir::Found<Pack<T>, Pack<Index>> found;
   };
 
-  /// Finding the element and then its place is faster than keeping both all along the row.
-  static RowPartial row(const Block<T>& block) {
-    const T* const first = block.first;
-    const Index count = block.count;
-    const T best = Fold<Rule::extreme, T>::row(block)[0];
-    const auto matches = [best](auto x) { return (x == best) | (x != x); };
-    Index place = 0;
-    while (place + Pack<T>::part_size <= count &&
-           !any_lane(matches(load_vector<typename Pack<T>::Part>(first + place)))) {
-      place += Pack<T>::part_size;
+  /// Finding each row's element and then its place is faster than keeping both all along the row.
+  static Partial rows(const Block<T>& block, Index lanes, Index pitch) {
+    const Pack<T> best = Fold<Rule::extreme, T>::rows(block, lanes, pitch)[0];
+    T elements[pack_size];
+    store_pack(elements, best);
+    const auto places = folded_side_by_side<CombineParts<Primitive::minimum>>(lanes, [&](Index lane) {
+      return std::array{first_places(advanced(block.first, lane * pitch), block.count, elements[lane])};
+    });
+    return {best, places[0]};
+  }
+
+  /// Places whose least is that of the first element of a row that is `best` or NaN. One branch serves many packs,
+  /// since a branch that ends at the element itself is mispredicted in every row.
+  static Pack<T> first_places(const T* row, Index count, T best) {
+    static constexpr T numbers[pack_size] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    constexpr Index unbranched = 16 * pack_size;
+    constexpr T none = 2 * longest_row_block;
+    Pack<T> places = pack_of(none);
+    const auto look_at = [&](const Pack<T>& x, Index first) {
+      const auto earlier = [best, first](auto element, auto number, auto known) {
+        return ((element == best) | (element != element)) ? number + static_cast<T>(first) : known;
+      };
+      places = each_part<T>(earlier, x, load_pack(numbers), places);
+    };
+    if (count < pack_size) look_at(load_first(row, count, row[0]), 0);
+    for (Index start = 0; count >= pack_size && start < count; start += unbranched) {
+      for (Index end = std::min(start + unbranched, count); end > start; end -= pack_size) {
+        const Index first = std::max<Index>(end - pack_size, 0);
+        look_at(load_pack(row + first), first);
+      }
+      if (any_lane(fold_parts(places, CombineParts<Primitive::minimum>{}) < none)) break;
     }
-    while (place < count - 1 && !matches(first[place])) ++place;
-    return {best, static_cast<T>(place)};
+    return places;
   }
 
   static Partial columns(const Block<T>& block, Index stride) {

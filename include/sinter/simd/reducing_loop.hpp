@@ -59,7 +59,7 @@ class FoldWatcher {
 
   void end_row() {
     if (cursor_.rows.ends != nullptr) see(0, cursor_.take_end(Policy::start));
-    cursor_.finish_row(std::array{fold_pack(combined(totals_.totals, Policy::combine), Policy::combine_parts)});
+    cursor_.finish_row(std::array{fold_pack(combined(totals_.totals, Policy::combine), typename Policy::Merge{})});
   }
 
  private:
@@ -74,7 +74,7 @@ class MomentsWatcher {
   explicit MomentsWatcher(const RowCursor& cursor) : cursor_(cursor) {}
 
   void begin_row(const auto& first) {
-    const auto head = Policy::head_of(first());
+    const auto head = Policy::folded(0, Policy::sums_of(first()));
     shift_ = Policy::suitable_shift(head[0], head[1], head[2], pack_size);
     totals_.clear(Policy::no_sums());
   }
@@ -100,20 +100,28 @@ class MomentsWatcher {
 template <class Tree, class Watcher>
 [[gnu::flatten, gnu::noinline]] void watched_loop(const Stream* streams, const Scalar* constants,
                                                   const WatchedRows& rows) {
-  run_rows<float, Tree>(streams, constants, rows.length / pack_size, rows.rows, Watcher(RowCursor(streams[0], rows)));
+  run_rows<float, Tree, held_inputs<Tree>>(streams, constants, rows.length / pack_size, rows.rows,
+                                           Watcher(RowCursor(streams[0], rows)));
 }
 
-template <Reducer R, class Tree>
-inline constexpr ReducingLoop reducing_loop{
-    recorded_tree<Tree>, watched_loop<Tree, std::conditional_t<R == Reducer::moments, MomentsWatcher, FoldWatcher<R>>>};
+template <Reducer R, class Tree, bool MayBeAlone>
+inline constexpr ReducingLoop reducing_loop = [] {
+  if constexpr (R == Reducer::moments) {
+    return ReducingLoop{recorded_tree<Tree>, watched_loop<Tree, MomentsWatcher>, nullptr};
+  } else if constexpr (MayBeAlone) {
+    return ReducingLoop{recorded_tree<Tree>, watched_loop<Tree, FoldWatcher<R>>, &fold_loops<R, Tree>};
+  } else {
+    return ReducingLoop{recorded_tree<Tree>, watched_loop<Tree, FoldWatcher<R>>, nullptr};
+  }
+}();
 
 /// Null where there is no loop to share, or nothing to gain from one.
-template <Reducer R, class Tree>
+template <Reducer R, class Tree, bool MayBeAlone>
 constexpr const ReducingLoop* reducing_loop_for() {
   if constexpr (is_input<Tree> || !std::same_as<typename Tree::value_type, float> || ir::reports_position(R)) {
     return nullptr;
   } else {
-    return &reducing_loop<R, Tree>;
+    return &reducing_loop<R, Tree, MayBeAlone>;
   }
 }
 

@@ -6,5 +6,7 @@
 
 #include <sinter/simd/reducers.hpp>
 
+#include <sinter/simd/folding_loop.hpp>
 #include <sinter/simd/reduce_planes.hpp>
+
 #include <sinter/simd/reducing_loop.hpp>

@@ -8,6 +8,15 @@ struct Block {
   const T* first;
   Index count;
   Index ahead;
+
+  /// The same, `bytes` further on.
+  [[nodiscard]] Block moved(Index bytes) const { return {advanced(first, bytes), count, ahead}; }
+};
+
+/// Combines two registers of any width.
+template <Primitive P>
+struct CombineParts {
+  auto operator()(auto a, auto b) const { return primitive<P>(a, b); }
 };
 
 /// Enough accumulators to hide an addition's latency.
@@ -79,6 +88,46 @@ inline Accumulator scan_row(const Block<T>& block, T neutral, const Accumulator&
   if (count % pack_size == 0) return total;
   if (count < pack_size) return add(total, load_first(row, count, neutral));
   return add(total, only_last(load_pack(row + count - pack_size), count % pack_size, neutral));
+}
+
+/// Lane n is all the lanes of `registers[n]` combined by `Combine`, for the first `count` of a pack's worth. The other
+/// lanes are 0, and the other registers are overwritten.
+template <class Combine, class V>
+[[gnu::flatten, gnu::noinline]] void fold_rows(LaneOf<V>* results, V* registers, Index count) {
+  constexpr int lanes = lane_count<V>;
+  for (Index first = 0; first < pack_size; first += lanes) {
+    const Index left = count - first;
+    if (4 * left <= lanes) {
+      store_vector(results + first, V{});
+      for (Index row = first; row < count; ++row) results[row] = fold_lanes(registers[row], Combine{});
+      continue;
+    }
+    for (Index row = count; row < first + lanes; ++row) registers[row] = V{};
+    store_vector(results + first, fold_each(registers + first, Combine{}));
+  }
+}
+
+/// The results of up to sixteen rows, one in each lane. `of_row(lane)` gives an array of packs, each of which `Combine`
+/// folds to one term of that row's result.
+template <class Combine, class OfRow>
+inline auto folded_side_by_side(Index lanes, OfRow of_row) {
+  using Packs = decltype(of_row(Index{}));
+  using Part = typename Packs::value_type::Part;
+  constexpr std::size_t terms = std::tuple_size_v<Packs>;
+  Part registers[terms][pack_size];
+  for (Index lane = 0; lane < lanes; ++lane) {
+    const Packs packs = of_row(lane);
+#pragma GCC unroll 2
+    for (std::size_t term = 0; term < terms; ++term) registers[term][lane] = fold_parts(packs[term], Combine{});
+  }
+  Packs results;
+#pragma GCC unroll 2
+  for (std::size_t term = 0; term < terms; ++term) {
+    LaneOf<Part> folded[pack_size];
+    fold_rows<Combine>(folded, registers[term], lanes);
+    results[term] = load_pack(folded);
+  }
+  return results;
 }
 
 /// The partial results of up to sixteen rows, one in each lane. `of_row(lane)` gives the terms of one.

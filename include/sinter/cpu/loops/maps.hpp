@@ -33,10 +33,31 @@ struct LinkCode;
 struct MapCode : ir::NativeCode {
   ForEachTarget<Loop> loop;
   /// Null unless it can be part of a chain: see cpu/loops/links.hpp.
-  ForEachTarget<const LinkCode*> link{};
+  ForEachTarget<const LinkCode*> link;
+  /// A bit for each input that `holding_loop` keeps in a register, and that loop; or 0 and null.
+  unsigned held_inputs;
+  ForEachTarget<Loop> holding_loop;
   /// If the loop is faster on some number of rows, which are then the channels of an image: that number.
   Index best_rows = 0;
 };
+
+/// The inputs of a tree that are likely to have one value for a whole row, as a row's mean has, and whose lanes fill
+/// whole registers. A loop that holds those reads one element at the start of each row, and their `step` is 0.
+template <class Tree>
+inline constexpr unsigned small_inputs = 0;
+template <class T>
+inline constexpr unsigned small_inputs<Input<T, true>> = sizeof(T) >= 4 ? 1 : 0;
+template <class Function, class... Arguments>
+inline constexpr unsigned small_inputs<Apply<Function, Arguments...>> = [] {
+  unsigned bits = 0;
+  int before = 0;
+  ((bits |= small_inputs<Arguments> << std::exchange(before, before + Arguments::inputs)), ...);
+  return bits;
+}();
+
+/// A tree whose inputs are all small computes little, and so is not worth a second loop.
+template <class Tree>
+inline constexpr unsigned held_inputs = Tree::small ? 0 : small_inputs<Tree>;
 
 /// Writes the element size of each input of a tree.
 template <class T, bool Small>
@@ -65,3 +86,15 @@ inline constexpr auto stream_sizes = [] {
 
 #define SINTER_TARGET_CODE "sinter/simd/loop.hpp"
 #include <sinter/simd/each_target.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::cpu {
+
+/// Computes `Tree` and stores it as `Out`, whose compute type is the tree's.
+template <class Out, class Tree>
+constexpr MapCode map_code_of(ForEachTarget<const LinkCode*> link) {
+  MapCode code{{}, SINTER_BY_TARGET(fused_loop<Out, Tree, 0>), link, held_inputs<Tree>, {}};
+  if constexpr (held_inputs<Tree> != 0) code.holding_loop = SINTER_BY_TARGET(fused_loop<Out, Tree, held_inputs<Tree>>);
+  return code;
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::cpu

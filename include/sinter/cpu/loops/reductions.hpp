@@ -43,6 +43,13 @@ struct Results {
   Index second_offset;
 };
 
+/// `count` partial results, each of `length` floats. Term t of result r is `terms[t * whole_packs(count) + r]`.
+struct Partials {
+  const float* terms;
+  Index count;
+  Index length;
+};
+
 /// The loops of one reducer and one type. A state holds a pack of results that are not finished. It begins with an
 /// `Index` that counts the elements behind each, and holds nothing else while that is 0.
 struct ReduceLoops {
@@ -52,8 +59,8 @@ struct ReduceLoops {
   void (*accumulate)(const ReducedPlane& plane, std::byte* states, Results results);
   void (*merge)(std::byte* states, const std::byte* later, Index count);
   void (*finish)(const std::byte* states, Index count, Results results);
-  /// Makes the results from what a `ReducingLoop` left of whole rows.
-  void (*finish_rows)(const float* partials, Index rows, Index length, Results results);
+  /// As `accumulate`, for what a `ReducingLoop` has left.
+  void (*take_partials)(const Partials& partials, std::byte* states, Results results);
 };
 
 struct WatchedRows {
@@ -62,14 +69,57 @@ struct WatchedRows {
   /// The loop computes only whole packs. If `length` leaves more, these are each row's last `pack_size` results,
   /// already computed, for the watcher to store and to reduce. Null if there are none.
   const float* ends;
-  /// Term t of the partial result of row r goes to `partials[t * whole_packs(rows) + r]`.
+  /// As `Partials::terms`.
   float* partials;
 };
 
+/// Where a folding loop finds one input. Distances are in bytes.
+struct FoldStream {
+  std::byte* data;
+  /// The size of an element, or 0 for `most_stride_packs` that repeat along the row.
+  Index element_step;
+  Index row_step;
+  Index group_step;
+  /// How far past each pack to prefetch, or 0.
+  Index ahead;
+};
+
+/// Reduces each of `groups` groups of `rows` rows of `length` elements, which are a pack or more.
+struct FoldJob {
+  Index groups;
+  Index rows;
+  Index length;
+  /// If so, a group gives one result. If not, it gives one for each column.
+  bool along_rows;
+  /// Whether any stream is prefetched.
+  bool fetches;
+  /// Where the results go, one after the other. There is room for whole packs.
+  float* partials;
+};
+
+using FoldLoop = void (*)(const FoldStream* streams, const Scalar* constants, const FoldJob& job);
+
+/// The most inputs of a map that has a loop for each of them to repeat in.
+inline constexpr int most_repeatable_inputs = 4;
+
+struct FoldLoops {
+  /// In elements. Short rows are whole packs, and at most this long.
+  Index stride;
+  /// It folds only along rows.
+  FoldLoop long_rows;
+  FoldLoop short_rows;
+  /// By input: null, or the same where that has one element for each row, as a scale for a block of weights has.
+  std::array<FoldLoop, most_repeatable_inputs> short_rows_repeating;
+};
+
+/// The loops that reduce the results of a map while they compute them.
 struct ReducingLoop {
-  /// What it computes.
+  /// What they compute.
   const RecordedTree& (*tree)();
+  /// Stores the results too. It takes inputs as the map's holding loop does, if there is one.
   void (*run)(const Stream* streams, const Scalar* constants, const WatchedRows& rows);
+  /// Null, or those that do not.
+  const FoldLoops* folds;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
@@ -88,11 +138,12 @@ struct ReduceCode : ir::NativeCode {
   ForEachTarget<const ReducingLoop*> reducing_loop;
 };
 
-/// Reduces elements of `T`, and can do so while it computes them from `Producer`.
-template <Reducer R, class T, class Producer>
+/// Reduces elements of `T`, and can do so while it computes them from `Producer`. `MayBeAlone` unless
+/// something else is sure to read them too.
+template <Reducer R, class T, class Producer, bool MayBeAlone = false>
 inline constexpr ReduceCode reduce_code_of{{},
                                            SINTER_BY_TARGET(reduce_loops<R, T>),
                                            SINTER_BY_TARGET(loops_of_bytes<R, T>()),
-                                           SINTER_BY_TARGET(reducing_loop_for<R, Producer>())};
+                                           SINTER_BY_TARGET(reducing_loop_for<R, Producer, MayBeAlone>())};
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
