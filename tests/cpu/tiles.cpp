@@ -94,6 +94,23 @@ std::vector<Values> groups_of(const Values& values, const Shape& shape, const Ax
   return groups;
 }
 
+TEST_CASE("results that outgrow the caches are stored whole, wherever their rows start", "[cpu]") {
+  constexpr Index rows = 2100;
+  const auto [first, length] = GENERATE(table<Index, Index>({{0, 4096}, {0, 4001}, {3, 4000}}));
+  CAPTURE(first, length);
+  const Tensor<float> x =
+      eval(reshape(cast<float>(arange<std::int32_t>(rows * 4096, Device::cpu()) % 1021), {rows, 4096}));
+  const Tensor<float> y = full<float>({rows, 4096}, -1, Device::cpu());
+  slice(y, 1, first, first + length).assign(slice(x, 1, 0, length) * 2);
+  const std::vector<float> stored = y.to_vector();
+  Index wrong = 0;
+  for (Index i = 0; i < rows * 4096; ++i) {
+    const bool is_written = i % 4096 >= first && i % 4096 < first + length;
+    wrong += stored[i] != (is_written ? static_cast<float>((i - first) % 1021 * 2) : -1) ? 1 : 0;
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("reductions agree with double arithmetic across tiles", "[cpu]") {
   for (const auto& [shape, axes] : reductions) {
     INFO(to_string(shape) << " over " << to_string(axes));

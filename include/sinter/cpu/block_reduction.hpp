@@ -20,7 +20,7 @@ class BlockReduction : public Reduction {
       reduce_segment(walk, segment, segments, later);
       merge(later);
     }
-    finish();
+    finish(states_);
   }
 
   void sweep_segment(Walk& walk, Index segment, Index segments, std::byte* states) final {
@@ -30,7 +30,7 @@ class BlockReduction : public Reduction {
   void merge_segments(Index segments, const std::byte* states) final {
     clear(states_);
     for (Index segment = 0; segment < segments; ++segment) merge(states + segment * state_bytes);
-    finish();
+    finish(states_);
   }
 
  protected:
@@ -42,6 +42,8 @@ class BlockReduction : public Reduction {
 
   /// Adds the present tile to `states`. Without states, the tile is all there is, and the results are finished.
   virtual void accumulate(std::byte* states) = 0;
+  /// Makes the results from the row's states.
+  virtual void finish(const std::byte* states) { loops_.finish(states, state_bytes / loops_.state_size, results()); }
 
   /// Completes the constructor, once `along_rows_` and `run_` are set. `run_strides` are in elements, and 0 for the
   /// dims that are not part of the run. Gives how many results there is room for.
@@ -61,9 +63,13 @@ class BlockReduction : public Reduction {
     }
     second_offset = results * element_size;
     own_tile(strides, second_offset * loops_.components);
-    state_bytes = results / pack_size * loops_.state_size;
-    states_ = frame.scratch.array(2 * state_bytes);
+    keep_states(results);
     return results;
+  }
+
+  void keep_states(Index count) {
+    state_bytes = ceil_div(count, pack_size) * loops_.state_size;
+    states_ = frame.scratch.array(2 * state_bytes);
   }
 
   [[nodiscard]] bool is_kept(int dim) const { return extents.uses(dim); }
@@ -109,7 +115,6 @@ class BlockReduction : public Reduction {
  private:
   /// Adds later states to this step's own.
   void merge(const std::byte* later) { loops_.merge(states_, later, state_bytes / loops_.state_size); }
-  void finish() { loops_.finish(states_, state_bytes / loops_.state_size, results()); }
 
   [[gnu::noinline]] void reduce_segment(Walk& walk, Index segment, Index segments, std::byte* states) {
     clear(states);

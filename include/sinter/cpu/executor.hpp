@@ -82,8 +82,9 @@ class Executor final : public Executable, private threads::Job::Work {
   void perform(int seat, Index first, Index last) override {
     Worker& worker = *workers_[seat];
     worker.enter_run(runs_);
-    if (!shares_rows_) return worker.compute_rows(first, last, segments_);
-    for (; first < last; ++first) worker.compute_segment({row_, segments_, states_}, pass_, first);
+    if (!shares_rows_) worker.compute_rows(first, last, segments_);
+    for (; shares_rows_ && first < last; ++first) worker.compute_segment({row_, segments_, states_}, pass_, first);
+    worker.publish();
   }
 
   Backend& backend_;

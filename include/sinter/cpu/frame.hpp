@@ -100,6 +100,8 @@ class Frame {
   /// By axis, the coordinates of the tile's first element; and by dim, its present extents.
   std::array<Index, ir::max_kernel_axes + 1> start{};
   PerDim count;
+  /// The values before this one are not loads, or have a step that prefetches their next tile.
+  int loads_fetched = 0;
   /// The axes that have moved since the frame last settled.
   AxisSet moved = 0;
   /// Changes whenever `count` does.

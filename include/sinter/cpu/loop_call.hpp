@@ -52,6 +52,7 @@ struct LoopCall {
       moved[i] = streams[i];
       moved[i].data += row * streams[i].row_step + element * (streams[i].step / pack_size);
     }
+    if (moved[0].ahead == bypass_cache) moved[0].ahead = no_fetch;
   }
 
   /// Each row's last pack overlaps the one before. In place, it is computed first and stored last.

@@ -53,16 +53,31 @@ class MapStep final : public Step {
       if (frame.geometry.from_memory && !operand.in_scratch && (i == 0 || !operand.writes_to_target))
         fetch_ahead(streams[i], operand);
     }
+    if (frame.geometry.from_memory && is_later_pass()) fetch_next_tile(value);
   }
 
   void compute() override {
     Stream* const streams = gather_operands();
     if (resized()) measure();
     for (Index planes = planes_;;) {
+      if (bypasses_cache_) {
+        const bool starts_lines =
+            (reinterpret_cast<std::uintptr_t>(streams[0].data) | streams[0].row_step) % cache_line == 0;
+        streams[0].ahead = starts_lines ? bypass_cache : output_ahead_;
+      }
       call_(length_, rows_);
       if (--planes == 0) return;
       for (int i = 0; i < count_; ++i) streams[i].data += operands_[i]->tile.strides[layout_.plane_dim];
     }
+  }
+
+  void write_past_caches() override {
+    // A line that is written partly past the caches and partly into them is slow, so those must be few.
+    constexpr Index shortest_row_bytes = 32 * cache_line;
+    const bool has_whole_lines = layout_.length % (most_stride_packs * pack_size) == 0;
+    bypasses_cache_ =
+        call_.compiled != nullptr && (has_whole_lines || layout_.length * element_size >= shortest_row_bytes);
+    output_ahead_ = call_.streams[0].ahead;
   }
 
   bool compute_reducing(const ReducingLoop& loop, Index length, int dim, float* partials, float* row_ends) override {
@@ -95,6 +110,11 @@ class MapStep final : public Step {
     Stream* const streams = call_.streams;
     streams[0].data = tile.data;
     for (int i = 1; i < count_; ++i) streams[i].data = operands_[i]->get().data;
+    for (int i = 1; next_tiles_ != nullptr && i < count_; ++i) {
+      Step* const load = next_tiles_[i];
+      if (load != nullptr)
+        streams[i].ahead = bytes_between(streams[i].data, load->get().data) + extents.size() * load->element_size;
+    }
     return streams;
   }
 
@@ -123,6 +143,36 @@ class MapStep final : public Step {
     if (call_.streams[0].ahead == 0) call_.streams[0].ahead = no_fetch;
   }
 
+  /// Whether it goes over whole rows that a reduction has been over, so that what that read is in the cache.
+  [[nodiscard]] bool is_later_pass() const {
+    const ir::Kernel& kernel = frame.kernel;
+    return kernel.reduced != 0 && (axes & kernel.reduced) != 0 && kernel.count(kernel.reduced) <= layout_.length &&
+           std::any_of(operands_ + 1, operands_ + count_,
+                       [&](const Step* input) { return (input->axes & kernel.reduced) == 0; });
+  }
+
+  /// Memory would be idle during a later pass, and the first pass over the next tile would then wait for it. So the
+  /// streams that are in the cache prefetch that tile, each for one of the kernel's loads.
+  [[gnu::cold]] void fetch_next_tile(const ir::Value& value) {
+    const auto is_dense = [&](const Step& step) {
+      return step.tile.strides == extents.dense_strides(step.element_size);
+    };
+    next_tiles_ = frame.scratch.array<Step*>(count_);
+    std::fill_n(next_tiles_, count_, nullptr);
+    for (int i = 1; i < count_; ++i) {
+      Step& input = *operands_[i];
+      if (!is_dense(input)) continue;
+      if (!input.in_scratch && !input.writes_to_target) next_tiles_[i] = &input;
+      for (int& number = frame.loads_fetched; next_tiles_[i] == nullptr && &frame.kernel.values[number] < &value;
+           ++number) {
+        const ir::Value& load = frame.kernel.values[number];
+        if (load.is<ir::Load>() && is_dense(frame.shared(number)) && size_of(load.type) <= input.element_size)
+          next_tiles_[i] = &frame.shared(number);
+      }
+      if (next_tiles_[i] != nullptr && call_.streams[0].ahead == 0) call_.streams[0].ahead = no_fetch;
+    }
+  }
+
   [[nodiscard]] bool input_fetches_next_tile() const {
     return std::any_of(operands_ + 1, operands_ + count_, [](const Step* input) {
       return input->writes_to_target && static_cast<const MapStep*>(input)->overwrites_input_;
@@ -135,12 +185,17 @@ class MapStep final : public Step {
   Step** operands_;
   LoopCall call_{};
   RowLayout layout_;
+  /// Null, or by stream: null or the load whose next tile it prefetches.
+  Step** next_tiles_ = nullptr;
   /// Whether some input is not as the reducing loop of this map takes it.
   bool lacks_held_inputs_ = false;
   /// Whether every operand has room for the row's last pack to be whole.
   bool rounds_up_ = false;
   /// Whether an input has been left where the output goes.
   bool overwrites_input_ = false;
+  /// Whether rows that start a cache line are stored past the caches, and how far ahead other rows are prefetched.
+  bool bypasses_cache_ = false;
+  Index output_ahead_ = 0;
   /// Of the present tile.
   Index length_ = 0;
   Index rows_ = 0;

@@ -1,9 +1,10 @@
-// Finds which of the targets of cpu/targets.hpp the processor runs, and names it.
+// What Sinter asks about the processor: which of the targets of cpu/targets.hpp it runs, and how large its cache is.
 #pragma once
 
 #include <algorithm>
 #include <cstdlib>
 #include <sinter/core/error.hpp>
+#include <sinter/core/shape.hpp>
 #include <sinter/cpu/targets.hpp>
 #include <string_view>
 
@@ -52,6 +53,30 @@ inline int level_allowed() {
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 SINTER_ENTRY int choose_level() {
   return std::max(std::min(level_of_processor(), level_allowed()), SINTER_LOWEST_LEVEL);
+}
+
+/// The bytes in a core's last cache, if storing past the caches is known to pay on this kind of processor; or 0.
+inline Index bypassable_cache_bytes() {
+#if SINTER_X86
+  constexpr unsigned describe_cache = 0x8000001D;
+  constexpr unsigned third_level = 3;
+  unsigned kind = 0;
+  unsigned sizes = 0;
+  unsigned sets = 0;
+  unsigned ignored = 0;
+  if (chosen_level() < 2 || !__builtin_cpu_is("amd")) return 0;
+  if (__get_cpuid_count(describe_cache, third_level, &kind, &sizes, &sets, &ignored) == 0 || kind == 0) return 0;
+  // Ways, partitions, the size of a line, and sets: each is given less 1.
+  return Index{(sizes >> 22) + 1} * ((sizes >> 12 & 0x3FF) + 1) * ((sizes & 0xFFF) + 1) * (Index{sets} + 1);
+#else
+  return 0;
+#endif
+}
+
+inline void order_stores_past_caches() {
+#if SINTER_X86
+  __builtin_ia32_sfence();
+#endif
 }
 
 inline const char* device_name() {

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <sinter/cpu/fold_step.hpp>
+#include <sinter/cpu/pooled_columns_step.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 class ReduceStep final : public BlockReduction {
  public:
-  /// `input` is a value with the elements that `loops` take. `loop` is null, or computes it.
-  ReduceStep(Frame& owner, const ir::Value& value, int input, const ReduceLoops& loops, const ReducingLoop* loop)
-      : BlockReduction(owner, value, loops), input_(&frame.shared(input)) {
+  /// `input` has the elements that `loops` take. `loop` is null, or computes it.
+  ReduceStep(Step& input, const ir::Value& value, const ReduceLoops& loops, const ReducingLoop* loop)
+      : BlockReduction(input.frame, value, loops), input_(&input) {
     if (!find_run()) {
       stage();
       find_run();
@@ -115,17 +116,18 @@ inline Step& make_reduce_step(Frame& frame, const ir::Value& value, const Reduce
   const ir::Value& input = frame.kernel.values[value.inputs[0]];
   const auto* const map = input.find<ir::Map>();
   const ReduceLoops* const of_bytes = code.loops_of_bytes.chosen();
-  if (of_bytes != nullptr && map != nullptr && map->formula.only_converts() &&
-      frame.kernel.values[input.inputs[0]].type == Type::u8) {
-    return frame.scratch.make<ReduceStep>(frame, value, input.inputs[0], *of_bytes, nullptr);
-  }
-  const ReduceLoops& loops = *code.loops.chosen();
+  const bool reads_bytes = of_bytes != nullptr && map != nullptr && map->formula.only_converts() &&
+                           frame.kernel.values[input.inputs[0]].type == Type::u8;
+  const ReduceLoops& loops = reads_bytes ? *of_bytes : *code.loops.chosen();
   const ReducingLoop* loop = code.reducing_loop.chosen();
   // The planner may have rewritten the map, or put its results in memory.
   if (loop != nullptr && (map == nullptr || map->formula != loop->tree().formula)) loop = nullptr;
   if (loop != nullptr && loop->folds != nullptr && FoldStep::suits(frame, value))
     return frame.scratch.make<FoldStep>(frame, value, loops, *loop->folds);
-  return frame.scratch.make<ReduceStep>(frame, value, value.inputs[0], loops, loop);
+  Step& elements = frame.shared(reads_bytes ? input.inputs[0] : value.inputs[0]);
+  if (PooledColumnsStep::suits(elements, value, loops))
+    return frame.scratch.make<PooledColumnsStep>(elements, value, loops);
+  return frame.scratch.make<ReduceStep>(elements, value, loops, loop);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -35,6 +35,9 @@ class Step {
     return false;
   }
 
+  /// Its target is the kernel's output, which is too large for the caches to be of use.
+  virtual void write_past_caches() {}
+
   Frame& frame;
   AxisSet axes;
   Extents extents;

@@ -1,6 +1,7 @@
 // One thread's part in a kernel: the order of its reductions and stores.
 #pragma once
 
+#include <sinter/cpu/processor.hpp>
 #include <sinter/cpu/step_factory.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -18,10 +19,12 @@ class Worker final : public Counted {
  public:
   Worker(const KernelContext& context, const Geometry& geometry)
       : frame_(context, scratch_, geometry),
+        bypasses_caches_(outgrows_caches(context.kernel)),
         rows(frame_, ~context.kernel.reduced),
         along_row(frame_, context.kernel.reduced) {
     const ir::Kernel& kernel = context.kernel;
-    if (kernel.reduced != 0 && kernel.stores.size() == 1 && along_row.tiles() == 1 && !kernel.in_place) {
+    if (kernel.reduced != 0 && kernel.stores.size() == 1 && along_row.tiles() == 1 && !kernel.in_place &&
+        !bypasses_caches_) {
       lend_destination(kernel.stores[0].value);
     }
     reductions_ = scratch_.array<Reduction*>(static_cast<Index>(kernel.values.size()));
@@ -38,6 +41,7 @@ class Worker final : public Counted {
       const AxisSet axes = store.address.at.axes();
       const Sink sink(frame_, store.value, axes, geometry.strides_of(store.address.at, size),
                       readers_of(kernel, store.value) == 1);
+      if (bypasses_caches_ && sink.source().writes_to_target) sink.source().write_past_caches();
       new ((axes & kernel.reduced) != 0 ? --along_outputs_ : free++) Output{sink, &store, axes, size};
     }
   }
@@ -46,6 +50,11 @@ class Worker final : public Counted {
 
   /// Nothing that was computed in another run is reused, since the inputs may have been written to.
   void enter_run(Index number) { frame_.move(run_axis, number); }
+
+  /// Makes all that it has stored visible to other threads, in order with what this one does next.
+  void publish() const {
+    if (bypasses_caches_) order_stores_past_caches();
+  }
 
   /// Computes the tiles of `rows` from `first` to before `last`.
   [[gnu::noinline]] void compute_rows(Index first, Index last, Index segments) {
@@ -84,6 +93,20 @@ class Worker final : public Counted {
     AxisSet axes;
     Index size;
   };
+
+  /// Whether the start of the output would have left the last cache by the kernel's end anyway. Then reading each line
+  /// of it before it is written is only more traffic. In place, that line has been read already.
+  static bool outgrows_caches(const ir::Kernel& kernel) {
+    const auto bytes_of = [&](const ir::Value& value) {
+      return kernel.count(value.axes & first_axes(kernel.rank)) * size_of(value.type);
+    };
+    Index written = 0;
+    for (const ir::Store& store : kernel.stores) written += bytes_of(kernel.values[store.value]);
+    Index read = 0;
+    for (const ir::Value& value : kernel.values) read += value.is<ir::Load>() ? bytes_of(value) : 0;
+    static const Index cache = bypassable_cache_bytes();
+    return cache > 0 && !kernel.in_place && written >= cache / 2 && written + read > cache;
+  }
 
   [[nodiscard]] std::byte* place_of(const Output& output) const {
     return frame_.buffer(output.store->buffer).host() +
@@ -134,6 +157,7 @@ class Worker final : public Counted {
 
   Scratch scratch_;
   Frame frame_;
+  bool bypasses_caches_;
   Step* borrowers_[most_borrowers];
   int borrower_count_ = 0;
   int lent_ = 0;

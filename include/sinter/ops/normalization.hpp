@@ -82,13 +82,13 @@ auto per_row(const char* op, X x) {
   return leaf<ElementOf<X>, Compute<ElementOf<X>>, true>(defer(op, std::move(x)));
 }
 
-/// The same for a parameter that `along_axes` has placed, or a scalar.
+/// A scalar, or a parameter that `along_axes` has placed, marked as small so that a loop may hold it in a register.
 template <ArrayOrNumber X>
 auto per_channel(const char* op, X x) {
   if constexpr (Adaptable<X>) {
     return x;
   } else {
-    return per_row(op, std::move(x));
+    return leaf<ElementOf<X>, Held<X>, true>(hold(op, x));
   }
 }
 

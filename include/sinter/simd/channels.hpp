@@ -50,7 +50,7 @@ template <class Out, class Tree>
 #pragma GCC unroll 32
   for (int i = 0; i < Tree::inputs; ++i)
     fits = fits && (Leaves::is_of_pixels(i) ? streams[i + 1].row_step : streams[i + 1].step) == 0;
-  if (!fits) return fused_loop<Out, Tree>(streams, constants, packs, rows);
+  if (!fits) return fused_loop<Out, Tree, 0>(streams, constants, packs, rows);
 
   Leaves leaves;
   Index steps[Tree::inputs];

@@ -233,16 +233,25 @@ inline auto repeated_lanes(const void* from) {
   }
 }
 
+/// The lanes that elements of `T` are stored from.
+template <Element T>
+using StoredLane =
+    std::conditional_t<std::same_as<T, bool>, std::int8_t, std::conditional_t<ShortFloating<T>, std::uint16_t, T>>;
+
+template <Element T, class L>
+inline Pack<StoredLane<T>> stored_form(const L& x) {
+  if constexpr (std::same_as<T, bool>) {
+    return each_part<std::int8_t>([](auto part) { return part & 1; }, mask_bits<1>(x));
+  } else if constexpr (ShortFloating<T>) {
+    return encode<T>(x);
+  } else {
+    return x;
+  }
+}
+
 template <Element T, class L>
 inline void store_lanes(void* to, const L& x) {
-  if constexpr (std::same_as<T, bool>) {
-    const auto bytes = each_part<std::int8_t>([](auto part) { return part & 1; }, mask_bits<1>(x));
-    store_pack(static_cast<std::int8_t*>(to), bytes);
-  } else if constexpr (ShortFloating<T>) {
-    store_pack(static_cast<std::uint16_t*>(to), encode<T>(x));
-  } else {
-    store_pack(static_cast<T*>(to), x);
-  }
+  store_pack(static_cast<StoredLane<T>*>(to), stored_form<T>(x));
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -14,7 +14,7 @@ struct Folder : LoopLeaves<Tree::inputs, Tree::constants> {
   Folder(const FoldStream* streams, const Scalar* scalars) {
 #pragma GCC unroll 32
     for (int i = 0; i < Tree::constants; ++i) this->constants[i] = scalars[i];
-    for_each_input([&](int i) { this->next[i + 1] = streams[i].data; });
+    for_each_below<Tree::inputs>([&](int i) { this->next[i + 1] = streams[i].data; });
   }
 
   template <class T, int Number>
@@ -26,14 +26,8 @@ struct Folder : LoopLeaves<Tree::inputs, Tree::constants> {
     }
   }
 
-  template <class Visit>
-  static void for_each_input(Visit visit) {
-    [&]<int... I>(std::integer_sequence<int, I...> /*inputs*/) { (visit(I), ...); }
-    (std::make_integer_sequence<int, Tree::inputs>{});
-  }
-
   void move(const Distances& distances) {
-    for_each_input([&](int i) { this->next[i + 1] += distances[i]; });
+    for_each_below<Tree::inputs>([&](int i) { this->next[i + 1] += distances[i]; });
   }
 
   Pack<float> evaluate(Index place) {
@@ -81,7 +75,7 @@ template <Reducer R, class Tree>
   const Index rest = job.length % stride;
   const Index ragged = job.length % pack_size;
   typename State::Distances to_stride, to_end, to_row, to_group;
-  State::for_each_input([&](int i) {
+  for_each_below<Tree::inputs>([&](int i) {
     to_stride[i] = stride * streams[i].element_step;
     to_end[i] = ragged == 0 ? 0 : (rest - pack_size) * streams[i].element_step;
     to_row[i] = streams[i].row_step - strides * to_stride[i] - to_end[i];
@@ -123,7 +117,7 @@ template <Reducer R, class Tree, int Repeated>
   State state(streams, constants);
   const Index packs = job.length / pack_size;
   typename State::Distances to_row, to_group;
-  State::for_each_input([&](int i) {
+  for_each_below<Tree::inputs>([&](int i) {
     to_row[i] = streams[i].row_step;
     to_group[i] = streams[i].group_step - job.rows * streams[i].row_step;
   });

@@ -5,6 +5,28 @@ namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 /// How many packs a loop computes before it moves its pointers.
 inline constexpr Index stride_packs = SINTER_AVX512 ? 4 : 2;
 
+/// A narrower target has too few registers to keep a stride of results until it knows how to store them.
+inline constexpr bool can_bypass_cache = SINTER_AVX2;
+
+/// Calls `visit(0)`, `visit(1)` and so on. clang may merge a loop that has a pragma with the loop around it, and then
+/// warn that it cannot unroll it.
+template <int Count, class Visit>
+inline void for_each_below(Visit visit) {
+  [&]<int... I>(std::integer_sequence<int, I...> /*numbers*/) { (visit(I), ...); }
+  (std::make_integer_sequence<int, Count>{});
+}
+
+template <class T>
+inline void store_stride(T* to, const Pack<T> (&packs)[stride_packs], bool bypasses_cache) {
+  constexpr int parts = Pack<T>::part_count;
+  if (__builtin_expect(bypasses_cache, false)) {
+    for_each_below<stride_packs * parts>(
+        [&](int i) { store_past_cache(to + i * Pack<T>::part_size, packs[i / parts].parts[i % parts]); });
+  } else {
+    for_each_below<stride_packs>([&](int i) { store_pack(to + i * pack_size, packs[i]); });
+  }
+}
+
 /// Prefetches a stride of elements of `Size` bytes, `ahead` bytes on, unless that is 0.
 template <Index Size>
 inline void fetch_stride(const std::byte* first, Index ahead) {
@@ -67,11 +89,18 @@ inline void run_rows(const Stream* streams, const Scalar* constants, Index packs
 #pragma GCC unroll 32
   for (int i = 0; i < count; ++i) {
     leaves.next[i] = streams[i].data;
-    steps[i] = (i == 0 ? pack_size * sizes[0] : is_held(i) ? 0 : streams[i].step) * stride_packs;
+    steps[i] = i == 0 ? pack_size * sizes[0] : is_held(i) ? 0 : streams[i].step;
   }
+  const auto advance = [&](Index done) { for_each_below<count>([&](int i) { leaves.next[i] += steps[i] * done; }); };
+  const auto output = [&] { return reinterpret_cast<StoredLane<Out>*>(leaves.next[0]); };
   const auto evaluate = [&](Index pack) {
     leaves.pack = pack;
     return Tree::template evaluate<0, 0>(leaves);
+  };
+  const auto compute_pack = [&](Index pack) {
+    const auto result = evaluate(pack);
+    watcher.see(pack, result);
+    return stored_form<Out>(result);
   };
   const auto begin_row = [&]<int... Number>(std::integer_sequence<int, Number...> /*inputs*/) {
     (leaves.template hold<Number, stream_sizes<Out, Tree>[Number + 1]>(), ...);
@@ -79,38 +108,38 @@ inline void run_rows(const Stream* streams, const Scalar* constants, Index packs
   };
   constexpr auto inputs = std::make_integer_sequence<int, Tree::inputs>{};
   const bool fetches = prefetches && streams[0].ahead != 0;
-  const Index strides = packs / stride_packs;
-  begin_row(inputs);
-  for (Index left = packs;;) {
-    if (fetches) {
-      [&]<int... I>(std::integer_sequence<int, I...> /*streams*/) {
-        (fetch_stride<stream_sizes<Out, Tree>[I]>(leaves.next[I],
-                                                  is_held(I) || streams[I].ahead == no_fetch ? 0 : streams[I].ahead),
-         ...);
+  const bool bypasses = can_bypass_cache && std::same_as<Watcher, NoWatcher> && streams[0].ahead == bypass_cache;
+  for (;;) {
+    begin_row(inputs);
+    for (Index left = packs / stride_packs; left > 0; --left) {
+      if (fetches) {
+        [&]<int... I>(std::integer_sequence<int, I...> /*streams*/) {
+          (fetch_stride<stream_sizes<Out, Tree>[I]>(
+               leaves.next[I],
+               is_held(I) || (I == 0 && (streams[0].ahead == no_fetch || streams[0].ahead == bypass_cache))
+                   ? 0
+                   : streams[I].ahead),
+           ...);
+        }
+        (std::make_integer_sequence<int, count>{});
       }
-      (std::make_integer_sequence<int, count>{});
-    }
+      Pack<StoredLane<Out>> results[stride_packs];
 #pragma GCC unroll 4
-    for (Index pack = 0; pack < stride_packs; ++pack) {
-      if (pack > 0 && __builtin_expect(left == pack, false)) break;
-      const auto result = evaluate(pack);
-      store_lanes<Out>(leaves.next[0] + pack * pack_size * sizes[0], result);
-      watcher.see(pack, result);
-      if (pack < stride_packs - 1) continue;
-#pragma GCC unroll 32
-      for (int i = 0; i < count; ++i) leaves.next[i] += steps[i];
+      for (Index pack = 0; pack < stride_packs; ++pack) {
+        results[pack] = compute_pack(pack);
+        if constexpr (!can_bypass_cache) store_pack(output() + pack * pack_size, results[pack]);
+      }
+      if constexpr (can_bypass_cache) store_stride(output(), results, bypasses);
+      advance(stride_packs);
     }
-    left -= stride_packs;
-    if (__builtin_expect(left > 0, true)) continue;
+#pragma GCC unroll 1
+    for (Index left = packs % stride_packs; left > 0; --left) {
+      store_pack(output(), compute_pack(0));
+      advance(1);
+    }
     watcher.end_row();
     if (--rows == 0) return;
-    left = packs;
-    // Not a loop with a pragma: clang may merge that with the loop around it, and then warn that it cannot unroll it.
-    [&]<std::size_t... I>(std::index_sequence<I...> /*streams*/) {
-      ((leaves.next[I] += streams[I].row_step - strides * steps[I]), ...);
-    }
-    (std::make_index_sequence<count>{});
-    begin_row(inputs);
+    for_each_below<count>([&](int i) { leaves.next[i] += streams[i].row_step - packs * steps[i]; });
   }
 }
 

@@ -15,6 +15,8 @@ struct Moments {
   /// The shift, the sum of differences, and the sum of their squares.
   using RowPartial = std::array<T, 3>;
   using Partial = std::array<Pack<T>, 3>;
+  static constexpr Index state_packs = 3;
+  static constexpr Index state_lane_size = sizeof(double);
 
   using Rule = ir::MomentsRule;
   using Sums = ir::CentredSums<Pack<T>>;

@@ -104,7 +104,14 @@ class PlaneReducer {
   }
 
  public:
-  static constexpr ReduceLoops loops{sizeof(State), Policy::components, accumulate, merge, finish, take_partials};
+  static constexpr ReduceLoops loops{sizeof(State),
+                                     sizeof(State) - Policy::state_packs* pack_size* Policy::state_lane_size,
+                                     Policy::state_lane_size,
+                                     Policy::components,
+                                     accumulate,
+                                     merge,
+                                     finish,
+                                     take_partials};
 };
 
 template <Reducer R, class T>

@@ -25,6 +25,9 @@ struct Fold {
   static constexpr bool extreme = R == Reducer::max || R == Reducer::min;
   using Wide = std::conditional_t<std::same_as<T, float> && !extreme, double, T>;
   using Partial = std::array<Pack<T>, 1>;
+  /// What `State` holds after its count.
+  static constexpr Index state_packs = 1;
+  static constexpr Index state_lane_size = sizeof(Wide);
 
   struct State {
     Index count;
@@ -100,6 +103,8 @@ struct Search {
   static constexpr int components = 2;
   /// The element and its place in the block, which is short enough for any `T` to count.
   using Partial = std::array<Pack<T>, 2>;
+  static constexpr Index state_packs = 2;
+  static constexpr Index state_lane_size = 0;
 
   struct State {
     Index count;

@@ -150,6 +150,14 @@ inline Wide widened(V x) {
   }
 }
 
+/// Stores to an address that is a multiple of the register's size, without reading its line into the caches first.
+template <class V>
+inline void store_past_cache(void* to, V x) {
+  if constexpr (sizeof(V) == 16) _mm_stream_si128(static_cast<__m128i*>(to), raw(x));
+  if constexpr (sizeof(V) == 32) _mm256_stream_si256(static_cast<__m256i*>(to), raw(x));
+  if constexpr (sizeof(V) == 64) _mm512_stream_si512(static_cast<__m512i*>(to), raw(x));
+}
+
 /// Within each group of 16 bytes, byte n is byte `order[n]` of `x`, or 0 if that has its top bit set.
 template <class V>
 inline V shuffled_bytes(V x, V order) {

@@ -45,6 +45,11 @@ inline const T* advanced(const T* pointer, Index bytes) {
   return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(pointer) + bytes);
 }
 
+/// The two need not be in one array.
+inline Index bytes_between(const void* from, const void* to) {
+  return static_cast<std::intptr_t>(reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from));
+}
+
 constexpr Index distance(Index stride) { return stride < 0 ? -stride : stride; }
 
 /// Like `memcpy`, without a call, for the short runs that are common here.

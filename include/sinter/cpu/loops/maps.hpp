@@ -23,6 +23,8 @@ struct Stream {
 
 /// As `Stream::ahead` of the output: prefetch the inputs, but not the output.
 inline constexpr Index no_fetch = 1;
+/// The same, and store past the caches if the target can. Every row of the output must start a cache line.
+inline constexpr Index bypass_cache = 2;
 
 /// Computes `rows` rows of `packs` packs; neither is 0. The first stream is the output.
 using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);

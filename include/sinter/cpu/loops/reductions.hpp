@@ -54,6 +54,10 @@ struct Partials {
 /// `Index` that counts the elements behind each, and holds nothing else while that is 0.
 struct ReduceLoops {
   Index state_size;
+  /// The rest of a state is packs, from `first_pack` bytes on, whose lanes have `lane_size` bytes. That is 0 if they
+  /// differ.
+  Index first_pack;
+  Index lane_size;
   int components;
   /// Adds a plane to `states`. If those are null, the plane is all there is, and gives `results`.
   void (*accumulate)(const ReducedPlane& plane, std::byte* states, Results results);
