@@ -171,11 +171,11 @@ inline V shuffled_bytes(V x, V order) {
 template <int Scale, class V>
 inline V gathered_words(const void* base, V places) {
   const auto* const words = static_cast<const int*>(base);
-  if constexpr (sizeof(V) == 32) {
-    return bits_as<std::int32_t>(_mm256_i32gather_epi32(words, raw(places), Scale));
-  } else {
+#if SINTER_AVX512
+  if constexpr (sizeof(V) == 64)
     return bits_as<std::int32_t>(_mm512_mask_i32gather_epi32(raw(V{}), -1, raw(places), words, Scale));
-  }
+#endif
+  if constexpr (sizeof(V) == 32) return reinterpret_cast<V>(_mm256_i32gather_epi32(words, raw(places), Scale));
 }
 #endif
 
