@@ -185,6 +185,35 @@ TEST_CASE("matmul sums 16-bit floats in float", "[matmul]") {
   CHECK(close(to_values(matmul(brains, brains)), {4096}));
 }
 
+TEST_CASE("matmul by a vector converts its matrix on the way, and stores none of it", "[matmul]") {
+  const Device device = each_device();
+  const std::vector<std::pair<Shape, Shape>> cases = {
+      {{33, 70}, {70}}, {{70}, {70, 33}}, {{1, 70}, {70, 33}}, {{2, 33, 70}, {2, 70, 1}}, {{70}, {2, 70, 33}},
+  };
+  for (const auto& [left, right] : cases) {
+    const Tensor<float16> a = whole_numbers<float16>(left, device, 1);
+    const Tensor<float16> b = whole_numbers<float16>(right, device, 2);
+    // Every sum is below 2048, so float16 holds it.
+    check_product<float16>(a, b);
+    CHECK(explain(matmul(a, b)).bytes_moved() < 3 * (a.size() + b.size()));
+  }
+
+  const Tensor<std::int8_t> codes = whole_numbers<std::int8_t>({33, 70}, device, 3);
+  const Tensor<float> x = whole_numbers({70}, device, 4);
+  const auto weights = cast<float>(codes) * 2;
+  Values doubled = reference(to_values(codes), codes.shape(), to_values(x), x.shape()).values;
+  for (double& sum : doubled) sum *= 2;
+  CHECK(close(to_values(matmul(weights, x)), doubled));
+  CHECK(close(to_values(matmul(x, transpose(weights))), doubled));
+  const auto calls_library = [](const auto& product) {
+    return explain(product).source().find("library call") != std::string::npos;
+  };
+  CHECK_FALSE(calls_library(matmul(weights, x)));
+  CHECK_FALSE(calls_library(matmul(x, transpose(weights))));
+  // With several vectors each weight is used again, which the library does better.
+  CHECK(calls_library(matmul(broadcast_to(x, {5, 1, 70}), transpose(weights))));
+}
+
 TEST_CASE("matmul keeps the precision of double", "[matmul]") {
   const Device device = each_device();
   if (!device.supports<double>()) {
