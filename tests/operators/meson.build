@@ -3,6 +3,7 @@ operator_tests = files(
   'cameras.cpp',
   'control.cpp',
   'conversions.cpp',
+  'cuts.cpp',
   'elementwise.cpp',
   'exact_maths.cpp',
   'extreme_values.cpp',

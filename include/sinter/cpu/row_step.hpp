@@ -62,6 +62,7 @@ class RowStep : public Step {
     if (span * channels_ > std::numeric_limits<std::int32_t>::max() / 8) {
       channels_ = 1;
       channel_dim_ = no_dim;
+      source_is_interleaved_ = false;
     }
     for (int outer = 0, dim = tile_rank - 1; dim >= 0; --dim) {
       if (extents.uses(dim) && dim != dims_[0] && dim != dims_[1] && dim != channel_dim_) outer_[outer++] = dim;
@@ -177,7 +178,7 @@ class RowStep : public Step {
 
   /// One row of the source, computed in the layout that suits what lies under it.
   Geometry source_geometry(Index span) {
-    source_dims_ = channels_ > 1 && !computes_planes_ ? SourceDims{0, 1, 2} : SourceDims{1, 2, 0};
+    source_dims_ = source_is_interleaved_ ? SourceDims{0, 1, 2} : SourceDims{1, 2, 0};
     Geometry inner;
     inner.steps = frame.geometry.steps;
     inner.from_memory = frame.geometry.from_memory;
@@ -222,12 +223,14 @@ class RowStep : public Step {
     return false;
   }
 
-  /// Whether planes that are wanted interleaved had better be put together before the step than after it. They are if
-  /// that side has no more pixels, but interpolating along a row is faster in planes.
-  [[nodiscard]] bool interleaves_its_source() const {
+  /// Whether a few channels had better be put in the layout that is wanted before the step than after it. That is done
+  /// on the side with fewer pixels, except that interpolating along a row is faster in planes.
+  [[nodiscard]] bool changes_layout_first(bool to_interleaved) const {
+    const Index outputs = reach_[0].outputs * reach_[1].outputs / std::abs(steps_[0] * steps_[1]);
+    const Index sources = reach_[0].sources * reach_[1].sources;
+    if (!to_interleaved) return outputs >= 2 * sources;
     const auto* const resample = value_.find<ir::Resample>();
-    return (resample == nullptr || !resample->taps[1].weighted) && std::abs(steps_[0] * steps_[1]) == 1 &&
-           reach_[0].outputs * reach_[1].outputs >= reach_[0].sources * reach_[1].sources;
+    return outputs >= sources && (resample == nullptr || !resample->taps[1].weighted);
   }
 
   /// Finds the dims that the output's rows and columns run along, and one of channels to carry along with each row.
@@ -250,10 +253,12 @@ class RowStep : public Step {
       }
       const bool is_long = extents.capacity[dim] > tuning::most_planes;
       const bool lies_interleaved = is_interleaved(dim) || (is_long && dim == tile_rank - 1);
-      const bool interleaved = lies_interleaved || (dim == tile_rank - 1 && interleaves_its_source());
+      const bool is_wanted_interleaved = dim == tile_rank - 1;
+      const bool interleaved =
+          !is_long && changes_layout_first(is_wanted_interleaved) ? is_wanted_interleaved : lies_interleaved;
       if (!interleaved && (planes_ > 1 || is_long)) continue;
       channel_dim_ = dim;
-      computes_planes_ = !lies_interleaved;
+      source_is_interleaved_ = lies_interleaved;
       channels_ = interleaved ? extents.capacity[dim] : 1;
       planes_ = interleaved ? 1 : extents.capacity[dim];
     }
@@ -314,8 +319,8 @@ class RowStep : public Step {
   std::array<int, tile_rank> outer_ = {no_dim, no_dim, no_dim};
   std::array<ir::Reach, 2> reach_ = ir::reach_of_filter(value_.operation);
   SourceDims source_dims_{};
-  /// Whether the source is computed in planes, even if the step then has its channels side by side.
-  bool computes_planes_ = false;
+  /// Whether the source is computed with its channels side by side, however the step then has them.
+  bool source_is_interleaved_ = false;
   /// Of a source in memory: one row and its number, and then in bytes the pitch of planes and what a row covers.
   const std::byte* memory_ = nullptr;
   Index memory_index_ = 0;

@@ -19,6 +19,8 @@ struct FusedNode {
   /// If neighbouring outputs read runs of it that lie far apart, as after a change of layout: the length of a run.
   /// Otherwise 0.
   Index turned_run = 0;
+  /// Whether it is a filter whose columns or interleaved channels are read backwards.
+  bool is_mirrored = false;
   /// At how many places it is read.
   int visits = 0;
   /// If the back end resamples by rows: the dearest kind of piece that it is computed in; and as in `Pieces`.

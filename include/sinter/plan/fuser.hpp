@@ -109,6 +109,8 @@ class Fuser {
     double size = 0;
     double evaluations = 0;
     double runs = 0;
+    /// If the back end resamples by rows: the node of that input, and its pieces.
+    int image = -1;
     Pieces pieces{};
   };
 
@@ -284,6 +286,7 @@ class Fuser {
       const double evaluations = evaluations_of(node, at);
       scope_ = scope_under(reading, node, evaluations, input);
       if (target_.resamples_by_rows) {
+        scope_.image = input.node;
         scope_.pieces = pieces_under(reading, node, evaluations, axes, outer.pieces);
         scope_.evaluations = scope_.pieces.elements;
       }
@@ -375,11 +378,15 @@ class Fuser {
     const int last = domain_.rank - 1;
     const bool ends_in_images =
         last >= 0 && !has_rows() && last != followed_axis(rows.axis) && last != followed_axis(columns.axis);
+    const bool reduces_planes =
+        scope_.next_axis == max_rank + 2 && domain_.count(domain_.reduced) > most_planes_in_a_row && rows.axis >= 0 &&
+        !contains(domain_.reduced, rows.axis) && channels_of(node.shape, reading.first_axis) == 1;
     return rows_under(node, {evaluations,
                              {count(rows.axis), count(columns.axis)},
                              {rows.step, columns.step},
                              outer.row_density,
-                             ends_in_images ? count(last) : 1});
+                             ends_in_images ? count(last) : 1,
+                             reduces_planes});
   }
 
   /// A value is computed again whenever an axis outside its innermost one moves, and by every work-item that needs it.
@@ -406,10 +413,11 @@ class Fuser {
     FusedNode& record = fused[fused_index_.find(node)];
     record.evaluations += evaluations_of(graph_[node], at);
     ++record.visits;
+    record.is_mirrored |= target_.resamples_by_rows && is_mirrored(graph_[node], at);
     if (at.axes() >> max_rank != 0) {
       record.piece = std::max(record.piece, scope_.pieces.kind);
       record.pieces += scope_.pieces.count;
-      record.rows += scope_.pieces.rows;
+      if (node == scope_.image) record.rows += scope_.pieces.rows;
     }
     record.is_under_gather |= scope_.is_gathered;
     record.is_scattered |= scope_.is_scattered;

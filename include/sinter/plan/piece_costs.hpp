@@ -62,6 +62,8 @@ class PieceCosts {
   static constexpr double most_cached_bytes = 16 << 20;
   /// A filter takes longer to start on a piece than a map does, since it must find its place and its source rows.
   static constexpr double steps_of_filter = 2;
+  /// One that only picks pixels starts on each row in a kernel of its own too.
+  static constexpr double steps_of_picking = 0.25;
   /// What is computed this much less often than the top of its level is broadcast, and outlasts most pieces.
   static constexpr double least_share_of_a_step = 1.0 / 8;
   /// Of handing a computed row to a filter, which reads a row in memory where it lies.
@@ -78,6 +80,9 @@ class PieceCosts {
   /// sources. The cost is for each element.
   static constexpr double slowdown_if_read_again = 1.5;
   static constexpr double cost_if_read_again = 12;
+  /// Of an element of a resample or a stencil that is read backwards. Its source or its sums must then be reversed,
+  /// which are wider or more than the pixels that it ends in.
+  static constexpr double cost_of_mirroring = 8;
   /// Of an element of a planar filter whose planes are reduced and then written. A tile of them all outgrows the first
   /// cache, and is written in many short runs.
   static constexpr double cost_of_deep_tiles = 16;
@@ -105,13 +110,15 @@ class PieceCosts {
       int node;
       /// The part of it that the top reads, or 0 if a kernel of the top could not take it in.
       double share;
+      /// Whether the top reads it backwards along some axis.
+      bool is_flipped = false;
     };
     Level level;
     double lost_to_reductions = 0;
     bool reduces = false;
     List<Member> members{{top.node, 1}};
     for (std::size_t next = 0; next < std::min(members.size(), WorkBelow::most_nodes); ++next) {
-      const auto [number, share] = members[next];
+      const auto [number, share, is_flipped] = members[next];
       if (graph_.is_kept_for_now(number) && share > 0) {
         level.spared += cost_of_stage(number, share, top.node);
         level.reason = graph_.reason(number);
@@ -126,16 +133,20 @@ class PieceCosts {
       const std::optional<ir::ReadsGathered> filter = as_filter(reading);
       level.has_filter |= filter.has_value();
       if (node.find<ir::Renumber>() == nullptr && fused.evaluations > least_share_of_a_step * top.evaluations)
-        level.steps += filter ? steps_of_filter : 1;
+        level.steps += !filter ? 1 : filter->taps > 1 ? steps_of_filter : steps_of_picking;
       if (filter) level.lost += fused.evaluations * loss_in_pieces(fused, filter->taps, top.visits > 1);
+      if (filter && filter->taps > 1 && fused.is_mirrored && !is_flipped) {
+        const double sources = std::min(static_cast<double>(node.inputs[0].size()) / elements_of(number), 1.0);
+        level.lost += fused.evaluations * sources * cost_of_mirroring;
+      }
       lost_to_reductions += fused.evaluations * loss_to_reductions(fused, filter);
 
       for (const ir::Edge& input : std::span(node.inputs).subspan(filter ? 1 : 0)) {
         if (std::ranges::count(members, input.node, &Member::node) > 0) continue;
         const double part = std::min(static_cast<double>(input.distinct_elements()) / elements_of(input.node), 1.0);
-        members.push_back({input.node, std::holds_alternative<ir::ReadsElementwise>(reading) && is_upright(input)
-                                           ? share * part
-                                           : 0});
+        const bool can_take_in = std::holds_alternative<ir::ReadsElementwise>(reading) && is_upright(input);
+        const bool flips = std::ranges::any_of(input.strides, [](Index stride) { return stride < 0; });
+        members.push_back({input.node, can_take_in ? share * part : 0, is_flipped || flips});
       }
     }
     // Otherwise the reductions would come along into the level's own kernel.

@@ -4,8 +4,10 @@
 // thousands of elements cost several times more over rows of thirty.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <sinter/ir/graph.hpp>
+#include <sinter/ir/kernel.hpp>
 #include <sinter/ir/reach.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
@@ -42,6 +44,8 @@ struct FilterOutputs {
   double row_density;
   /// How many images lie side by side in the kernel's tiles, as channels do.
   Index side_by_side;
+  /// Whether a tile has a few rows of many planes, and so starts afresh on each.
+  bool starts_afresh;
 };
 
 /// Nothing unless it is how a filter reads: a resample, a stencil or a warp.
@@ -55,9 +59,18 @@ inline Index channels_of(const Shape& image, int rows) {
   return element_count(Shape(image.begin() + rows + 2, image.end()));
 }
 
+/// Whether `node` is a resample or a stencil, and `at` goes backwards within its rows.
+inline bool is_mirrored(const ir::Node& node, const ir::Affine& at) {
+  const std::optional<ir::ReadsGathered> filter = as_filter(ir::reading_of(node.operation));
+  if (!filter || node.find<ir::Warp>() != nullptr) return false;
+  const Index row = node.shape[filter->first_axis + 1] * channels_of(node.shape, filter->first_axis);
+  return std::ranges::any_of(at.strides, [row](Index stride) { return stride < 0 && stride > -row; });
+}
+
 /// The rows of a resample's or a stencil's image. Where all are read, short ones are computed a band at a time.
 inline Pieces rows_under(const ir::Node& filter, const FilterOutputs& outputs) {
   constexpr double elements_in_a_band = 4096;
+  constexpr double rows_in_a_deep_tile = 16;
   const int rows = std::get<ir::ReadsGathered>(ir::reading_of(filter.operation)).first_axis;
   const Shape& image = filter.inputs[0].shape;
   const std::array<ir::Reach, 2> reach = ir::reach_of_filter(filter.operation);
@@ -69,8 +82,13 @@ inline Pieces rows_under(const ir::Node& filter, const FilterOutputs& outputs) {
   const double output_rows = static_cast<double>(outputs.counts[0]) * outputs.row_density;
   const double planes = outputs.elements / (output_rows * static_cast<double>(outputs.counts[1]));
   // Rows that no tap reads are skipped, but columns are not.
-  const double read = std::min(spans[0], output_rows * static_cast<double>(reach[0].taps));
-  const double elements = planes * read * spans[1];
+  const auto taps = static_cast<double>(reach[0].taps);
+  const double read = std::min(spans[0], output_rows * taps);
+  // The rows of a window are computed again at each fresh start, and where a border mirrors or wraps them.
+  const auto* const stencil = filter.find<ir::Stencil>();
+  const bool folds = stencil != nullptr && stencil->border != Border::constant && stencil->border != Border::replicate;
+  const double starts = (outputs.starts_afresh ? std::floor(output_rows / rows_in_a_deep_tile) : 0) + (folds ? 1 : 0);
+  const double elements = planes * (read + starts * (taps - 1)) * spans[1];
 
   Index together = std::max(channels_of(image, rows), outputs.side_by_side);
   if (together == 1 && rows > 0 && image[rows - 1] <= most_planes_in_a_row) together = image[rows - 1];

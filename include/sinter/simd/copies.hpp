@@ -171,6 +171,8 @@ struct Copies {
 
   using Part = typename Pack<T>::Part;
   static constexpr Index part_size = Pack<T>::part_size;
+  /// The widest register whose lanes every instruction set can shuffle at will.
+  using Widest = std::conditional_t<size == 4, Part, Line>;
 
   /// Lane n is lane `place(n)` of the registers `x` laid end to end.
   template <int Count, auto place, std::size_t... Lane>
@@ -276,6 +278,15 @@ struct Copies {
     const Copy::Plane split_loop = rows == 2 ? &deinterleave<2> : rows == 3 ? &deinterleave<3> : &deinterleave<4>;
     for (Index done = 0; done < columns; done += batch) {
       const Index count = std::min(batch, columns - done);
+      if (size == 4 && copy.from.column == -rows * size) {
+        // Wide pixels that are only mirrored are split where they lie, and each plane is then reversed.
+        const Copy::Side planes{.row = batch * size, .column = size};
+        const Copy::Side backwards{.row = batch * size, .column = -size};
+        const Copy::Side forwards{.row = copy.from.row, .column = rows * size};
+        split_loop({nullptr, size, planes, forwards}, dense, from + (done + count - 1) * copy.from.column, rows, count);
+        reverse<Widest>({nullptr, size, copy.to, backwards}, to + done * size, dense + (count - 1) * size, rows, count);
+        continue;
+      }
       pixels(gather, dense, from + done * copy.from.column, count, rows);
       split_loop(split, to + done * size, dense, rows, count);
     }
@@ -298,7 +309,6 @@ struct Copies {
       if (rows > 1 && rows <= 4 && is_pixel(gather, rows)) return split_pixels;
     }
     if (copy.from.column == 0) return whole && columns % pack_size == 0 ? splat : fill;
-    using Widest = std::conditional_t<size == 4, Part, Line>;
     if (copy.from.column == -size) return &reverse<Widest>;
     return copy.from.row == size ? &transpose<Widest> : copy.from.row == -size ? &turn<Widest> : elements;
   }
