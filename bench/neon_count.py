@@ -30,7 +30,6 @@ SOURCES = [
     BENCH / "vision/expressions.cpp",
 ]
 FLAGS = ["-std=c++20", "-O2", "-fopenmp-simd", "-Wno-psabi", "-DSINTER_NO_OPENCL", "-DSINTER_SEPARATE_COMPILATION"]
-QEMU = ["qemu-aarch64", "-cpu", "neoverse-n1"]
 
 NINJA_RULES = """\
 rule compile
@@ -45,8 +44,7 @@ rule link
 
 
 def cross_build(folder: Path, compiler: str, jobs: int) -> Path:
-    # Highway is header-only, so the build machine's copy serves.
-    includes = [f"-I{ROOT / name}" for name in ("include", "codegen", "bench")] + ["-idirafter", "/usr/include"]
+    includes = [f"-I{ROOT / name}" for name in ("include", "codegen", "bench")]
     lines = [NINJA_RULES.format(compiler=compiler, flags=shlex.join(FLAGS + includes))]
     lines += [f"build {source.stem}.o: compile {str(source).replace(' ', '$ ')}" for source in SOURCES]
     lines += [f"build sinter-count-rows: link {' '.join(source.stem + '.o' for source in SOURCES)}", ""]
@@ -57,12 +55,17 @@ def cross_build(folder: Path, compiler: str, jobs: int) -> Path:
     return folder / "sinter-count-rows"
 
 
-def instructions(program: Path, row: str, calls: int) -> int:
+def emulator(sve_bits: int | None) -> list[str]:
+    cpu = f"max,pauth=off,sve-default-vector-length={sve_bits // 8}" if sve_bits else "neoverse-n1"
+    return ["qemu-aarch64", "-cpu", cpu]
+
+
+def instructions(qemu: list[str], program: Path, row: str, calls: int) -> int:
     # qemu 9 removed -singlestep, and its replacement came in 8.1. Each version ignores the other's variable.
     environment = os.environ | {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"}
     # qemu writes each line by itself, and a pipe would wake its reader for every one.
     with tempfile.NamedTemporaryFile() as log:
-        command = [*QEMU, "-d", "exec,nochain", "-D", log.name, str(program), row, str(calls)]
+        command = [*qemu, "-d", "exec,nochain", "-D", log.name, str(program), row, str(calls)]
         subprocess.run(command, env=environment, check=True)
         return int(subprocess.check_output(["grep", "-c", "^Trace", log.name]))
 
@@ -75,19 +78,21 @@ def main() -> int:
     parser.add_argument("--compiler", default="aarch64-linux-gnu-g++")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="compilers to run at once")
     parser.add_argument("--program", type=Path, help="count this build of neon/main.cpp, and build nothing")
+    parser.add_argument("--sve", type=int, metavar="BITS", help="count on a processor with SVE registers this wide")
     options = parser.parse_args()
+    qemu = emulator(options.sve)
     program = options.program or cross_build(options.build, options.compiler, options.jobs)
 
-    listing = subprocess.run([*QEMU, program], capture_output=True, text=True, check=True).stdout
+    listing = subprocess.run([*qemu, program], capture_output=True, text=True, check=True).stdout
     rows = {name: [float(value) for value in values] for name, *values in map(str.split, listing.splitlines())}
     names = matching(rows, options.filter)
     body, counts = [], []
     for index, name in enumerate(names, 1):
         print(f"[{index}/{len(names)}] {name}", file=sys.stderr, flush=True)
-        if subprocess.run([*QEMU, program, name, "check"]).returncode != 0:
+        if subprocess.run([*qemu, program, name, "check"]).returncode != 0:
             continue
         elements, peer, target = rows[name]
-        count = (instructions(program, name, 2) - instructions(program, name, 1)) / elements
+        count = (instructions(qemu, program, name, 2) - instructions(qemu, program, name, 1)) / elements
         verdict = "-" if not target else "met" if count <= target else "missed"
         figures = [f"{count:.2f}", f"{peer or '-'}", figure(peer / count or None), f"{target or '-'}"]
         body.append([f"`{name}`", *figures, verdict])
@@ -96,7 +101,7 @@ def main() -> int:
     print("Instructions executed for each output element. They are counts, not times.\n")
     print(markdown(["Row", "Sinter", "Arm Compute Library 24.11", "Theirs / Sinter", "Target", ""], body))
     if options.json:
-        options.json.write_text(json.dumps({"device": " ".join(QEMU), "results": counts}, indent=1), encoding="utf-8")
+        options.json.write_text(json.dumps({"device": " ".join(qemu), "results": counts}, indent=1), encoding="utf-8")
     return 0 if len(body) == len(names) else 1
 
 

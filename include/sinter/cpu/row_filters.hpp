@@ -37,7 +37,8 @@ template <class Real>
 class RowFilter {
  public:
   RowFilter(Scratch& scratch, const ir::Taps& taps, Index most_outputs, Index channels)
-      : loops_(SINTER_BY_TARGET(RowFilters<Real>::loops)()), block_(channels == 1 ? loops_.lanes : 1) {
+      : loops_(SINTER_BY_TARGET_OR_SVE(filter_loops<Real>)(taps.taps_read(), channels)),
+        block_(channels == 1 ? loops_.lanes : 1) {
     const Index entries = ceil_div(most_outputs, block_) * block_ * taps.taps_read();
     table_ = {.taps = taps.taps_read(),
               .channels = channels,

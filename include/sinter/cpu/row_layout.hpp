@@ -91,20 +91,12 @@ class RowLayout {
   [[nodiscard]] bool is_worth_joining(int dim, int last, std::span<Step* const> inputs, const Needs& needs) const {
     if (length < 3 * unit_ && length % unit_ != 0) return true;
     const auto follows = [&](const PerDim& strides) { return strides[dim] == strides[last] * extents_.capacity[last]; };
-    // Along so short a row, spelling out a broadcast operand writes no more than repeating its element would.
+    // Along so short a row, spelling out a row's one element writes no more than repeating it would.
     const bool spells_out = length <= repeat_size && !can_hold(inputs, needs.held);
     return (needs.target == nullptr || follows(*needs.target)) &&
            std::all_of(inputs.begin(), inputs.end(), [&](const Step* input) {
-             const bool is_broadcast = !varies_along_row(*input) || !input->extents.uses(dim);
-             return follows(input->tile.strides) || (spells_out && is_broadcast && is_cheap_to_spell_out(*input));
+             return follows(input->tile.strides) || (spells_out && !varies_along_row(*input));
            });
-  }
-
-  /// One that varies along the row is, only if the copy then serves every tile.
-  [[nodiscard]] bool is_cheap_to_spell_out(const Step& input) const {
-    AxisSet along_row = axis_bit(run_axis);
-    for (int dim = first_dim; dim < tile_rank; ++dim) along_row |= input.frame.geometry.axes[dim];
-    return !varies_along_row(input) || (input.axes & ~along_row) == 0;
   }
 
   Extents extents_;

@@ -53,9 +53,11 @@
 #ifdef __clang__
 #define SINTER_BEGIN_TARGET(features) \
   SINTER_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define SINTER_BEGIN_SVE SINTER_BEGIN_TARGET("sve")
 #define SINTER_END_TARGET SINTER_PRAGMA(clang attribute pop)
 #else
 #define SINTER_BEGIN_TARGET(features) SINTER_PRAGMA(GCC push_options) SINTER_PRAGMA(GCC target(features))
+#define SINTER_BEGIN_SVE SINTER_BEGIN_TARGET("+sve")
 #define SINTER_END_TARGET SINTER_PRAGMA(GCC pop_options)
 #endif
 

@@ -179,6 +179,12 @@ class RowFilters {
   }
 };
 
+/// The loops for a table of that kind.
+template <class Real>
+FilterLoops<Real> filter_loops(int /*taps*/, Index /*channels*/) {
+  return RowFilters<Real>::loops();
+}
+
 /// There is at least one window. Each is written whole, and the next overwrites what lies past its pixels.
 template <class Byte>
 void pick_bytes(std::byte* out, const std::byte* row, const PickedWindow* windows, const PickedWindow* end) {

@@ -86,9 +86,12 @@ inline void run_rows(const Stream* streams, const Scalar* constants, Index packs
   for (int i = 0; i < Tree::constants; ++i) leaves.constants[i] = constants[i];
   const auto is_held = [](int stream) { return (Held << 1 >> stream & 1U) != 0; };
   Index steps[count];
+  std::byte* row_starts[count];
+  Index row_steps[count];
 #pragma GCC unroll 32
   for (int i = 0; i < count; ++i) {
-    leaves.next[i] = streams[i].data;
+    leaves.next[i] = row_starts[i] = streams[i].data;
+    row_steps[i] = streams[i].row_step;
     steps[i] = i == 0 ? pack_size * sizes[0] : is_held(i) ? 0 : streams[i].step;
   }
   const auto advance = [&](Index done) { for_each_below<count>([&](int i) { leaves.next[i] += steps[i] * done; }); };
@@ -133,13 +136,13 @@ inline void run_rows(const Stream* streams, const Scalar* constants, Index packs
       advance(stride_packs);
     }
 #pragma GCC unroll 1
-    for (Index left = packs % stride_packs; left > 0; --left) {
+    for (Index left = packs & (stride_packs - 1); __builtin_expect(left > 0, false); --left) {
       store_pack(output(), compute_pack(0));
       advance(1);
     }
     watcher.end_row();
     if (--rows == 0) return;
-    for_each_below<count>([&](int i) { leaves.next[i] += streams[i].row_step - packs * steps[i]; });
+    for_each_below<count>([&](int i) { leaves.next[i] = row_starts[i] += row_steps[i]; });
   }
 }
 

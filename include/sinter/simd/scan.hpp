@@ -83,8 +83,7 @@ inline Accumulator scan_row(const Block<T>& block, T neutral, const Accumulator&
   const T* const row = block.first;
   const Index count = block.count;
   if (count <= 0) __builtin_unreachable();
-  const Accumulator total =
-      scan(Block<T>{row, count / pack_size, block.ahead}, pack_size * sizeof(T), empty, add, combine);
+  Accumulator total = scan(Block<T>{row, count / pack_size, block.ahead}, pack_size * sizeof(T), empty, add, combine);
   if (count % pack_size == 0) return total;
   if (count < pack_size) return add(total, load_first(row, count, neutral));
   return add(total, only_last(load_pack(row + count - pack_size), count % pack_size, neutral));

@@ -49,3 +49,6 @@ struct PickedWindow {
 
 #define SINTER_TARGET_CODE "sinter/simd/filters.hpp"
 #include <sinter/simd/each_target.hpp>
+#if SINTER_COMPILES_SVE
+#include <sinter/simd/sve/filters.hpp>
+#endif
