@@ -20,7 +20,7 @@ from pathlib import Path
 # nothing else in CI shows that each compiles by itself.
 GROUPS = {
     "operators": r"tests/(operators|support|accuracy|large)/",
-    "runtime": r"tests/(runtime|linalg|cpu|io|interop)/|tests/user",
+    "runtime": r"tests/(runtime|linalg|cpu|io|interop|targets)/|tests/user",
     "examples": r"examples/",
 }
 

@@ -2,7 +2,7 @@ test(
   'cpu',
   executable(
     'test-cpu',
-    files('packs.cpp', 'reducing_loops.cpp', 'tiles.cpp'),
+    files('../operators/reference.cpp', 'folds.cpp', 'packs.cpp', 'reducing_loops.cpp', 'tiles.cpp'),
     dependencies: test_support_dep,
     override_options: as_one_file,
   ),
