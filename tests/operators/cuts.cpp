@@ -41,6 +41,15 @@ TEST_CASE("the CPU keeps warps and windows apart, unless little of the image is 
   CHECK(explain(dilated(dilated(image))).kernel_count() == 1);
 }
 
+TEST_CASE("a camera's frame becomes a network's input in one kernel on the CPU", "[cuts]") {
+  const ByteImage plane = blank<std::uint8_t>({1080, 1920});
+  const FloatImage rgb = nv12_to_rgb(plane, blank<std::uint8_t>({540, 960, 2}));
+  const Tensor<float> boxes = zeros<float>({16, 4}, Device::cpu());
+  CHECK(explain(crop_and_resize(rgb, Layout::nhwc, boxes, {.height = 112, .width = 112})).kernel_count() == 1);
+  for (const FloatImage& frame : {rgb, FloatImage(flip(rgb, -1)), FloatImage(demosaic(plane, Bayer::rggb))})
+    CHECK(explain(resize(frame, Layout::nhwc, {.height = 360, .width = 640})).kernel_count() == 1);
+}
+
 TEST_CASE("the CPU cuts where the least goes through memory", "[cuts]") {
   constexpr Layout nhwc = Layout::nhwc;
   const ByteImage frame = blank<std::uint8_t>({1080, 1920, 3});

@@ -27,6 +27,8 @@ struct FusedNode {
   Piece piece = Piece::tile;
   double pieces = 0;
   double rows = 0;
+  /// Whether a gather reads it directly, and so would read it where it lies if it were in memory.
+  bool is_gathered_input = false;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail

@@ -414,11 +414,12 @@ class Fuser {
     record.evaluations += evaluations_of(graph_[node], at);
     ++record.visits;
     record.is_mirrored |= target_.resamples_by_rows && is_mirrored(graph_[node], at);
-    if (at.axes() >> max_rank != 0) {
+    if (evaluations_of(graph_[node], at) > least_share_of_a_piece * scope_.evaluations) {
       record.piece = std::max(record.piece, scope_.pieces.kind);
       record.pieces += scope_.pieces.count;
-      if (node == scope_.image) record.rows += scope_.pieces.rows;
+      record.rows += scope_.pieces.rows;
     }
+    record.is_gathered_input |= node == scope_.image;
     record.is_under_gather |= scope_.is_gathered;
     record.is_scattered |= scope_.is_scattered;
     record.is_under_tiles |= scope_.is_tiled;

@@ -64,8 +64,6 @@ class PieceCosts {
   static constexpr double steps_of_filter = 2;
   /// One that only picks pixels starts on each row in a kernel of its own too.
   static constexpr double steps_of_picking = 0.25;
-  /// What is computed this much less often than the top of its level is broadcast, and outlasts most pieces.
-  static constexpr double least_share_of_a_step = 1.0 / 8;
   /// Of handing a computed row to a filter, which reads a row in memory where it lies.
   static constexpr double cost_of_row = 768;
   /// Of finding the patch around the taps of some outputs, for each element of the patch.
@@ -132,7 +130,7 @@ class PieceCosts {
       const ir::Reading reading = ir::reading_of(node.operation);
       const std::optional<ir::ReadsGathered> filter = as_filter(reading);
       level.has_filter |= filter.has_value();
-      if (node.find<ir::Renumber>() == nullptr && fused.evaluations > least_share_of_a_step * top.evaluations)
+      if (node.find<ir::Renumber>() == nullptr && fused.evaluations > least_share_of_a_piece * top.evaluations)
         level.steps += !filter ? 1 : filter->taps > 1 ? steps_of_filter : steps_of_picking;
       if (filter) level.lost += fused.evaluations * loss_in_pieces(fused, filter->taps, top.visits > 1);
       if (filter && filter->taps > 1 && fused.is_mirrored && !is_flipped) {
@@ -204,7 +202,7 @@ class PieceCosts {
     const double computed = uses_.walks(fused) * fused.evaluations / size + uses_.share_elsewhere(fused);
     const double read = uses_.walks(fused) * std::min(fused.evaluations / size, 1.0) + uses_.share_elsewhere(fused);
     double overhead = fused.pieces * level.steps * target_.cost_of_gathered_run;
-    if (level.steps > 0)
+    if (level.steps > 0 && fused.is_gathered_input)
       overhead += fused.rows * cost_of_row + (fused.piece == Piece::patch ? fused.evaluations * cost_of_bounds : 0);
 
     const WorkBelow work = work_below(fused.node);

@@ -15,6 +15,9 @@ namespace sinter::inline SINTER_ABI::detail {
 /// The most planes of an image that are computed together.
 inline constexpr Index most_planes_in_a_row = 4;
 
+/// What has fewer elements than this share of an image is broadcast over it, and outlasts most pieces.
+inline constexpr double least_share_of_a_piece = 1.0 / 8;
+
 /// From the cheapest to the dearest.
 enum class Piece : std::uint8_t {
   tile,   ///< As the kernel's own values are.
