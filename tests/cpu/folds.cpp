@@ -80,6 +80,21 @@ TEST_CASE("the first of equal extremes is found, or the first NaN, in rows of ev
   CHECK(matches(argmax(upload(x, Device::cpu()), 1), places));
 }
 
+TEST_CASE("a mean of few elements is exact if they are equal, and finite if they are", "[cpu]") {
+  const Index count = GENERATE(3, 7, 49, 127);
+  const double value = GENERATE(static_cast<double>(0.1F), 0x1.fffffep127, 0x1p-149, -infinity);
+  CAPTURE(count, value);
+  const Tensor<float> x = full<float>({count, 40, count}, value, Device::cpu());
+  CHECK(close(to_values(mean(x, 0)), Values(40 * count, value)));
+  CHECK(close(to_values(mean(x, 2)), Values(40 * count, value)));
+}
+
+TEST_CASE("blocks of pixels are averaged", "[cpu]") {
+  const Index side = GENERATE(2, 3, 8);
+  const Array x = small_integers({9, side, 70, side}, 1);
+  CHECK(matches(mean(upload(x, Device::cpu()), {1, 3}), reduced(x, {1, 3}, false, mean_of), float_rounding));
+}
+
 TEST_CASE("neighbouring columns are reduced together over many rows", "[cpu]") {
   const auto [groups, columns] = GENERATE(table<Index, Index>({{2, 3}, {32, 10}, {37, 4}, {300, 31}}));
   const Index rows = GENERATE(64, 300);

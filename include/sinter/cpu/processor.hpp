@@ -55,22 +55,30 @@ SINTER_ENTRY int choose_level() {
   return std::max(std::min(level_of_processor(), level_allowed()), SINTER_LOWEST_LEVEL);
 }
 
-/// The bytes in a core's last cache, if storing past the caches is known to pay on this kind of processor; or 0.
+/// The bytes that the caches can keep for a core, if storing past them is known to pay on this processor; or 0. It was
+/// measured to on AMD's Zen, and on the Xeons that have AMX.
 inline Index bypassable_cache_bytes() {
 #if SINTER_X86
+  if (chosen_level() < 2) return 0;
+  struct {
+    unsigned a, b, c, d;
+  } answer{};
+  const auto ask = [&](unsigned leaf, unsigned part) {
+    return __get_cpuid_count(leaf, part, &answer.a, &answer.b, &answer.c, &answer.d) != 0;
+  };
   constexpr unsigned describe_cache = 0x8000001D;
-  constexpr unsigned third_level = 3;
-  unsigned kind = 0;
-  unsigned sizes = 0;
-  unsigned sets = 0;
-  unsigned ignored = 0;
-  if (chosen_level() < 2 || !__builtin_cpu_is("amd")) return 0;
-  if (__get_cpuid_count(describe_cache, third_level, &kind, &sizes, &sets, &ignored) == 0 || kind == 0) return 0;
-  // Ways, partitions, the size of a line, and sets: each is given less 1.
-  return Index{(sizes >> 22) + 1} * ((sizes >> 12 & 0x3FF) + 1) * ((sizes & 0xFFF) + 1) * (Index{sets} + 1);
-#else
-  return 0;
+  if (__builtin_cpu_is("amd") && ask(describe_cache, /*part=*/3) && answer.a != 0) {
+    // Ways, partitions, the size of a line, and sets: each is given less 1.
+    return Index{(answer.b >> 22) + 1} * ((answer.b >> 12 & 0x3FF) + 1) * ((answer.b & 0xFFF) + 1) *
+           (Index{answer.c} + 1);
+  }
+  // Their last cache is larger, but is shared by dozens of cores, and is little faster than memory for one.
+  constexpr Index share_of_a_xeon = Index{32} << 20;
+  constexpr unsigned list_features = 7;
+  constexpr unsigned amx = 1U << 24;
+  if (__builtin_cpu_is("intel") && ask(list_features, 0) && (answer.d & amx) != 0) return share_of_a_xeon;
 #endif
+  return 0;
 }
 
 inline void order_stores_past_caches() {

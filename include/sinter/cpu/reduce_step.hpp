@@ -19,9 +19,13 @@ class ReduceStep final : public BlockReduction {
     for (int dim = 0; dim < tile_rank; ++dim)
       run_strides[dim] = in_run_[dim] ? input_->tile.strides[dim] / input_->element_size : 0;
     const Index results = lay_out(run_strides);
+    const PerDim& strides = input_->tile.strides;
+    if (!along_rows_ && is_reduced(outer_[0]) && read_.whole[across_] &&
+        strides[outer_[0]] == strides[across_] * read_.capacity[across_])
+      further_ = std::exchange(outer_[0], std::exchange(outer_[1], no_dim));
     choose_block();
-    one_block_ =
-        (along_rows_ ? run_ : read_.capacity[across_]) <= block_ && !is_reduced(outer_[0]) && !is_reduced(outer_[1]);
+    one_block_ = (along_rows_ ? run_ : read_.capacity[across_] * read_.capacity[further_]) <= block_ &&
+                 !is_reduced(outer_[0]) && !is_reduced(outer_[1]);
     if (loop != nullptr) offer(*loop, results);
   }
 
@@ -40,7 +44,7 @@ class ReduceStep final : public BlockReduction {
                        .pitch = input.strides[across_],
                        .along_rows = along_rows_,
                        .lanes = along_rows_ ? count[across_] : run,
-                       .length = along_rows_ ? run : count[across_],
+                       .length = along_rows_ ? run : count[across_] * count[further_],
                        .block = block_,
                        .ahead = ahead_,
                        .start = frame.start[std::countr_zero(frame.kernel.reduced | axis_bit(run_axis))]};
@@ -104,6 +108,8 @@ class ReduceStep final : public BlockReduction {
   }
 
   Step* input_;
+  /// A reduced dim along which runs go on from where those along `across_` end.
+  int further_ = no_dim;
   /// The most reduced elements in a block, and how far ahead of them to fetch.
   Index block_ = 0;
   Index ahead_ = 0;
@@ -112,14 +118,26 @@ class ReduceStep final : public BlockReduction {
   float* row_ends_ = nullptr;
 };
 
+/// Whether a reduction has few elements for each result, and nothing reads its second component.
+inline bool is_short_and_has_one_component(const ir::Kernel& kernel, const ir::Value& reduction) {
+  constexpr Index most_elements = 128;
+  const auto is_its_second = [&](const ir::Value& value) {
+    return value.is<ir::SecondComponent>() && &kernel.values[value.inputs[0]] == &reduction;
+  };
+  return kernel.count(kernel.reduced) <= most_elements &&
+         std::none_of(kernel.values.begin(), kernel.values.end(), is_its_second);
+}
+
 inline Step& make_reduce_step(Frame& frame, const ir::Value& value, const ReduceCode& code) {
   const ir::Value& input = frame.kernel.values[value.inputs[0]];
   const auto* const map = input.find<ir::Map>();
   const ReduceLoops* const of_bytes = code.loops_of_bytes.chosen();
   const bool reads_bytes = of_bytes != nullptr && map != nullptr && map->formula.only_converts() &&
                            frame.kernel.values[input.inputs[0]].type == Type::u8;
-  const ReduceLoops& loops = reads_bytes ? *of_bytes : *code.loops.chosen();
-  const ReducingLoop* loop = code.reducing_loop.chosen();
+  const ReduceLoops* const of_means =
+      is_short_and_has_one_component(frame.kernel, value) ? code.loops_of_short_means.chosen() : nullptr;
+  const ReduceLoops& loops = reads_bytes ? *of_bytes : of_means != nullptr ? *of_means : *code.loops.chosen();
+  const ReducingLoop* loop = of_means != nullptr ? nullptr : code.reducing_loop.chosen();
   // The planner may have rewritten the map, or put its results in memory.
   if (loop != nullptr && (map == nullptr || map->formula != loop->tree().formula)) loop = nullptr;
   if (loop != nullptr && loop->folds != nullptr && FoldStep::suits(frame, value))

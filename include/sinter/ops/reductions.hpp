@@ -93,7 +93,8 @@ auto floating_input(const char* op, const X& x) {
   return reducible<std::conditional_t<check_operands<Takes::floats, ElementOf<X>>(), ElementOf<X>, float>>(op, x);
 }
 
-/// Whether a reduction may be all that reads its input, so that it is worth a loop that does not store that.
+/// Whether a reduction may be all that reads its input, or have one reader for its first component and none for the
+/// second. Then it is worth loops that do less.
 enum class Readers : std::uint8_t { several, maybe_one };
 
 template <Reducer R, Readers Read = Readers::several, class T, class Producer>
@@ -119,18 +120,18 @@ struct LazyMoments {
   Expression<T, Input<Compute<T>, true>> mean, variance;
 };
 
-template <class T, class Producer>
+template <Readers Read = Readers::several, class T, class Producer>
 LazyMoments<T> lazy_moments(const ReducedAxes& reduced, Reducible<T, Producer> input) {
-  auto mean = reduce<Reducer::moments>(reduced, std::move(input), std::numeric_limits<Compute<T>>::quiet_NaN());
+  auto mean = reduce<Reducer::moments, Read>(reduced, std::move(input), std::numeric_limits<Compute<T>>::quiet_NaN());
   const Window& first = *leaves_of(mean).inputs[0];
   return {std::move(mean), leaf<T, Compute<T>, true>(
                                rewindowed(first, reduced.count == 0 ? 0 : first.size, first.shape, first.strides))};
 }
 
 /// The moments of `x`, which must be floating.
-template <Array X>
+template <Readers Read = Readers::several, Array X>
 auto moments_of(const ReducedAxes& reduced, const X& x) {
-  return lazy_moments(reduced, floating_input(reduced.op, x));
+  return lazy_moments<Read>(reduced, floating_input(reduced.op, x));
 }
 
 template <Reducer R, Array X>
@@ -196,7 +197,7 @@ auto prod(const X& x, const Axes& axes, KeepDims keep = false) {
 /// The mean over `axes`; NaN if they are empty.
 template <detail::Array X>
 auto mean(const X& x, const Axes& axes, KeepDims keep = false) {
-  return detail::moments_of({"mean", x.shape(), axes, keep}, x).mean;
+  return detail::moments_of<detail::Readers::maybe_one>({"mean", x.shape(), axes, keep}, x).mean;
 }
 
 /// The mean squared distance from the mean. It survives a large mean, and is never negative.

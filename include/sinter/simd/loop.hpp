@@ -114,6 +114,12 @@ inline void run_rows(const Stream* streams, const Scalar* constants, Index packs
   const bool bypasses = can_bypass_cache && std::same_as<Watcher, NoWatcher> && streams[0].ahead == bypass_cache;
   for (;;) {
     begin_row(inputs);
+    // The odd packs go first, or g++ would work out for every row where its strides end.
+#pragma GCC unroll 1
+    for (Index left = packs & (stride_packs - 1); __builtin_expect(left > 0, false); --left) {
+      store_pack(output(), compute_pack(0));
+      advance(1);
+    }
     for (Index left = packs / stride_packs; left > 0; --left) {
       if (fetches) {
         [&]<int... I>(std::integer_sequence<int, I...> /*streams*/) {
@@ -134,11 +140,6 @@ inline void run_rows(const Stream* streams, const Scalar* constants, Index packs
       }
       if constexpr (can_bypass_cache) store_stride(output(), results, bypasses);
       advance(stride_packs);
-    }
-#pragma GCC unroll 1
-    for (Index left = packs & (stride_packs - 1); __builtin_expect(left > 0, false); --left) {
-      store_pack(output(), compute_pack(0));
-      advance(1);
     }
     watcher.end_row();
     if (--rows == 0) return;

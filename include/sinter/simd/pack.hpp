@@ -57,6 +57,13 @@ inline Pack<T> constant_like(const Pack<T>& /*like*/, double value) {
 
 template <class T>
 inline Pack<T> load_pack(const T* from) {
+#if SINTER_NEON64
+  // One instruction, where the compiler would take two to four.
+  if constexpr (std::same_as<T, float>) {
+    const float32x4x4_t parts = vld1q_f32_x4(from);
+    return {{}, {parts.val[0], parts.val[1], parts.val[2], parts.val[3]}};
+  }
+#endif
   Pack<T> result;
 #pragma GCC unroll 8
   for (int part = 0; part < Pack<T>::part_count; ++part) {

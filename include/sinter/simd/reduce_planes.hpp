@@ -92,7 +92,7 @@ class PlaneReducer {
   }
 
   [[gnu::flatten]] static void take_partials(const Partials& partials, std::byte* states, Results results) {
-    if constexpr (std::same_as<Output, float>) {
+    if constexpr (std::same_as<Output, float> && std::same_as<Term, float>) {
       for (Index lane = 0; lane < partials.count; lane += pack_size) {
         Partial partial;
 #pragma GCC unroll 4
@@ -122,6 +122,16 @@ template <Reducer R, class T>
 constexpr const ReduceLoops* loops_of_bytes() {
   if constexpr (R == Reducer::sum && std::same_as<T, Index>) {
     return &PlaneReducer<ByteSum<T>>::loops;
+  } else {
+    return nullptr;
+  }
+}
+
+/// Null unless the reduction is the moments of floats, of which only the mean may be wanted.
+template <Reducer R, class T, bool MayBeAlone>
+constexpr const ReduceLoops* loops_of_short_means() {
+  if constexpr (R == Reducer::moments && std::same_as<T, float> && MayBeAlone) {
+    return &PlaneReducer<ShortMean<T>>::loops;
   } else {
     return nullptr;
   }

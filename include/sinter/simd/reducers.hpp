@@ -93,6 +93,38 @@ struct ByteSum : Fold<Reducer::sum, Total> {
   }
 };
 
+/// The mean of a few floats, by way of their sum in `double`. That cannot overflow, and is exact if they are equal, so
+/// it needs none of the care of `Moments`; but it takes twice the arithmetic for each element.
+template <class Real>
+struct ShortMean : Fold<Reducer::sum, decltype(Real{} + 0.0)> {
+  using Sum = Fold<Reducer::sum, decltype(Real{} + 0.0)>;
+  using typename Sum::Partial;
+  using typename Sum::State;
+  using Input = Real;
+  using Output = Real;
+
+  static constexpr auto add = [](const auto& total, const auto& x) { return Sum::combine(total, convert<double>(x)); };
+
+  static Partial rows(const Block<Real>& block, Index lanes, Index pitch) {
+    return folded_side_by_side<typename Sum::Merge>(lanes, [&](Index lane) {
+      return Partial{scan_row(block.moved(lane * pitch), Real{}, pack_of(0.0), add, Sum::combine)};
+    });
+  }
+
+  static Partial columns(const Block<Real>& block, Index stride) {
+    return {scan(block, stride, pack_of(0.0), add, Sum::combine)};
+  }
+
+  /// The reciprocal is so much more exact than the result that it rounds as the quotient would, but for near ties.
+  static void finish(const State& state, Real* out, Index /*second*/) {
+    const Pack<double> share = pack_of(1 / static_cast<double>(state.count));
+    store_pack(out, convert<Real>(compute(Do<Primitive::multiply>{}, state.total, share)));
+  }
+  static void finish(const Partial& partial, Index count, Real* out, Index second) {
+    finish(Sum::state_of(partial, count, 0), out, second);
+  }
+};
+
 /// Where the first NaN is, or else the first of the largest or smallest.
 template <Reducer R, class T>
 struct Search {

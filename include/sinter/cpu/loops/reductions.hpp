@@ -138,6 +138,8 @@ struct ReduceCode : ir::NativeCode {
   ForEachTarget<const ReduceLoops*> loops;
   /// If not null, they take bytes as they are, which spares widening each to 64 bits.
   ForEachTarget<const ReduceLoops*> loops_of_bytes;
+  /// If not null, they give only the mean, and sooner if that is of few elements.
+  ForEachTarget<const ReduceLoops*> loops_of_short_means;
   /// Null unless it reduces floats that a map computes.
   ForEachTarget<const ReducingLoop*> reducing_loop;
 };
@@ -148,6 +150,7 @@ template <Reducer R, class T, class Producer, bool MayBeAlone = false>
 inline constexpr ReduceCode reduce_code_of{{},
                                            SINTER_BY_TARGET(reduce_loops<R, T>),
                                            SINTER_BY_TARGET(loops_of_bytes<R, T>()),
+                                           SINTER_BY_TARGET(loops_of_short_means<R, T, MayBeAlone>()),
                                            SINTER_BY_TARGET(reducing_loop_for<R, Producer, MayBeAlone>())};
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
