@@ -30,6 +30,13 @@ TEST_CASE("16-bit floats widen exactly, and narrow to the nearest even at every 
   check_every_short_float<bfloat16>();
 }
 
+TEST_CASE("64-bit integers round once on their way to 16 bits", "[cpu]") {
+  // Just past a tie of bfloat16, by less than a double can tell.
+  constexpr std::int64_t past_tie = (std::int64_t{1} << 60) + (std::int64_t{1} << 52) + 1;
+  const auto x = from_host(std::vector<std::int64_t>{past_tie, -past_tie, past_tie - 1, 5}, Device::cpu());
+  CHECK(close(to_values(cast<bfloat16>(x)), {0x1.02p60, -0x1.02p60, 0x1p60, 5}));
+}
+
 template <class To, class From>
 void check_limits() {
   const auto low = static_cast<double>(std::numeric_limits<To>::min());

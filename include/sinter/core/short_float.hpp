@@ -11,12 +11,12 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
-/// A 64-bit integer, or a register of them, rounded to odd so that a `double` holds it. Rounding that again to fewer
+/// A 64-bit integer, rounded to odd so that a `double` holds it. Rounding that again to fewer
 /// digits gives what a single rounding would.
-template <class Integers>
-constexpr Integers within_double(Integers x) {
+template <std::integral Wide>
+constexpr Wide within_double(Wide x) {
   constexpr int dropped = 0x7FF;
-  const auto fits = ((x >> 52) == 0) | ((x >> 52) == ~Integers{});
+  const bool fits = (x >> 52) == 0 || (x >> 52) == ~Wide{};
   return fits ? x : (x | ((x & dropped) + dropped)) & ~dropped;
 }
 

@@ -139,7 +139,8 @@ inline Pack<float> to_float_for_rounding(const Pack<From>& x) {
   if constexpr (std::same_as<From, float> || sizeof(From) < 4) {
     return convert<float>(x);
   } else if constexpr (std::same_as<From, std::int64_t>) {
-    return to_float_for_rounding(convert<double>(each_part<From>([](auto part) { return within_double(part); }, x)));
+    return to_float_for_rounding(
+        convert<double>(each_part<From>([](auto part) { return lane_by_lane(within_double<From>, part); }, x)));
   } else {
     constexpr std::int64_t dropped = (1 << 29) - 1;
     const auto sticky = [](auto part) {
