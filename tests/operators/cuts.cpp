@@ -68,14 +68,20 @@ TEST_CASE("the CPU cuts where the least goes through memory", "[cuts]") {
   // Only the part that is read.
   const FloatImage part = slice(shrunk(blank<float>({200, 300, 3}), 400, 600), 0, 100, 140);
   CHECK(has_one_trip(shrunk(part, 30, 450), "[40, 600, 3]"));
+  const FloatImage strided = slice(shrunk(blank<float>({200, 300, 3}), 400, 600), 1, 0, to_end, 3);
+  CHECK(has_one_trip(FloatImage(rot90(strided, nhwc)), "[400, 200, 3]"));
+  // One channel is turned, and not three.
+  CHECK(has_one_trip(ByteImage(rot90(rgb_to_gray(frame, nhwc), nhwc)), "[1080, 1920, 1]"));
   // All of a softmax, and not each of its statistics.
   const FloatImage scores = softmax(blank<float>({21, 56, 56}), 0);
   CHECK(has_one_trip(FloatImage(dilate(scores, Layout::nchw, {.size = {3}})), "[21, 56, 56]"));
 }
 
-TEST_CASE("the CPU does not compute a wide window twice, nor short rows one by one", "[cuts]") {
+TEST_CASE("the CPU does not compute costly work twice, nor short rows one by one", "[cuts]") {
   const FloatImage dilated = dilate(blank<float>({1, 540, 960}), Layout::nchw, {.size = {31}});
   CHECK(has_one_trip(FloatImage(dilated - mean(dilated, {1, 2}, keep_dims)), "[1, 540, 960]"));
+  const FloatImage costly = gelu(blank<float>({1, 540, 960}));
+  CHECK(has_one_trip(FloatImage(costly - mean(costly, {1, 2}, keep_dims)), "[1, 540, 960]"));
   const FloatImage strided = slice(blank<float>({1, 540, 960}), 2, 0, to_end, 2);
   const Tensor<float> matrix = zeros<float>({2, 3}, Device::cpu());
   CHECK(has_one_trip(FloatImage(warp_affine(strided, Layout::nchw, matrix, {.height = 540, .width = 480})),
@@ -103,6 +109,9 @@ TEST_CASE("a filter of a computed image is right across bands of rows, in any or
     CHECK(matches(flip(result, rows), arranged(sliced(expected, 2, height - 1, height, -1), to), pixel_rounding));
     CHECK(matches(slice(result, rows + 1, 9, to_end), arranged(sliced(expected, 3, 9, expected.shape[3] - 9), to),
                   pixel_rounding));
+    const auto part = slice(transpose(result, rows, rows + 1), rows, 0, to_end, 2);
+    const Index columns = (expected.shape[3] + 1) / 2;
+    CHECK(matches(part * 1, arranged(permuted(sliced(expected, 3, 0, columns, 2), {0, 1, 3, 2}), to), pixel_rounding));
   };
 
   is_right(box_blur(image, from, {.size = {19, 3}, .border = border}),

@@ -233,6 +233,11 @@ class RowStep : public Step {
     return outputs >= sources && (resample == nullptr || !resample->taps[1].weighted);
   }
 
+  /// Whether it is a pool whose rows fill their packs. Many planes had then better be interleaved after it.
+  [[nodiscard]] bool shrinks_long_rows() const {
+    return value_.is<ir::Stencil>() && most_outputs() >= 2 * pack_size && reach_[1].sources >= 2 * reach_[1].outputs;
+  }
+
   /// Finds the dims that the output's rows and columns run along, and one of channels to carry along with each row.
   void choose_dims() {
     for (const int input : value_.inputs) input_axes_ |= frame.kernel.values[input].axes;
@@ -252,7 +257,7 @@ class RowStep : public Step {
         continue;
       }
       const bool is_long = extents.capacity[dim] > tuning::most_planes;
-      const bool lies_interleaved = is_interleaved(dim) || (is_long && dim == tile_rank - 1);
+      const bool lies_interleaved = is_interleaved(dim) || (is_long && dim == tile_rank - 1 && !shrinks_long_rows());
       const bool is_wanted_interleaved = dim == tile_rank - 1;
       const bool interleaved =
           !is_long && changes_layout_first(is_wanted_interleaved) ? is_wanted_interleaved : lies_interleaved;

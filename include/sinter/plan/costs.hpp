@@ -45,6 +45,8 @@ class CostModel {
       if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
       if (by_rows && fused.is_under_gather) continue;
       const bool shared = readers_inside[number] < graph_.readers(fused.node);
+      // A tile computes the statistics of its rows once, however often they are read.
+      if (by_rows && fused.reduces_rows && !shared) continue;
       if (const double saved = saving(fuser, fused, shared ? 2 : 1, walks); saved > most_saved) {
         cut = {fused.node, shared ? split::shared : split::repeated};
         if (!target_.pays_for_every_tap) return cut;

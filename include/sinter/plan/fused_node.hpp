@@ -21,6 +21,8 @@ struct FusedNode {
   Index turned_run = 0;
   /// Whether it is a filter whose columns or interleaved channels are read backwards.
   bool is_mirrored = false;
+  /// Whether the kernel's output goes down its columns, and not along its rows.
+  bool is_turned = false;
   /// At how many places it is read.
   int visits = 0;
   /// If the back end resamples by rows: the dearest kind of piece that it is computed in; and as in `Pieces`.

@@ -130,7 +130,8 @@ class Fuser {
     const bool is_due_to_gather =
         reason == split::reduction_gathered || reason == split::many_taps || reason == split::resized_twice;
     if (!target_.resamples_by_rows) return is_due_to_gather && target_.pays_for_every_tap;
-    return is_due_to_gather || reason == split::turned || (reason == split::other_axes && domain_.reduced != 0);
+    return is_due_to_gather || reason == split::turned || (reason == split::crowded && scope_.is_gathered) ||
+           (reason == split::other_axes && domain_.reduced != 0);
   }
 
   static Outcome failed(Fit fit, const char* reason) { return {.reason = fit == Fit::cut ? nullptr : reason}; }
@@ -413,6 +414,7 @@ class Fuser {
     FusedNode& record = fused[fused_index_.find(node)];
     record.evaluations += evaluations_of(graph_[node], at);
     ++record.visits;
+    record.is_turned |= target_.resamples_by_rows && scope_.id == 0 && is_turned(domain_, at);
     record.is_mirrored |= target_.resamples_by_rows && is_mirrored(graph_[node], at);
     if (evaluations_of(graph_[node], at) > least_share_of_a_piece * scope_.evaluations) {
       record.piece = std::max(record.piece, scope_.pieces.kind);

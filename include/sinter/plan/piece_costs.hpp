@@ -27,14 +27,19 @@ class PieceCosts {
   [[nodiscard]] Cut best_cut() const {
     Cut best;
     const auto gathers = [](const ir::Value& value) { return value.source_axes() != nullptr; };
-    if (!graph_.keeps_any_for_now() && std::ranges::none_of(fuser_.values, gathers)) return best;
+    const bool has_images = graph_.keeps_any_for_now() || std::ranges::any_of(fuser_.values, gathers);
     double most_saved = least_saving;
     // Of two that save the same, the outer leaves less to compute in pieces.
     for (auto number = std::ssize(fuser_.fused) - 1; number >= 0; --number) {
       const FusedNode& fused = fuser_.fused[number];
-      if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty() || fused.reduces_rows) continue;
+      if (graph_.is_in_memory(fused.node) || graph_[fused.node].inputs.empty()) continue;
+      const bool is_walked_again = uses_.walks(fused) > 1;
+      if (!fused.is_turned && (fused.reduces_rows || !(has_images || is_walked_again))) continue;
       const Level level = level_of(fused);
-      if (!fused.is_under_gather && !level.has_filter && level.spared == 0) continue;
+      // Any other node is left to costs.hpp.
+      const bool is_judged = fused.is_under_gather || level.filters > 0 || level.spared > 0 || level.lost > 0 ||
+                             (is_walked_again && !level.reduces);
+      if (!is_judged) continue;
       const double saved = saving(fused, level);
       if (saved <= most_saved) continue;
       most_saved = saved;
@@ -53,7 +58,9 @@ class PieceCosts {
     /// What nodes that are kept for now would save as part of a kernel of the level's own; and why one of them is kept.
     double spared = 0;
     const char* reason = nullptr;
-    bool has_filter = false;
+    int filters = 0;
+    /// Whether it needs one of the kernel's reductions.
+    bool reduces = false;
   };
 
   /// A microsecond or two. The estimates are too rough to spend a temporary and a kernel on less.
@@ -86,7 +93,11 @@ class PieceCosts {
   static constexpr double cost_of_deep_tiles = 16;
   /// Of an element of a colour conversion in a kernel that reduces over pixels. It cannot have a pixel in each lane, so
   /// it repeats each value of a pixel for every channel.
-  static constexpr double cost_of_spreading = 16;
+  static constexpr double cost_of_spreading = 12;
+  /// Of turning one more channel of a pixel, where several make one element.
+  static constexpr double cost_of_turning = 12;
+  /// What the rings and borders of a filter add to each element, beyond its taps.
+  static constexpr double cost_of_filtering = 12;
 
   [[nodiscard]] double cost_of_bytes(double bytes) const {
     return bytes * target_.cost_of_byte / (bytes <= most_cached_bytes ? 2 : 1);
@@ -99,6 +110,7 @@ class PieceCosts {
 
   [[nodiscard]] const char* reason_for(const FusedNode& fused, const Level& level) const {
     if (level.spared > level.lost) return level.reason;
+    if (fused.is_turned && level.lost > 0) return split::turned_smaller;
     if (uses_.share_elsewhere(fused) > 0) return split::shared;
     return uses_.walks(fused) > 1 ? split::repeated : split::in_pieces;
   }
@@ -113,7 +125,9 @@ class PieceCosts {
     };
     Level level;
     double lost_to_reductions = 0;
-    bool reduces = false;
+    // The first memory that a turned top reads in its own order, and how much of it for each element.
+    int pixels = -1;
+    double channels = 0;
     List<Member> members{{top.node, 1}};
     for (std::size_t next = 0; next < std::min(members.size(), WorkBelow::most_nodes); ++next) {
       const auto [number, share, is_flipped] = members[next];
@@ -124,12 +138,12 @@ class PieceCosts {
       const ir::Node& node = graph_[number];
       if (graph_.is_in_memory(number) || node.inputs.empty()) continue;
       const FusedNode& fused = *fuser_.find(number);
-      reduces |= fused.reduces_rows;
-      if (fused.reduces_rows) continue;
+      level.reduces |= fused.reduces_rows;
+      if (fused.reduces_rows && number != top.node) continue;
 
       const ir::Reading reading = ir::reading_of(node.operation);
       const std::optional<ir::ReadsGathered> filter = as_filter(reading);
-      level.has_filter |= filter.has_value();
+      level.filters += filter ? 1 : 0;
       if (node.find<ir::Renumber>() == nullptr && fused.evaluations > least_share_of_a_piece * top.evaluations)
         level.steps += !filter ? 1 : filter->taps > 1 ? steps_of_filter : steps_of_picking;
       if (filter) level.lost += fused.evaluations * loss_in_pieces(fused, filter->taps, top.visits > 1);
@@ -140,15 +154,22 @@ class PieceCosts {
       lost_to_reductions += fused.evaluations * loss_to_reductions(fused, filter);
 
       for (const ir::Edge& input : std::span(node.inputs).subspan(filter ? 1 : 0)) {
+        const bool keeps_order = !std::holds_alternative<ir::ReadsGathered>(reading) && is_upright(input);
+        if (top.is_turned && share > 0 && keeps_order && graph_.is_in_memory(input.node) &&
+            (pixels < 0 || pixels == input.node)) {
+          pixels = input.node;
+          channels += share * static_cast<double>(input.distinct_elements()) / elements_of(top.node);
+        }
         if (std::ranges::count(members, input.node, &Member::node) > 0) continue;
         const double part = std::min(static_cast<double>(input.distinct_elements()) / elements_of(input.node), 1.0);
-        const bool can_take_in = std::holds_alternative<ir::ReadsElementwise>(reading) && is_upright(input);
         const bool flips = std::ranges::any_of(input.strides, [](Index stride) { return stride < 0; });
-        members.push_back({input.node, can_take_in ? share * part : 0, is_flipped || flips});
+        members.push_back({input.node, keeps_order ? share * part : 0, is_flipped || flips});
       }
     }
     // Otherwise the reductions would come along into the level's own kernel.
-    if (!reduces) level.lost += lost_to_reductions;
+    if (!level.reduces) level.lost += lost_to_reductions;
+    if (channels > 1 && channels <= most_planes_in_a_row)
+      level.lost += top.evaluations * (channels - 1) * cost_of_turning;
     return level;
   }
 
@@ -199,14 +220,16 @@ class PieceCosts {
   [[nodiscard]] double saving(const FusedNode& fused, const Level& level) const {
     const double size = elements_of(fused.node);
     // How many times over it is computed, and how many times its memory would be read.
-    const double computed = uses_.walks(fused) * fused.evaluations / size + uses_.share_elsewhere(fused);
-    const double read = uses_.walks(fused) * std::min(fused.evaluations / size, 1.0) + uses_.share_elsewhere(fused);
+    const double once = fused.reduces_rows ? 1 : fused.evaluations / size;
+    const double computed = uses_.walks(fused) * once + uses_.share_elsewhere(fused);
+    const double read = uses_.walks(fused) * std::min(once, 1.0) + uses_.share_elsewhere(fused);
     double overhead = fused.pieces * level.steps * target_.cost_of_gathered_run;
     if (level.steps > 0 && fused.is_gathered_input)
       overhead += fused.rows * cost_of_row + (fused.piece == Piece::patch ? fused.evaluations * cost_of_bounds : 0);
 
     const WorkBelow work = work_below(fused.node);
-    const double repeated = (computed - 1) * size * work.instructions + (read - 1) * cost_of_bytes(size * work.bytes);
+    const double repeated = (computed - 1) * size * (work.instructions + level.filters * cost_of_filtering) +
+                            (read - 1) * cost_of_bytes(size * work.bytes);
     const double trip = (1 + read) * cost_of_one_way(fused.node) + target_.cost_of_kernel;
     return repeated + overhead + level.lost + level.spared - trip;
   }

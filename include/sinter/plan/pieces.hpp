@@ -6,9 +6,8 @@
 
 #include <cmath>
 #include <optional>
-#include <sinter/ir/graph.hpp>
-#include <sinter/ir/kernel.hpp>
 #include <sinter/ir/reach.hpp>
+#include <sinter/plan/domain.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -68,6 +67,18 @@ inline bool is_mirrored(const ir::Node& node, const ir::Affine& at) {
   if (!filter || node.find<ir::Warp>() != nullptr) return false;
   const Index row = node.shape[filter->first_axis + 1] * channels_of(node.shape, filter->first_axis);
   return std::ranges::any_of(at.strides, [row](Index stride) { return stride < 0 && stride > -row; });
+}
+
+/// Whether `at` moves farther along the innermost long axis of the output than along the one before.
+inline bool is_turned(const Domain& domain, const ir::Affine& at) {
+  Index inner = 0;
+  for (int axis = domain.rank - 1; axis >= 0; --axis) {
+    const Index stride = std::abs(at.strides[axis]);
+    if (stride == 0 || domain.extents[axis] <= most_planes_in_a_row || contains(domain.hidden, axis)) continue;
+    if (inner != 0) return stride < inner;
+    inner = stride;
+  }
+  return false;
 }
 
 /// The rows of a resample's or a stencil's image. Where all are read, short ones are computed a band at a time.

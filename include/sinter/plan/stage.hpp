@@ -17,6 +17,7 @@ inline constexpr const char* in_pieces = "it costs less over whole tiles than a 
 inline constexpr const char* separable = "a wide window costs less in several passes";
 inline constexpr const char* turned_image = "it is filtered a row at a time, but lies a column at a time";
 inline constexpr const char* turned = "it is resized or filtered a row at a time, but read a column at a time";
+inline constexpr const char* turned_smaller = "it is read turned, which costs less than turning what it is made from";
 inline constexpr const char* repeated = "computing it again for each use would cost more than a trip through memory";
 inline constexpr const char* shared = "another kernel needs it too, and computing it twice would cost more";
 inline constexpr const char* reindexed = "it is read in an order that does not follow its own axes";

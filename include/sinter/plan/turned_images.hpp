@@ -51,9 +51,11 @@ inline bool warps_spread_pixels(const GraphBuilder& builder, const ir::Node& war
       source.find<ir::Load>() == nullptr || image.size() != image.distinct_elements())
     return false;
   const Index column = image.strides[axis + 1] * size_of(source.type);
-  return (column < 0 || column > widest_paired_pixel) &&
-         channels_of(image.shape, axis) * size_of(source.type) <= widest_paired_pixel &&
-         element_count(warp.shape) >= image.size() / 2 &&
+  const Index channels = channels_of(image.shape, axis);
+  // Three or four channels of bytes are read as one word.
+  const bool has_spread_channels = channels > 2 && std::abs(image.stride_from_end(-1)) != 1;
+  return (column < 0 || column > widest_paired_pixel || has_spread_channels) &&
+         channels * size_of(source.type) <= widest_paired_pixel && element_count(warp.shape) >= image.size() / 2 &&
          static_cast<double>(image.size()) > builder.target().cost_of_kernel;
 }
 
