@@ -92,4 +92,9 @@ executable('sinter-statements', 'statements/chains.cpp', 'statements/main.cpp', 
 executable('sinter-chains', 'chains/chain.cpp', 'chains/main.cpp', 'chains/steps.cpp', dependencies: program_deps)
 executable('sinter-default-device', 'default_device.cpp', dependencies: sinter_separate_dep)
 # neon_count.py cross-builds this file itself. Here it is compiled so that warnings and the linter reach it.
-executable('sinter-count-rows', 'neon/main.cpp', dependencies: program_deps, link_with: vision_solver)
+executable(
+  'sinter-count-rows',
+  'neon/main.cpp',
+  dependencies: program_deps,
+  link_with: [vision_solver, selection_solver],
+)

@@ -28,6 +28,7 @@ SOURCES = [
     BENCH / "harness/wider_reference.cpp",
     ROOT / "packaging/implementation.cpp",
     BENCH / "vision/expressions.cpp",
+    BENCH / "vision/selection.cpp",
 ]
 FLAGS = ["-std=c++20", "-O2", "-fopenmp-simd", "-Wno-psabi", "-DSINTER_NO_OPENCL", "-DSINTER_SEPARATE_COMPILATION"]
 

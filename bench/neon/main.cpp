@@ -1,5 +1,5 @@
 // The AArch64 program whose instructions neon_count.py counts.
-//   PROGRAM                 lists each row: name, output elements, Arm Compute Library's figure, Sinter's target
+//   PROGRAM                 lists each row: name, elements, Arm Compute Library's figure, Sinter's target
 //   PROGRAM NAME check      checks the row against the float64 reference
 //   PROGRAM NAME CALLS      sets the row up and calls it that many times
 #include <algorithm>
@@ -53,6 +53,16 @@ std::vector<CountedRow> counted_rows() {
       {{"warp_affine", warp_affine, {1, 90, 160, 3}, u8, -1, 90, 160}},
       {{"crops_nv12", nv12_crops, {1, 540, 960, 3}, u8, -1, 56, 56, {}, {}, 0, 4}},
       {{"letterbox_bayer", bayer_to_tensor, {1, 90, 120, 3}, u8, -1, 64, 64}},
+      {{"letterbox_yuyv", yuyv_to_tensor, {1, 180, 240, 3}, u8, -1, 64, 64}},
+      {filtering("sobel_3", separable_filter, 3)},
+      {filtering("sobel_3_filter2d", filter2d, 3)},
+      {{"remap", remap, {1, 90, 160, 3}, u8, -1, 90, 160}},
+      {{"lookup_table", lookup, {1, 120, 320, 3}, u8}},
+      {{"integral", integral, {1, 120, 320}, u8}},
+      {{"sort_rows", sort, {8, 1024}}},
+      {{"histogram", histogram, {1, 120, 320}, u8}},
+      {{.name = "top_40_of_50257", .operation = top_k, .shape = {1, 50257}, .kept = 40}},
+      {{.name = "detector_decode", .operation = detector_decode, .shape = {1, 84, 2100}, .kept = 100}},
   };
 }
 
@@ -66,8 +76,11 @@ using CountedRepertoire =
 
 void list_rows() {
   for (const CountedRow& row : counted_rows()) {
-    std::printf("%s %s %g %g\n", row.name.c_str(), std::to_string(Problem(row).output.size()).c_str(),
-                row.arm_compute_library, row.target);
+    // A selection reads far more than it gives, so its count is for each element that it reads.
+    const Problem problem(row);
+    const Index elements = is_selection(row.operation) ? problem.inputs[0].size() : problem.output.size();
+    std::printf("%s %s %g %g\n", row.name.c_str(), std::to_string(elements).c_str(), row.arm_compute_library,
+                row.target);
   }
 }
 
@@ -78,7 +91,9 @@ void run_row(const std::string& name, const std::string& action) {
   Problem problem(*row);
   problem.generate();
   const sinter::Device cpu = sinter::Device::cpu();
-  const Run run = is_vision(problem.operation) ? vision_run(problem, cpu) : CountedRepertoire::run(problem, cpu);
+  const Run run = is_selection(problem.operation) ? selection_run(problem, cpu)
+                  : is_vision(problem.operation)  ? vision_run(problem, cpu)
+                                                  : CountedRepertoire::run(problem, cpu);
   if (action == "check") return Reference(problem).check(run);
   for (int calls = std::stoi(action); calls > 0; --calls) run.call();
 }

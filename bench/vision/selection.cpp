@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "harness/operands.hpp"
+#include "vision/expressions.hpp"
 #include "workloads/solvers.hpp"
 
 namespace bench {
@@ -69,6 +70,10 @@ Run decoding(const Problem& p, sinter::Device device) {
   return {.call = call, .fetch = fetch};
 }
 
+const Enrolment selection_enrolment(fused_solvers(), Suite::selection, selection_run);
+
+}  // namespace
+
 Run selection_run(const Problem& p, sinter::Device device) {
   using namespace sinter;
   using Op = Operation;
@@ -91,7 +96,4 @@ Run selection_run(const Problem& p, sinter::Device device) {
   }
 }
 
-const Enrolment selection_enrolment(fused_solvers(), Suite::selection, selection_run);
-
-}  // namespace
 }  // namespace bench
