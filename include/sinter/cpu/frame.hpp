@@ -25,7 +25,7 @@ struct ColumnPicks {
   /// The frame stays at 0 along it, and its dim has `columns` instead of 0, 1, 2, ...
   int axis;
   const std::int32_t* columns;
-  /// How often those have changed.
+  /// How often those have changed. Each change also counts among the frame's `resizes`.
   Index changes;
   /// Makes the step of a value that varies along the axis and is not a map.
   Step& (*make)(Frame& frame, const ir::Value& value);

@@ -22,57 +22,57 @@ class PickedStep final : public Step {
   /// `value` has a `picked_load`.
   PickedStep(Frame& owner, const ir::Value& value, int column_dim)
       : Step(owner, value),
-        load_(*picked_load(frame.kernel, value)),
-        at_(load_.address()->at),
+        buffer_(picked_load(frame.kernel, value)->find<ir::Load>()->buffer),
+        at_(picked_load(frame.kernel, value)->address()->at),
+        moving_axes_(at_.axes() & axes & ~(frame.picks != nullptr ? axis_bit(frame.picks->axis) : 0)),
         strides_(frame.geometry.strides_of(at_, element_size)),
-        picked_dim_(frame.picks != nullptr && contains(axes, frame.picks->axis) ? column_dim : -1),
+        is_picked_(frame.picks != nullptr && contains(axes, frame.picks->axis)),
         run_dim_(column_dim),
         picker_(frame.scratch, extents.capacity[2] * (run_dim_ == 1 ? extents.capacity[1] : 1), element_size) {
     own_dense_tile();
     const ir::SourceAxes* const source = value.source_axes();
     for (int k = 0; source != nullptr && k < 2; ++k) {
       const ir::Position& position = source->positions[k];
-      tables_[table_count_++] = {
-          .position = &position,
-          .indices = frame.context.attachments.table(value.find<ir::Resample>()->taps[k]).indices.data(),
-          .dim = frame.geometry.dim_of(position.axis),
-          .step = position.axis < 0 ? 0 : position.step * frame.geometry.steps[position.axis],
-          .stride = at_.strides[source->first + k] * element_size};
+      const int dim = frame.geometry.dim_of(position.axis);
+      const bool is_in_run = dim >= run_dim_ && dim != no_dim;
+      (is_in_run ? in_run_ : across_runs_)
+          .add({.position = position,
+                .indices = frame.context.attachments.table(value.find<ir::Resample>()->taps[k]).indices.data(),
+                .dim = dim,
+                .step = position.axis < 0 ? 0 : position.step * frame.geometry.steps[position.axis],
+                .stride = at_.strides[source->first + k] * element_size});
     }
   }
 
   void compute() override {
-    bool run_has_changed = resized();
-    if (picked_dim_ >= 0) run_has_changed |= std::exchange(picks_seen_, frame.picks->changes) != frame.picks->changes;
-    const std::byte* first =
-        frame.buffer(load_.find<ir::Load>()->buffer).host() + frame.locate(at_, axes & load_.axes) * element_size;
-    for (Table& table : std::span(tables_.data(), table_count_)) {
-      const Index start = frame.locate(*table.position);
-      run_has_changed |= start != table.start && table.dim >= run_dim_ && table.dim != no_dim;
-      table.start = start;
-      if (table.dim == no_dim) first += table.indices[start] * table.stride;
-    }
+    bool run_has_changed = resized() && measure();
+    for (Table& table : in_run_) run_has_changed |= table.move_to(frame);
     if (run_has_changed) lay_out_run();
 
-    // A row of chroma serves two rows of the image.
-    if (count_[0] * count_[1] == 1) {
-      const std::pair present{first + offset_along(0, 0) + (run_dim_ == 2 ? offset_along(1, 0) : 0),
-                              frame.start[run_axis]};
+    const std::byte* const first = frame.buffer(buffer_).host() + frame.locate(at_, moving_axes_) * element_size;
+    for (Table& table : across_runs_) table.move_to(frame);
+    if (runs_ == 1) {
+      // A row of chroma serves two rows of the image.
+      const std::pair present{first + across_runs_.offset_of({}), frame.start[run_axis]};
       if (std::exchange(picked_, present) != present) picker_(tile.data, present.first);
       return;
     }
-    for (Index outer = 0; outer < count_[0]; ++outer) {
-      const std::byte* const from = first + offset_along(0, outer);
-      std::byte* const to = tile.data + outer * tile.strides[0];
-      for (Index inner = 0; inner < count_[1]; ++inner)
-        picker_(to + inner * tile.strides[1], from + (run_dim_ == 2 ? offset_along(1, inner) : 0));
-    }
+    picked_ = {};
+    for_each_place({count_[0], run_dim_ == 2 ? count_[1] : 1, 1}, [&](const PerDim& run) {
+      picker_(tile.data + offset_of(tile.strides, run), first + offset_of(strides_, run) + across_runs_.offset_of(run));
+    });
   }
 
  private:
   /// How a nearest resample moves along the rows or the columns of its source.
   struct Table {
-    const ir::Position* position;
+    /// Says whether it has moved.
+    bool move_to(const Frame& place) {
+      const Index before = std::exchange(start, place.locate(position));
+      return start != before;
+    }
+
+    ir::Position position;
     const std::int32_t* indices;
     int dim;
     /// In outputs, from one place in the dim to the next; and in bytes, from one source to the next.
@@ -82,40 +82,61 @@ class PickedStep final : public Step {
     Index start = -1;
   };
 
-  [[nodiscard]] Index offset_along(int dim, Index place) const {
-    if (dim == picked_dim_) place = frame.picks->columns[place];
-    Index offset = place * strides_[dim];
-    for (const Table& table : std::span(tables_.data(), table_count_)) {
-      if (table.dim == dim) offset += table.indices[table.start + place * table.step] * table.stride;
+  struct Tables {
+    void add(const Table& table) { all[count++] = table; }
+    Table* begin() { return all; }
+    Table* end() { return all + count; }
+
+    [[nodiscard]] Index offset_of(const PerDim& place) {
+      Index offset = 0;
+      for (const Table& table : *this)
+        offset += table.indices[table.start + place[table.dim] * table.step] * table.stride;
+      return offset;
     }
-    return offset;
+
+    Table all[2]{};
+    Index count = 0;
+  };
+
+  /// Says whether a run has changed.
+  [[gnu::noinline]] bool measure() {
+    const PerDim before = std::exchange(count_, counts());
+    runs_ = count_[0] * (run_dim_ == 2 ? count_[1] : 1);
+    const Index changes = is_picked_ ? frame.picks->changes : 0;
+    return std::exchange(picks_seen_, changes) != changes || before[run_dim_] != count_[run_dim_] ||
+           before[2] != count_[2];
   }
 
   [[gnu::noinline]] void lay_out_run() {
-    count_ = counts();
     picked_ = {};
-    const Index pixels = run_dim_ == 1 ? std::exchange(count_[1], 1) : 1;
-    const Index pitch = run_dim_ == 1 ? extents.capacity[2] : count_[2];
-    Index* place = picker_.places();
-    for (Index pixel = 0; pixel < pixels; ++pixel) {
-      const Index start = run_dim_ == 1 ? offset_along(1, pixel) : 0;
-      for (Index i = 0; i < pitch; ++i) *place++ = start + offset_along(2, std::min(i, count_[2] - 1));
+    // Pixels have their full width in the tile, even where it has only some of their channels.
+    const Index width = run_dim_ == 1 ? extents.capacity[2] : 1;
+    Index* next = picker_.places();
+    for (Index pixel = 0; pixel < count_[run_dim_]; ++pixel) {
+      for (Index channel = 0; channel < width; ++channel) {
+        PerDim place{0, 0, std::min(channel, count_[2] - 1)};
+        place[run_dim_] = is_picked_ ? frame.picks->columns[pixel] : pixel;
+        *next++ = offset_of(strides_, place) + in_run_.offset_of(place);
+      }
     }
-    picker_.set_count(pixels * pitch);
+    picker_.set_count(count_[run_dim_] * width);
   }
 
-  const ir::Value& load_;
+  int buffer_;
   const ir::Affine& at_;
+  /// Those of the load, apart from the resample's own and one that is picked.
+  AxisSet moving_axes_;
   PerDim strides_;
-  /// The dim that has only some columns, or -1; and the first dim of a run, which is 1 or 2.
-  int picked_dim_;
+  /// Whether the frame has only some columns.
+  bool is_picked_;
+  /// That of the columns, which is 1 or 2.
   int run_dim_;
   Picker picker_;
-  std::array<Table, 2> tables_{};
-  std::size_t table_count_ = 0;
+  Tables in_run_;
+  Tables across_runs_;
   Index picks_seen_ = -1;
-  /// The runs along dims 0 and 1.
   PerDim count_{};
+  Index runs_ = 0;
   /// Of a tile of one run: where that was picked from, and in which run of the kernel.
   std::pair<const std::byte*, Index> picked_{};
 };

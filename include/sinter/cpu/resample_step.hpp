@@ -86,6 +86,7 @@ class RowResampler : public RowStep {
     if (column_picker_ != nullptr) {
       read = {0, column_picker_->pick(columns, read.count)};
       source_frame_->moved |= axis_bit(source_axis_ + 1);
+      ++source_frame_->resizes;
     }
     set_row_outputs(columns, read.count);
     return read;
@@ -110,8 +111,8 @@ class InterpolateStep final : public RowResampler {
     lay_out(mixes_first_ ? nullptr : target);
     const Index filtered_bytes = whole_lines(planes_ * output_plane_ * Index{sizeof(Real)});
     ring_bytes_ = !mixes_first_ ? filtered_bytes : in_memory_ ? 0 : source_row_bytes_;
-    ring_data_ = frame.scratch.array(ring_size_ * ring_bytes_);
-    room_ = frame.scratch.array(source_row_bytes_);
+    ring_data_ = frame.scratch.array((ring_size_ + (taps(0).count == 2 ? 1 : 0)) * ring_bytes_);
+    room_ = frame.scratch.array(mixes_first_ ? 0 : source_row_bytes_);
     if constexpr (converts) {
       if (ByteFilter<Real>::suits(taps(1), channels_) && (!mixes_first_ || taps(0).count == 2)) {
         byte_filter_ =
@@ -153,44 +154,63 @@ class InterpolateStep final : public RowResampler {
     return {to, output_plane_ * Index{sizeof(Real)}};
   }
 
+  Row make_row(Index index, std::byte* room) {
+    return mixes_first_ ? source_row(index, room, 0) : filtered_row(index, room);
+  }
+
   [[gnu::always_inline]] const Row& held_row(Index index) {
     const Index place = ring_place(index);
     if (held_[place] != index) {
       held_[place] = index;
-      std::byte* const room = ring_data_ + place * ring_bytes_;
-      ring_[place] = mixes_first_ ? source_row(index, room, 0) : filtered_row(index, room);
+      ring_[place] = make_row(index, ring_data_ + place * ring_bytes_);
     }
     return ring_[place];
   }
 
-  /// Bilinear rows can be short enough for the general way's bookkeeping to show.
-  void compute_pair(Real* out, const OutputRange& row) {
-    const Index upper = row.source(0, 0);
-    const Index lower = row.source(0, 1);
-    const Row& a = held_row(upper);
-    // Where a border wraps, the two may compete for one place in the ring.
-    const Row b = mixes_first_ && lower - upper > 1 ? source_row(lower, room_, 0) : held_row(lower);
-    const Real weights[] = {row.weight<Real>(0, 0), row.weight<Real>(0, 1)};
-    const Index out_plane = tile_plane_bytes() / Index{sizeof(Real)};
-    Index plane = 0;
-    do {
-      if (mixes_first_) {
-        filter_pair(out + plane * out_plane, a.plane<In>(plane), b.plane<In>(plane), weights);
-      } else {
-        mix_two<Real, Real>(out + plane * out_plane, a.plane<Real>(plane), b.plane<Real>(plane), weights,
-                            columns_.count * channels_, 0);
-      }
-    } while (++plane < plane_count_);
+  /// For two taps down the image, where rows can be short enough for the general way's bookkeeping to show.
+  /// `combine(out, upper, lower, weights)` makes one plane of a row from two planes of `T`.
+  template <class T, class Combine>
+  [[gnu::noinline]] void compute_pairs(std::byte* to, Index pitch, OutputRange rows, const Combine combine) {
+    const Index second_tap = rows.taps->outputs;
+    const std::int32_t* const sources = rows.taps->indices.data();
+    const Real* const factors = rows.weights<Real>();
+    const Index out_plane = tile_plane_bytes();
+    const Index planes = plane_count_;
+    for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
+      if (prefetches && fetches_) ahead_ = bytes_to_next_rows(rows);
+      const Index upper = sources[rows.first];
+      const Index lower = sources[second_tap + rows.first];
+      const Row a = held_row(upper);
+      // Where a border wraps, the two may compete for one place in the ring.
+      const Row b = lower - upper > 1 ? row_apart(lower) : held_row(lower);
+      const Real weights[] = {factors[rows.first], factors[second_tap + rows.first]};
+      combine(reinterpret_cast<Real*>(to), a.plane<T>(0), b.plane<T>(0), weights);
+      for (Index plane = 1; plane < planes; ++plane)
+        combine(reinterpret_cast<Real*>(to + plane * out_plane), a.plane<T>(plane), b.plane<T>(plane), weights);
+    }
   }
 
-  void filter_pair(Real* out, const In* a, const In* b, const Real* weights) {
-    if constexpr (converts) {
-      if (filters_bytes_) return (*byte_filter_)(out, std::array{a, b}.data(), weights, ahead_);
-    } else if (taps(0).exact && !in_memory_) {
-      return filter_(out, a);
+  /// As `held_row`, but after the ring.
+  [[gnu::cold]] Row row_apart(Index index) { return make_row(index, ring_data_ + ring_size_ * ring_bytes_); }
+
+  void compute_pairs(std::byte* to, Index pitch, const OutputRange& rows) {
+    if (!mixes_first_) {
+      return compute_pairs<Real>(to, pitch, rows, [count = columns_.count * channels_](auto... operands) {
+        mix_two<Real, Real>(operands..., count, 0);
+      });
     }
-    mix_two<In, Real>(line_, a, b, weights, span_ * channels_, ahead_);
-    filter_(out, line_);
+    if constexpr (converts) {
+      if (filters_bytes_) {
+        return compute_pairs<In>(to, pitch, rows, [this](Real* out, const In* a, const In* b, const Real* weights) {
+          (*byte_filter_)(out, std::array{a, b}.data(), weights, ahead_);
+        });
+      }
+    }
+    const bool needs_no_mixing = !converts && taps(0).exact && !in_memory_;
+    compute_pairs<In>(to, pitch, rows, [=, this, count = span_ * channels_](Real* out, const In* a, auto... others) {
+      if (!needs_no_mixing) mix_two<In, Real>(line_, a, others..., count, ahead_);
+      filter_(out, needs_no_mixing ? reinterpret_cast<const Real*>(a) : line_);
+    });
   }
 
   template <class T>
@@ -209,15 +229,10 @@ class InterpolateStep final : public RowResampler {
 
   void compute_rows(std::byte* to, Index pitch, Outputs outputs) override {
     OutputRange rows = range_of(0, outputs);
-    const bool pairs = rows.taps->count == 2;
+    if (rows.taps->count == 2) return compute_pairs(to, pitch, rows);
     for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
-      auto* const out = reinterpret_cast<Real*>(to);
       if (fetches_) ahead_ = bytes_to_next_rows(rows);
-      if (pairs && (mixes_first_ || rows.source(0, 1) - rows.source(0, 0) < 2)) {
-        compute_pair(out, rows);
-      } else {
-        compute_row(out, rows);
-      }
+      compute_row(reinterpret_cast<Real*>(to), rows);
     }
   }
 
@@ -272,7 +287,8 @@ template <class Picker>
 class NearestStep final : public RowResampler {
  public:
   NearestStep(Frame& owner, const ir::Value& value, const PerDim* target)
-      : RowResampler(owner, value, make_picked_step<Picker>), picker_(frame.scratch, most_outputs(), channels_ * element_size) {
+      : RowResampler(owner, value, make_picked_step<Picker>),
+        picker_(frame.scratch, most_outputs(), channels_ * element_size) {
     lay_out(target);
     room_ = frame.scratch.array(source_row_bytes_);
     picked_ = frame.scratch.array(planes_ * output_plane_ * element_size);

@@ -17,10 +17,19 @@ struct OutputRange {
     return ranks != nullptr ? ranks[column] : column;
   }
 
+  /// Those of the whole table.
+  template <OneOf<float, double> Real>
+  [[nodiscard]] const Real* weights() const {
+    if constexpr (std::same_as<Real, float>) {
+      return taps->float_weights.data();
+    } else {
+      return taps->weights.data();
+    }
+  }
+
   template <class Real>
   [[nodiscard]] Real weight(Index output, int tap) const {
-    if constexpr (std::same_as<Real, float>) return taps->float_weights[entry(output, tap)];
-    return static_cast<Real>(taps->weights[entry(output, tap)]);
+    return weights<Real>()[entry(output, tap)];
   }
 
   const ir::Taps* taps = nullptr;
@@ -39,7 +48,7 @@ class RowFilter {
   RowFilter(Scratch& scratch, const ir::Taps& taps, Index most_outputs, Index channels)
       : loops_(SINTER_BY_TARGET_OR_SVE(filter_loops<Real>)(taps.taps_read(), channels)),
         block_(channels == 1 ? loops_.lanes : 1) {
-    const Index entries = ceil_div(most_outputs, block_) * block_ * taps.taps_read();
+    const Index entries = padded(most_outputs) * taps.taps_read();
     table_ = {.taps = taps.taps_read(),
               .channels = channels,
               .outputs = 0,
@@ -53,9 +62,9 @@ class RowFilter {
     table_.outputs = range.count;
     const Index scale = table_.channels == 1 ? 1 : table_.channels * Index{sizeof(Real)};
     for (int tap = 0; tap < taps; ++tap) {
-      for (Index first = 0; first < range.count; first += block_) {
+      for (Index first = 0; first < padded(range.count); first += block_) {
         for (Index lane = 0; lane < block_; ++lane) {
-          // The last block repeats the last output.
+          // The last pack repeats the last output.
           const Index output = std::min(first + lane, range.count - 1);
           const Index entry = first * taps + tap * block_ + lane;
           table_.places[entry] = static_cast<std::int32_t>(range.place(output, tap) * scale);
@@ -70,10 +79,15 @@ class RowFilter {
   void operator()(Real* out, const Real* row) const { loop_(table_, out, row); }
 
  private:
+  /// Where there are blocks, they are whole and fill whole packs.
+  [[nodiscard]] Index padded(Index outputs) const {
+    return block_ > 1 ? ceil_div(whole_packs(outputs), block_) * block_ : outputs;
+  }
+
   /// Tries to serve each block from windows. Gives the registers in one, or 0.
   int find_windows() {
     const Index size = block_ * (table_.taps == 2 ? 2 : 1);
-    const Index count = ceil_div(table_.outputs, block_) * block_ * table_.taps / size;
+    const Index count = padded(table_.outputs) * table_.taps / size;
     const auto places_in = [&](Index window) { return std::span(table_.places + window * size, size); };
     std::int32_t farthest = 0;
     for (Index window = 0; window < count; ++window) {
@@ -88,6 +102,7 @@ class RowFilter {
         place -= table_.windows[window];
         if (loops_.permutes_bytes) place = place * 0x04040404 + 0x03020100;
       }
+      table_.windows[window] *= sizeof(Real);
     }
     return farthest >= 2 * block_ ? loops_.widest_window : 2;
   }

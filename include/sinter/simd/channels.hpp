@@ -27,19 +27,6 @@ struct ChannelLeaves {
   Index channel;
 };
 
-/// No output is an input of pixels, since those have only one channel.
-template <class Out, class Tree>
-inline void store_channels(std::byte* __restrict first, std::byte* __restrict second, std::byte* __restrict third,
-                           ChannelLeaves<Tree>& leaves) {
-  const auto channel = [&](Index number) {
-    leaves.channel = number;
-    return Tree::template evaluate<0, 0>(leaves);
-  };
-  store_lanes<Out>(first, channel(0));
-  store_lanes<Out>(second, channel(1));
-  store_lanes<Out>(third, channel(2));
-}
-
 /// Does what `Loop` says. It is faster than `fused_loop` where the rows are the channels.
 template <class Out, class Tree>
 [[gnu::flatten, gnu::noinline]] void colour_loop(const Stream* streams, const Scalar* constants, Index packs,
@@ -66,12 +53,20 @@ template <class Out, class Tree>
     for (Index channel = 0; channel < colour_channels; ++channel)
       leaves.of_channels[i][channel] = load_scalar<float>(stream.data + channel * stream.row_step);
   }
+  const auto evaluate = [&](Index channel) {
+    leaves.channel = channel;
+    return Tree::template evaluate<0, 0>(leaves);
+  };
   const Index plane = streams[0].row_step;
   const bool fetches = prefetches && streams[0].ahead != 0 && streams[0].ahead != no_fetch;
   for (std::byte* out = streams[0].data; packs > 0; --packs, out += pack_size * sizes[0]) {
     for (Index channel = 0; fetches && channel < colour_channels; ++channel)
       prefetch(out, channel * plane + fetch_distance);
-    store_channels<Out>(out, out + plane, out + 2 * plane, leaves);
+    // With a store between them, the compiler would have to load each input again.
+    const std::array channels{evaluate(0), evaluate(1), evaluate(2)};
+#pragma GCC unroll 3
+    for (Index channel = 0; channel < colour_channels; ++channel)
+      store_lanes<Out>(out + channel * plane, channels[channel]);
 #pragma GCC unroll 32
     for (int i = 0; i < Tree::inputs; ++i) leaves.next[i] += steps[i];
   }

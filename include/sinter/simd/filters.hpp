@@ -101,19 +101,27 @@ class RowFilters {
     const std::int32_t* places = table.places;
     const std::int32_t* windows = table.windows;
     const Real* weights = table.weights;
-    for (const Real* const end = out + table.outputs; out < end; out += lanes) {
-      store_vector(out, weighted<Count>(0, taps, [&](int tap) {
-                     const V weight = load_vector<V>(weights + tap * lanes);
-                     if constexpr (Window > 0) {
-                       const Real* const window = row + windows[Count == 2 ? 0 : tap];
-                       return Weighted{permuted<Window>(window, load_vector<Places>(places + tap * lanes)), weight};
-                     } else {
-                       return Weighted{gathered(row, places + tap * lanes, std::make_index_sequence<lanes>{}), weight};
-                     }
-                   }));
-      places += taps * lanes;
-      weights += taps * lanes;
-      windows += Count == 2 ? 1 : taps;
+    // The shortest loops do a pack at a time.
+    constexpr int blocks = Count == 2 && Window > 0 ? Pack<Real>::part_count : 1;
+    for (const Real* const end = out + table.outputs; out < end; out += blocks * lanes) {
+      V sums[blocks];
+#pragma GCC unroll 4
+      for (V& sum : sums) {
+        sum = weighted<Count>(0, taps, [&](int tap) {
+          const V weight = load_vector<V>(weights + tap * lanes);
+          if constexpr (Window > 0) {
+            const Real* const window = advanced(row, static_cast<std::uint32_t>(windows[Count == 2 ? 0 : tap]));
+            return Weighted{permuted<Window>(window, load_vector<Places>(places + tap * lanes)), weight};
+          } else {
+            return Weighted{gathered(row, places + tap * lanes, std::make_index_sequence<lanes>{}), weight};
+          }
+        });
+        places += taps * lanes;
+        weights += taps * lanes;
+        windows += Count == 2 ? 1 : taps;
+      }
+#pragma GCC unroll 4
+      for (int block = 0; block < blocks; ++block) store_vector(out + block * lanes, sums[block]);
     }
   }
 
@@ -147,21 +155,25 @@ class RowFilters {
     const auto pixel = [row](std::int32_t place) {
       return reinterpret_cast<const Real*>(reinterpret_cast<const std::byte*>(row) + place);
     };
-    for (const Real* const end = out + table.outputs * channels; out != end;
-         out += channels, places += taps, weights += taps) {
-      const Real* const a = pixel(places[0]);
-      const Real* const b = pixel(places[Count == 2 ? 1 : 0]);
+    for (const Real* const end = out + table.outputs * channels; out != end; places += taps, weights += taps) {
+      const Real* a = pixel(places[0]);
+      const Real* b = pixel(places[Count == 2 ? 1 : 0]);
       const Pack<Real> u = pack_of(weights[0]);
       const Pack<Real> v = pack_of(weights[Count == 2 ? 1 : 0]);
-      for (Index first = 0; first < channels; first += pack_size) {
-        Pack<Real> sum = compute(Do<Primitive::multiply>{}, load_pack(a + first), u);
-        if (Count == 2) sum = compute(Do<Primitive::multiply_add>{}, load_pack(b + first), v, sum);
+      Real* to = out;
+      out += channels;
+      do {
+        Pack<Real> sum = compute(Do<Primitive::multiply>{}, load_next_pack(a), u);
+        if (Count == 2) sum = compute(Do<Primitive::multiply_add>{}, load_next_pack(b), v, sum);
         for (int tap = 1; Count == 0 && tap < taps; ++tap) {
-          sum =
-              compute(Do<Primitive::multiply_add>{}, load_pack(pixel(places[tap]) + first), pack_of(weights[tap]), sum);
+          const Pack<Real> sample = load_pack(advanced(a, places[tap] - places[0]));
+          sum = compute(Do<Primitive::multiply_add>{}, sample, pack_of(weights[tap]), sum);
         }
-        store_pack(out + first, sum);
-      }
+        store_pack(to, sum);
+        a = address_in_register(a + pack_size);
+        b = address_in_register(b + pack_size);
+        to = address_in_register(to + pack_size);
+      } while (to < out);
     }
   }
 

@@ -22,6 +22,14 @@ inline V round_to(V x) {
   }
 }
 
+/// Four registers in one instruction, which can also move the pointer on.
+template <class V>
+inline std::array<V, 4> load_four(const void* from) {
+  const uint8x16x4_t all = vld1q_u8_x4(static_cast<const std::uint8_t*>(from));
+  return {reinterpret_cast<V>(all.val[0]), reinterpret_cast<V>(all.val[1]), reinterpret_cast<V>(all.val[2]),
+          reinterpret_cast<V>(all.val[3])};
+}
+
 /// Each lane of `mask` is all ones or all zeros.
 template <class V>
 inline bool any_lane_set(V mask) {

@@ -9,6 +9,28 @@ inline T* address_in_register(T* address) {
   return address;
 }
 
+/// `load_pack`, for a loop that moves its pointer after each pack.
+template <class T>
+inline Pack<T> load_next_pack(const T* from) {
+#if SINTER_NEON64
+  if constexpr (Pack<T>::part_count == 4) {
+    const auto parts = load_four<typename Pack<T>::Part>(from);
+    return {{}, {parts[0], parts[1], parts[2], parts[3]}};
+  }
+#endif
+  return load_pack(from);
+}
+
+/// The registers of as many bytes as a cache line has.
+template <class T, std::size_t... Part>
+inline std::array<Vector<T>, sizeof...(Part)> load_line(const T* from, std::index_sequence<Part...> /*parts*/) {
+#if SINTER_NEON64
+  return load_four<Vector<T>>(from);
+#else
+  return {load_vector<Vector<T>>(from + Part * lane_count<Vector<T>>)...};
+#endif
+}
+
 /// Up to this many taps, a loop has all their rows and weights in registers.
 inline constexpr int most_held_taps = 5;
 
@@ -28,16 +50,19 @@ inline void for_each_block(Out* out, Index count, Index ahead, Write write, cons
   constexpr Index stride = 2 * Size;
   const auto advance = [&](Index elements) {
     out += elements;
-    ((rows = address_in_register(rows + elements)), ...);
+    ((rows += elements), ...);
   };
-  for (const Out* const end = out + (count & -stride); out != end; advance(stride)) {
+  for (const Out* const end = out + (count & -stride); out != end; ((rows = address_in_register(rows)), ...)) {
     if (prefetches && ahead != 0) {
 #pragma GCC unroll 4
       for (Index line = 0; line < stride * Index{(sizeof(In) | ...)}; line += cache_line)
         (prefetch(rows, ahead + line), ...);
     }
     write(out, rows...);
-    write(out + Size, rows + Size...);
+    advance(Size);
+    if constexpr (SINTER_NEON) ((rows = address_in_register(rows)), ...);
+    write(out, rows...);
+    advance(Size);
   }
   for (Index left = count & (stride - 1); left > 0; left -= Size, advance(Size)) {
     if (left < Size) advance(left - Size);
@@ -51,8 +76,9 @@ inline void mix_held_rows(Real* out, const In* const* rows, const Real* weights,
                           std::index_sequence<0, Tap...> /*taps*/) {
   const Real held[] = {weights[0], weights[Tap]...};
   const auto mix = [&](Real* to, const In* first, auto... others) {
-    Pack<Real> sum = compute(Do<Primitive::multiply>{}, convert<Real>(load_pack(first)), pack_of(held[0]));
-    ((sum = compute(Do<Primitive::multiply_add>{}, convert<Real>(load_pack(others)), pack_of(held[Tap]), sum)), ...);
+    Pack<Real> sum = compute(Do<Primitive::multiply>{}, convert<Real>(load_next_pack(first)), pack_of(held[0]));
+    ((sum = compute(Do<Primitive::multiply_add>{}, convert<Real>(load_next_pack(others)), pack_of(held[Tap]), sum)),
+     ...);
     store_pack(to, sum);
   };
   for_each_block<pack_size>(out, count, ahead, mix, rows[0], rows[Tap]...);
@@ -113,7 +139,7 @@ template <class In, class Real>
   mix_held_rows(out, std::array{a, b}.data(), weights, count, ahead, std::make_index_sequence<2>{});
 }
 
-/// `extreme_of_rows` of fewer elements than two `V` hold.
+/// `extreme_of_rows` of a few elements, in registers no wider than `V`.
 template <Primitive P, class V, class T>
 inline void extreme_of_short_rows(T* out, const T* const* rows, int taps, Index count) {
   constexpr Index lanes = lane_count<V>;
@@ -123,8 +149,10 @@ inline void extreme_of_short_rows(T* out, const T* const* rows, int taps, Index 
     return best;
   };
   if (count >= lanes) {
-    for (const Index first : {Index{0}, count - lanes})
+    for (Index done = 0; done < count; done += lanes) {
+      const Index first = std::min(done, count - lanes);
       store_vector(out + first, extreme([first](const T* row) { return load_vector<V>(row + first); }));
+    }
   } else if constexpr (sizeof(V) > 16) {
     extreme_of_short_rows<P, Vector<T, lanes / 2>>(out, rows, taps, count);
   } else {
@@ -139,16 +167,24 @@ template <Primitive P, class T>
   // A pack of bytes would fill only a part of a wide register.
   using V = Vector<T>;
   constexpr Index lanes = lane_count<V>;
-  if (count < lanes) return extreme_of_short_rows<P, V>(out, rows, taps, count);
+  constexpr Index line = cache_line / sizeof(T);
+  if (count < line) return extreme_of_short_rows<P, V>(out, rows, taps, count);
   if (taps > 1 && taps <= most_held_taps) {
     const auto extreme = [](T* to, const T* first, auto... others) {
-      V best = load_vector<V>(first);
-      ((best = primitive<P>(best, load_vector<V>(others))), ...);
-      store_vector(to, best);
+      constexpr auto parts = std::make_index_sequence<line / lanes>{};
+      auto best = load_line(first, parts);
+      const auto take_in = [&](const auto& next) {
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < best.size(); ++part) best[part] = primitive<P>(best[part], next[part]);
+      };
+      (take_in(load_line(others, parts)), ...);
+#pragma GCC unroll 4
+      for (std::size_t part = 0; part < best.size(); ++part) store_vector(to + part * lanes, best[part]);
     };
-    return with_constant_taps<2>(taps, [=]<std::size_t... Tap>(std::index_sequence<Tap...> /*taps*/) {
-      for_each_block<lanes>(out, count, ahead, extreme, rows[Tap]...);
-    });
+    return with_constant_taps<2>(
+        taps, [=]<std::size_t... Tap>(std::index_sequence<Tap...> /*taps*/) {
+          for_each_block<line>(out, count, ahead, extreme, rows[Tap]...);
+        });
   }
 
   const auto extremes = [&]<std::size_t... Part>(Index first, std::index_sequence<Part...> /*parts*/) {

@@ -131,4 +131,44 @@ template <class T>
   }
 }
 
+/// `sum_tile` in both directions, as for an integral image, of terms that are unsigned bytes. Results are wanted, and
+/// contiguous along dim 2. A line is summed in 32 bits, which has twice the lanes.
+template <std::same_as<std::int64_t> T>
+[[gnu::flatten, gnu::noinline]] void sum_bytes_both_ways(const SummedTile<T>& tile) {
+  using Narrow = Pack<std::uint32_t>;
+  constexpr int lanes = Narrow::part_size;
+  const Index count = tile.counts[2];
+  for (PerDim place{}; place[0] < tile.counts[0]; ++place[0]) {
+    for (place[1] = 0; place[1] < tile.counts[1]; ++place[1]) {
+      const auto* const terms =
+          reinterpret_cast<const std::uint8_t*>(tile.terms.data + offset_of(tile.terms.strides, place));
+      auto* const results = reinterpret_cast<SumOf<T>*>(tile.results.data + offset_of(tile.results.strides, place));
+      SumOf<T>* const totals = tile.sums.total + offset_of(tile.row_numbers, place);
+      typename Narrow::Part before{};
+      Index done = 0;
+      for (; done + pack_size <= count; done += pack_size) {
+        Narrow along = convert<std::uint32_t>(load_pack(terms + done));
+#pragma GCC unroll 4
+        for (auto& part : along.parts) {
+          const auto own = summed_lanes(part, std::make_index_sequence<lanes>{});
+          part = own + before;
+          before += filled<typename Narrow::Part>(own[lanes - 1]);
+        }
+        const auto sums = each_part<SumOf<T>>([](auto a, auto b) { return a + b; }, convert<SumOf<T>>(along),
+                                              load_pack(totals + done));
+        store_pack(totals + done, sums);
+        if (prefetches) {
+          prefetch(results + done, fetch_distance);
+          prefetch(results + done, fetch_distance + cache_line);
+        }
+        store_pack(results + done, sums);
+      }
+      for (SumOf<T> along = before[0]; done < count; ++done) {
+        along += terms[done];
+        store_vector(results + done, totals[done] += along);
+      }
+    }
+  }
+}
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

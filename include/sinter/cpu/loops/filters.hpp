@@ -7,7 +7,7 @@
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 /// The taps of the outputs of a row. With one channel a lane holds an output, so the entries come in blocks: a register
-/// for each tap. With more, they come output by output.
+/// for each tap, up to a whole pack of outputs. With more, they come output by output.
 template <class Real>
 struct FilterTable {
   /// It may read four packs past the end of `row`, and write one past that of `out`.
@@ -19,7 +19,7 @@ struct FilterTable {
   /// Of one channel, elements from the start of the row or of the window. Of more, bytes from the start of the row.
   std::int32_t* places;
   Real* weights;
-  /// Where the windows start, if there are any.
+  /// Where the windows start, in bytes, if there are any.
   std::int32_t* windows;
 };
 

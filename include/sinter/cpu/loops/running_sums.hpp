@@ -37,6 +37,9 @@ struct SummedTile {
   SumDirection direction;
 };
 
+/// The longest line of bytes whose sum fits 32 bits.
+inline constexpr Index longest_line_of_bytes = Index{1} << 24;
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
 
 #define SINTER_TARGET_CODE "sinter/simd/running_sums.hpp"
@@ -46,5 +49,8 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 template <class T>
 inline constexpr auto sum_tile = SINTER_BY_TARGET(sum_tile<T>);
+
+template <class T>
+inline constexpr auto sum_bytes_both_ways = SINTER_BY_TARGET(sum_bytes_both_ways<T>);
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -96,13 +96,14 @@ class HistogramWork final : public RowWork {
   void write(Index tally_count) const {
     const Strided result = reader.result(0).row({});
     for (Index bin = 0; bin < reader.result_length; ++bin) result.set(bin, Index{0});
-    for (const Index* tally = tallies_; tally != tallies_ + tally_count * slots_; tally += slots_) {
-      for (Index slot = 0; slot < slots_; ++slot) {
-        const Index bin = tally[slot] == 0 ? reader.result_length
-                          : counts_bytes   ? bins_.of(static_cast<T>(slot % table_pitch))
-                                           : slot;
-        if (bin < reader.result_length) result.set(bin, result.get<Index>(bin) + tally[slot]);
-      }
+    // The tables of all the tallies lie one after another.
+    const Index pitch = counts_bytes ? table_pitch : slots_;
+    const Index* const end = tallies_ + tally_count * slots_;
+    for (Index slot = 0; slot < pitch; ++slot) {
+      Index total = 0;
+      for (const Index* table = tallies_; table != end; table += pitch) total += table[slot];
+      const Index bin = total == 0 ? reader.result_length : counts_bytes ? bins_.of(static_cast<T>(slot)) : slot;
+      if (bin < reader.result_length) result.set(bin, result.get<Index>(bin) + total);
     }
   }
 

@@ -38,6 +38,11 @@ class TileSums {
     sum_tile<T>(SummedTile<T>{terms, to, frame_.count, row_numbers_, sums, direction});
   }
 
+  /// As `add` where `sums_lines_first`, of terms that are unsigned bytes, to results that are contiguous along dim 2.
+  void add_bytes(const Tile& terms, const Tile& to) {
+    sum_bytes_both_ways<T>(SummedTile<T>{terms, to, frame_.count, row_numbers_, sums, SumDirection::both});
+  }
+
   /// Whether the terms are the running sums of the tile along dim 2.
   bool sums_lines_first = false;
 
@@ -76,6 +81,7 @@ class ScanWork final : public RowWork {
     has_finisher_ = stored != frame.kernel.row_operation();
     if (inner_ != nullptr || has_finisher_) held_ = &frame.shared(frame.kernel.row_operation());
     if (has_finisher_) finisher_ = Sink(frame, stored, ~AxisSet{0}, destination(0).strides);
+    if (Integer<T> && inner_dim == 2 && (has_finisher_ || destination(0).strides[2] == sizeof(T))) find_bytes();
   }
 
   void compute() override {
@@ -118,24 +124,43 @@ class ScanWork final : public RowWork {
     return tile;
   }
 
+  /// An integral image of bytes is summed from those, and not from their widened copy.
+  void find_bytes() {
+    Frame& frame = reader.frame;
+    const ir::Value& wide = frame.kernel.values[reader.operation.inputs[0]];
+    const auto* const map = wide.find<ir::Map>();
+    if (map == nullptr || !map->formula.only_converts() || frame.kernel.values[wide.inputs[0]].type != Type::u8) return;
+    Step& bytes = frame.shared(wide.inputs[0]);
+    if (bytes.tile.strides[2] == 1 && frame.count[2] <= longest_line_of_bytes) bytes_ = &bytes;
+  }
+
   void add_to_base(const SumOf<T>* totals) {
     for (Index row = 0; row < along_rows_.rows; ++row) along_rows_.sums.base[row] += totals[row];
   }
 
+  void add_piece(const Tile& to) {
+    if constexpr (Integer<T>) {
+      if (bytes_ != nullptr && to.data != nullptr) return along_rows_.add_bytes(bytes_->get(), to);
+    }
+    Tile terms = terms_.get();
+    if (inner_ != nullptr) {
+      inner_->restart();
+      inner_->add(terms, held_->tile);
+      terms = held_->tile;
+    }
+    along_rows_.add(terms, to);
+  }
+
   void sum_segment(Index segment, bool writes) {
     reader.for_each_piece(segment, [&](Index first, Index /*count*/) {
-      Tile terms = terms_.get();
-      if (inner_ != nullptr) {
-        inner_->restart();
-        inner_->add(terms, held_->tile);
-        terms = held_->tile;
-      }
-      along_rows_.add(terms, !writes ? Tile{} : has_finisher_ ? held_->tile : destination(first));
+      add_piece(!writes ? Tile{} : has_finisher_ ? held_->tile : destination(first));
       if (writes && has_finisher_) finisher_.write(destination(first).data);
     });
   }
 
   Step& terms_;
+  /// Null unless `add_bytes` can read what the terms are converted from.
+  Step* bytes_ = nullptr;
   TileSums<T> along_rows_;
   SumOf<T>* segment_totals_;
   /// The sums along the inner axis, if there is one and it is not dim 2.
