@@ -10,7 +10,8 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 class ColumnPicker {
  public:
-  /// Whether that can be done for `source`, and saves time, if at most `picked` of `span` columns along `axis` are read.
+  /// Whether that can be done for `source`, and saves time, if at most `picked` of `span` columns along `axis` are
+  /// read.
   static bool suits(const ir::Kernel& kernel, int source, int axis, Index picked, Index span) {
     // Picking wider elements takes longer than most maps do.
     constexpr Index widest_element = 2;
@@ -34,11 +35,12 @@ class ColumnPicker {
   /// `make` makes a `PickedStep`.
   ColumnPicker(Scratch& scratch, int axis, Index picked, Index span, decltype(ColumnPicks::make) make)
       : columns_(scratch.array<std::int32_t>(whole_packs(picked))),
+        columns_end_(columns_ + whole_packs(picked)),
         ranks_(scratch.array<std::int32_t>(span)),
         picks{.axis = axis, .columns = columns_, .changes = 0, .make = make} {}
 
   /// Picks the columns that `range` reads, of the `span` from its origin on, and has it find them there. Gives their
-  /// number. The last is repeated up to a whole pack, which spares the maps a ragged end.
+  /// number, rounded up to a whole pack, which spares the maps a ragged end. The last column fills all spare places.
   Index pick(OutputRange& range, Index span) {
     std::fill_n(ranks_, span, 0);
     for (int tap = 0; tap < range.taps->taps_read(); ++tap) {
@@ -49,7 +51,7 @@ class ColumnPicker {
       if (std::exchange(ranks_[column], count) != 0)
         columns_[count++] = static_cast<std::int32_t>(range.origin + column);
     }
-    std::fill(columns_ + count, columns_ + whole_packs(count), columns_[count - 1]);
+    std::fill(columns_ + count, columns_end_, columns_[count - 1]);
     range.ranks = ranks_;
     ++picks.changes;
     return whole_packs(count);
@@ -57,6 +59,7 @@ class ColumnPicker {
 
  private:
   std::int32_t* columns_;
+  std::int32_t* columns_end_;
   std::int32_t* ranks_;
 
  public:

@@ -45,7 +45,7 @@ class IntegerSumStep final : public StencilStep {
   /// Makes the totals those of the window that starts at row `top`.
   void move_to(Index top) {
     if (!top_ || 2 * distance(top - *top_) >= down_.size) {
-      for (Index row = 0; row < down_.size; ++row) sources_[row] = row_at(top + row);
+      find_rows(sources_, top);
       for (Index plane = 0; plane < plane_count_; ++plane) {
         for (Index row = 0; row < down_.size; ++row) source_rows_[row] = plane_of(sources_[row], plane);
         add_rows<In>(image_part(totals_of(plane)), source_rows_, down_.size, row_size());

@@ -74,7 +74,7 @@ class RowStep : public Step {
     const auto lies_at = [&](int dim, Index stride) { return !inner.extents.uses(dim) || strides[dim] == stride; };
     in_memory_ = input_.is<ir::Load>() && lies_at(source_dims_.column, channels_ * size) &&
                  (channels_ == 1 || (lies_at(source_dims_.channel, size) && extents.whole[channel_dim_]));
-    if (!in_memory_ && picks == nullptr) plan_band(inner, size);
+    if (!in_memory_) plan_band(inner, size, picks != nullptr);
 
     PerDim wanted{};
     wanted[source_dims_.row] = source_plane_ * size;
@@ -191,7 +191,7 @@ class RowStep : public Step {
   }
 
   /// Makes `inner` several rows, if they are short and the tile reads every one.
-  void plan_band(Geometry& inner, Index size) {
+  void plan_band(Geometry& inner, Index size, bool picks_columns) {
     const ir::Reach& down = reach_[0];
     const ir::Reach& across = reach_[1];
     const Index tile_rows = extents.capacity[dims_[0]];
@@ -203,7 +203,7 @@ class RowStep : public Step {
     inner.axes[source_dims_.row] = axis_bit(source_axis_);
     inner.extents.set(source_dims_.row, rows, false);
     // Whole rows follow on from one another, so one loop goes over them all.
-    has_whole_rows_ = inner.extents.capacity[source_dims_.column] == across.sources &&
+    has_whole_rows_ = (picks_columns || inner.extents.capacity[source_dims_.column] == across.sources) &&
                       4 * most_outputs() * std::abs(steps_[1]) > 3 * across.outputs;
     inner.extents.whole[source_dims_.column] = has_whole_rows_;
   }

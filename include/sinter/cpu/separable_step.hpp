@@ -46,6 +46,7 @@ class SeparableStep final : public StencilStep {
     const Index row_step = steps_[0] * down_.stride;
     if (frame.geometry.from_memory && memory_pitch_ != 0)
       ahead_ = row_step * memory_pitch_ * ceil_div(fetch_distance, distance(row_step * memory_pitch_));
+    if (adds && down_.size > most_fetched_rows) ahead_ = 0;
     slides_ = !weighted && row_step > 0 && down_.size > most_direct_taps + 2 * (row_step - 1);
     if (!slides_) return;
     tail_count_ = std::min<Index>(down_.size, top_of(down_.outputs - 1) - top_of(0) + 1);
@@ -58,6 +59,8 @@ class SeparableStep final : public StencilStep {
   static constexpr Index radix = 4;
   /// Up to here it is faster to read every tap.
   static constexpr Index most_direct_taps = 7;
+  /// A sum prefetches all its rows. With more than this, that takes longer than waiting for the newest does.
+  static constexpr Index most_fetched_rows = 7;
 
   [[nodiscard]] const T* weights(int k) const {
     return stencil_.is_weighted() ? reinterpret_cast<const T*>(weights_[k].data) : ones_;
@@ -132,7 +135,7 @@ class SeparableStep final : public StencilStep {
       for (Index row = 0; row < taken; ++row, rows.first += rows.step) {
         const Index top = top_of(rows.first);
         if (slides_) slide_to(top);
-        for (Index tap = 0; !slides_ && tap < down_.size; ++tap) sources_[tap] = row_at(top + tap);
+        if (!slides_) find_rows(sources_, top);
         for (Index plane = 0; plane < plane_count_; ++plane) {
           T* const line = lines_ + (batches ? (plane * taken + row) * line_pitch_ : 0);
           T* const to = is_line ? result(row, plane) : image_part(line);
@@ -150,6 +153,12 @@ class SeparableStep final : public StencilStep {
   }
 
   void combine_sources(T* line, Index plane) {
+    if constexpr (!adds) {
+      // No row lies in a constant border, and none has a weight.
+      for (Index row = 0, rows = down_.size; row < rows; ++row)
+        source_rows_[row] = sources_[row].template plane<In>(plane);
+      return combine(line, source_rows_, ones_, down_.size, row_size(), ahead_);
+    }
     const T* const factors = weights(0);
     Index kept = 0;
     T weight_outside = 0;

@@ -59,6 +59,18 @@ class StencilStep : public RowStep {
     return {room, source_plane_ * size_of(input_.type)};
   }
 
+  /// Gives `rows` those of the window that starts at row `top`.
+  void find_rows(Row* rows, Index top) {
+    const Index size = down_.size;
+    if (in_memory_ && top >= 0 && top + size <= down_.sources) {
+      const Index pitch = memory_pitch_;
+      Row next = source_row(top, nullptr, 0);
+      for (rows[0] = next; Row & row : std::span(rows + 1, size - 1)) row = {next.data += pitch, next.plane_bytes};
+    } else {
+      for (Index row = 0; row < size; ++row) rows[row] = row_at(top + row);
+    }
+  }
+
   /// The elements of one plane of a source row.
   [[nodiscard]] Index row_size() const { return span_ * channels_; }
 
@@ -161,7 +173,8 @@ class StencilStep : public RowStep {
 
   /// `mix_rows` of any number of rows. `spare` has room for three lines if they are more than `most_plain_rows`.
   template <class In, class Real>
-  void mix_many(Real* out, const In* const* rows, const Real* weights, Index taps, Index count, Real* spare, Index ahead = 0) const {
+  void mix_many(Real* out, const In* const* rows, const Real* weights, Index taps, Index count, Real* spare,
+                Index ahead = 0) const {
     if (taps <= most_plain_rows) return mix_rows(out, rows, weights, static_cast<int>(taps), count, nullptr, ahead);
     constexpr Index group = 32;
     for (Real* const sums : {spare, spare + line_size_, spare + 2 * line_size_})

@@ -20,13 +20,10 @@ class RowFilters {
   using Places = Vector<std::int32_t, lanes>;
   /// As a count of taps: more than `most_plain_taps`.
   static constexpr int very_many = -1;
-  static constexpr int widest_window = !std::same_as<Real, float>       ? 0
-                                       : SINTER_AVX512 || SINTER_NEON64 ? 4
-                                       : SINTER_AVX2                    ? 2
-                                                                        : 0;
+  static constexpr int widest = widest_window<Real>;
 
  public:
-  static FilterLoops<Real> loops() { return {lanes, widest_window, SINTER_NEON64, choose}; }
+  static FilterLoops<Real> loops() { return {lanes, widest, permutes_bytes, choose}; }
 
  private:
   static typename Table::Loop choose(const Table& table, int window) {
@@ -37,33 +34,11 @@ class RowFilters {
     }
     if (table.channels > 4) return two ? wide_pixels<2> : wide_pixels<0>;
     if (table.channels > 1) return table.taps == 1 ? narrow_pixels<1> : two ? narrow_pixels<2> : narrow_pixels<0>;
-    if constexpr (widest_window > 0) {
+    if constexpr (widest > 0) {
       if (window == 2) return two ? samples<2, 2> : samples<0, 2>;
-      if (window > 2) return two ? samples<2, widest_window> : samples<0, widest_window>;
+      if (window > 2) return two ? samples<2, widest> : samples<0, widest>;
     }
     return two ? samples<2, 0> : samples<0, 0>;
-  }
-
-  template <int Registers>
-  static V permuted(const Real* window, [[maybe_unused]] Places places) {
-    [[maybe_unused]] const auto part = [window](int number) { return load_vector<V>(window + number * lanes); };
-#if SINTER_AVX512
-    const auto order = raw(places);
-    const V low = _mm512_permutex2var_ps(part(0), order, part(1));
-    if constexpr (Registers == 4) return places < 2 * lanes ? low : V(_mm512_permutex2var_ps(part(2), order, part(3)));
-    return low;
-#elif SINTER_AVX2
-    const auto order = raw(places);
-    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(part(0), order), _mm256_permutevar8x32_ps(part(1), order),
-                            bits_as<float>(places << 28));
-#elif SINTER_NEON64
-    const auto* const bytes = reinterpret_cast<const std::uint8_t*>(window);
-    const auto order = bits_as<std::uint8_t>(places);
-    return bits_as<float>(Registers == 4 ? vqtbl4q_u8(vld1q_u8_x4(bytes), order)
-                                         : vqtbl2q_u8(vld1q_u8_x2(bytes), order));
-#else
-    return V{};
-#endif
   }
 
   template <std::size_t... Lane>
@@ -169,10 +144,10 @@ class RowFilters {
           const Pack<Real> sample = load_pack(advanced(a, places[tap] - places[0]));
           sum = compute(Do<Primitive::multiply_add>{}, sample, pack_of(weights[tap]), sum);
         }
-        store_pack(to, sum);
+        store_sum(to, sum);
         a = address_in_register(a + pack_size);
         b = address_in_register(b + pack_size);
-        to = address_in_register(to + pack_size);
+        to += pack_size;
       } while (to < out);
     }
   }

@@ -1,5 +1,7 @@
 // The inner loops that combine whole rows, element by element. The rows may be one row at several offsets.
 
+#include <sinter/simd/windows.hpp>
+
 namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 
 /// `address` itself. Left to g++, each load near it would get an index register of its own, and on Arm none would pair.
@@ -19,6 +21,16 @@ inline Pack<T> load_next_pack(const T* from) {
   }
 #endif
   return load_pack(from);
+}
+
+/// `store_pack`, of what was computed from `load_next_pack`. Left alone, g++ copies some of its registers on the way.
+template <class T>
+inline void store_sum(T* to, Pack<T> sum) {
+#if SINTER_NEON64
+#pragma GCC unroll 8
+  for (auto& part : sum.parts) asm("" : "+w"(part));
+#endif
+  store_pack(to, sum);
 }
 
 /// The registers of as many bytes as a cache line has.
@@ -44,8 +56,8 @@ inline void with_constant_taps(int taps, Loop loop) {
 }
 
 /// Calls `write(to, rows...)` for each block of `Size` elements in `count`, which is no less. The last may overlap. The
-/// rows are prefetched `ahead` bytes on, unless that is 0.
-template <Index Size, class Out, class Write, class... In>
+/// last `Fetched` rows are prefetched `ahead` bytes on, unless that is 0.
+template <Index Size, std::size_t Fetched, class Out, class Write, class... In>
 inline void for_each_block(Out* out, Index count, Index ahead, Write write, const In*... rows) {
   constexpr Index stride = 2 * Size;
   const auto advance = [&](Index elements) {
@@ -54,9 +66,13 @@ inline void for_each_block(Out* out, Index count, Index ahead, Write write, cons
   };
   for (const Out* const end = out + (count & -stride); out != end; ((rows = address_in_register(rows)), ...)) {
     if (prefetches && ahead != 0) {
+      const std::array all{rows...};
+#pragma GCC unroll 8
+      for (std::size_t tap = all.size() - Fetched; tap < all.size(); ++tap) {
 #pragma GCC unroll 4
-      for (Index line = 0; line < stride * Index{(sizeof(In) | ...)}; line += cache_line)
-        (prefetch(rows, ahead + line), ...);
+        for (Index line = 0; line < stride * Index{sizeof *all[tap]}; line += cache_line)
+          prefetch(all[tap], ahead + line);
+      }
     }
     write(out, rows...);
     advance(Size);
@@ -79,9 +95,9 @@ inline void mix_held_rows(Real* out, const In* const* rows, const Real* weights,
     Pack<Real> sum = compute(Do<Primitive::multiply>{}, convert<Real>(load_next_pack(first)), pack_of(held[0]));
     ((sum = compute(Do<Primitive::multiply_add>{}, convert<Real>(load_next_pack(others)), pack_of(held[Tap]), sum)),
      ...);
-    store_pack(to, sum);
+    store_sum(to, sum);
   };
-  for_each_block<pack_size>(out, count, ahead, mix, rows[0], rows[Tap]...);
+  for_each_block<pack_size, 1 + sizeof...(Tap)>(out, count, ahead, mix, rows[0], rows[Tap]...);
 }
 
 /// The weighted sum of `taps` rows, plus `base` unless that is null. Only `base` may be `out` too. The rows are
@@ -160,8 +176,8 @@ inline void extreme_of_short_rows(T* out, const T* const* rows, int taps, Index 
   }
 }
 
-/// The maximum or the minimum of `taps` rows, any of which may be `out` too. They are prefetched `ahead` bytes on,
-/// unless that is 0.
+/// The maximum or the minimum of `taps` rows, any of which may be `out` too. At least the last two, which a window that
+/// moves down has not read yet, are prefetched `ahead` bytes on, unless that is 0.
 template <Primitive P, class T>
 [[gnu::flatten, gnu::noinline]] void extreme_of_rows(T* out, const T* const* rows, int taps, Index count, Index ahead) {
   // A pack of bytes would fill only a part of a wide register.
@@ -183,7 +199,7 @@ template <Primitive P, class T>
     };
     return with_constant_taps<2>(
         taps, [=]<std::size_t... Tap>(std::index_sequence<Tap...> /*taps*/) {
-          for_each_block<line>(out, count, ahead, extreme, rows[Tap]...);
+          for_each_block<line, 2>(out, count, ahead, extreme, rows[Tap]...);
         });
   }
 

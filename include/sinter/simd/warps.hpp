@@ -29,14 +29,18 @@ class PlaneInterpolator {
   static constexpr int lanes = lane_count<V>;
   using Places = Vector<std::int32_t, lanes>;
   static constexpr Index longest_part = 256;
+  static constexpr bool has_windows = Count == 2 && std::same_as<In, Real> && widest_window<Real> > 0;
 
   PlaneInterpolator(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows, const TapRows<Real>& columns)
       : to_(run), pixels_(image), rows_(rows), columns_(columns) {}
 
   [[gnu::flatten]] void read_channels() {
     Places highest = filled<Places>(std::numeric_limits<std::int32_t>::min());
+    // It is huge if any lane lies before the first of its register.
+    auto farthest = unsigned_bits(Places{});
     for (Index done = 0; done < to_.count; done += lanes) {
       const Places offsets = offsets_of(0, 0, done);
+      if constexpr (has_windows) farthest = larger(farthest, unsigned_bits(minus(offsets, filled<Places>(offsets[0]))));
       store_vector(first_offsets_ + done, offsets);
       highest = larger(highest, offsets);
     }
@@ -53,6 +57,13 @@ class PlaneInterpolator {
                             std::max<Index>((pixels_.channels - 1) * pixels_.channel, 0);
     reads_pairs_ =
         !to_.is_near_edge && pixels_.column > 0 && pixels_.column <= 4 && last_pair + 8 <= pixels_.end - pixels_.data;
+
+    if constexpr (has_windows) {
+      const Index reach = fold_lanes(farthest, [](auto a, auto b) { return larger(a, b); }) + 2 * Index{sizeof(Real)};
+      const auto fit = [&](Index bytes) { return reach <= bytes && last_pair + bytes <= pixels_.end - pixels_.data; };
+      if (reads_pairs_ && fit(2 * vector_bytes)) return read_windows<2>();
+      if (reads_pairs_ && fit(widest_window<Real> * vector_bytes)) return read_windows<widest_window<Real>>();
+    }
 
     Index channel = 0;
     if constexpr (std::integral<In>) {
@@ -76,6 +87,33 @@ class PlaneInterpolator {
     Places lane_numbers{};
     for (int lane = 0; lane < lanes; ++lane) lane_numbers[lane] = lane;
     return lane_numbers < static_cast<int>(to_.count - done) ? offsets : offsets[0];
+  }
+
+  /// Where the taps of each register lie close together in a row, as those of a box do. It gives the same bits as
+  /// `read_group`.
+  template <int Registers>
+  [[gnu::flatten, gnu::noinline]] void read_windows() const {
+    const WarpedRun to = to_;
+    const Pixels pixels = pixels_;
+    for (Index done = 0; done < to.count; done += lanes) {
+      const Places bytes = load_vector<Places>(first_offsets_ + done) - first_offsets_[done];
+      const Places left = permutes_bytes ? bytes * 0x01010101 + 0x03020100 : bytes >> 2;
+      const Places places[] = {left, left + (permutes_bytes ? 0x04040404 : 1)};
+      const auto weight = [&](int row, int column) {
+        return times(load_vector<V>(rows_.weights + row * rows_.pitch + done),
+                     load_vector<V>(columns_.weights + column * columns_.pitch + done));
+      };
+      const V weights[] = {weight(0, 0), weight(0, 1), weight(1, 0), weight(1, 1)};
+      for (Index channel = 0; channel < pixels.channels; ++channel) {
+        const auto* const window =
+            reinterpret_cast<const Real*>(pixels.data + channel * pixels.channel + first_offsets_[done]);
+        V sum[1] = {};
+#pragma GCC unroll 4
+        for (int tap = 0; tap < 4; ++tap)
+          add_samples(sum, permuted<Registers>(advanced(window, tap / 2 * pixels.row), places[tap % 2]), weights[tap]);
+        store_vector(to.data + channel * to.channel + done * Index{sizeof(Real)}, sum[0]);
+      }
+    }
   }
 
   /// Reads `Channels` channels from `first` on. If there are several they are bytes of one word, which is read once.

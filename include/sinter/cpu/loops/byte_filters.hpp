@@ -1,7 +1,7 @@
 // How the loops that interpolate bilinearly, straight from bytes, are called.
 #pragma once
 
-#include <sinter/cpu/loops/packs.hpp>
+#include <sinter/cpu/loops/rows.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
