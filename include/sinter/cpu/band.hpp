@@ -21,10 +21,12 @@ struct Band {
     lowest_done = highest_done = no_row;
   }
 
+  [[nodiscard]] bool has(Index row) const { return row >= top && row < top + rows; }
+
   /// Makes the band one that has `row`, and says whether that must now be computed. From there it reaches over expected
   /// rows, away from those that are done. Any other row, such as one that a border reads again, comes by itself.
   bool move_to(Index row) {
-    if (row >= top && row < top + rows) return false;
+    if (has(row)) return false;
     Index low = row;
     Index high = row;
     if (row >= first_expected && row <= last_expected) {

@@ -176,13 +176,25 @@ class InterpolateStep final : public RowResampler {
     const Real* const factors = rows.weights<Real>();
     const Index out_plane = tile_plane_bytes();
     const Index planes = plane_count_;
+    const bool lie_in_memory = mixes_first_ && in_memory_;
+    const Row top = lie_in_memory ? source_row(0, nullptr, 0) : Row{};
     for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
       if (prefetches && fetches_) ahead_ = bytes_to_next_rows(rows);
       const Index upper = sources[rows.first];
       const Index lower = sources[second_tap + rows.first];
-      const Row a = held_row(upper);
-      // Where a border wraps, the two may compete for one place in the ring.
-      const Row b = lower - upper > 1 ? row_apart(lower) : held_row(lower);
+      Row a = top;
+      Row b = top;
+      if (lie_in_memory) {
+        a.data += upper * memory_pitch_;
+        b.data += lower * memory_pitch_;
+      } else if (mixes_first_ && band_has(upper) && band_has(lower)) {
+        a = row_in_band(upper);
+        b = row_in_band(lower);
+      } else {
+        a = held_row(upper);
+        // Where a border wraps, the two may compete for one place in the ring.
+        b = lower - upper > 1 ? row_apart(lower) : held_row(lower);
+      }
       const Real weights[] = {factors[rows.first], factors[second_tap + rows.first]};
       combine(reinterpret_cast<Real*>(to), a.plane<T>(0), b.plane<T>(0), weights);
       for (Index plane = 1; plane < planes; ++plane)

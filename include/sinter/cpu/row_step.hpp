@@ -132,13 +132,22 @@ class RowStep : public Step {
         source_frame_->resize(source_dims_.row, band_.rows);
         compute_source(band_.top, band_.data);
       }
-      const std::byte* const row = band_.data + ((index - band_.top) * source_plane_ + skipped_ * channels_) * size;
+      const Row row = row_in_band(index);
       for (Index plane = 0; plane < plane_count_; ++plane) {
-        copy_bytes(room + plane * source_plane_ * size, row + plane * band_.most_rows * source_plane_ * size,
+        copy_bytes(room + plane * source_plane_ * size, row.plane<std::byte>(plane),
                    span_ * channels_ * size);
       }
     }
     return {room, source_plane_ * size};
+  }
+
+  [[nodiscard]] bool band_has(Index index) const { return band_.has(index); }
+
+  /// A row that `band_has`, where it lies. It lasts only until another row is computed.
+  [[nodiscard]] Row row_in_band(Index index) const {
+    const Index size = sink_.source().element_size;
+    return {band_.data + ((index - band_.top) * source_plane_ + skipped_ * channels_) * size,
+            band_.most_rows * source_plane_ * size};
   }
 
   [[nodiscard]] int row_dim() const { return dims_[0]; }

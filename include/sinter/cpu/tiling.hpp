@@ -214,7 +214,8 @@ class Tiling {
       for (const int input : value.inputs) {
         const ir::Value& shared = kernel_.values[input];
         const AxisSet spread = value.axes & ~shared.axes & first_axes(kernel_.rank);
-        if (!value.is<ir::Map>() || !(shared.is<ir::Resample>() || shared.is<ir::Stencil>())) continue;
+        const bool is_of_image = shared.axes >> max_rank != 0 || shared.is<ir::Resample>() || shared.is<ir::Stencil>();
+        if (!value.is<ir::Map>() || !is_of_image) continue;
         const int axis = std::countr_zero(spread);
         if (std::has_single_bit(spread) && kernel_.extents[axis] <= most_channels)
           least_[axis] = std::max(least_[axis], kernel_.extents[axis]);

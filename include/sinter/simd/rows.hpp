@@ -45,12 +45,14 @@ inline std::array<Vector<T>, sizeof...(Part)> load_line(const T* from, std::inde
 
 /// Up to this many taps, a loop has all their rows and weights in registers.
 inline constexpr int most_held_taps = 5;
+/// Each of its comparisons waits for the last, so with more taps it is faster to interleave several registers.
+inline constexpr int most_held_extremes = 4;
 
-/// Calls `loop` with `taps`, from `Taps` to `most_held_taps`, as a constant.
-template <int Taps, class Loop>
+/// Calls `loop` with `taps`, from `Taps` to `Most`, as a constant.
+template <int Taps, int Most, class Loop>
 inline void with_constant_taps(int taps, Loop loop) {
-  if constexpr (Taps < most_held_taps) {
-    if (taps != Taps) return with_constant_taps<Taps + 1>(taps, loop);
+  if constexpr (Taps < Most) {
+    if (taps != Taps) return with_constant_taps<Taps + 1, Most>(taps, loop);
   }
   loop(std::make_index_sequence<Taps>{});
 }
@@ -106,7 +108,7 @@ template <class In, class Real>
 [[gnu::flatten, gnu::noinline]] void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps,
                                               Index count, const Real* base, Index ahead) {
   if (taps <= most_held_taps && base == nullptr && count >= pack_size)
-    return with_constant_taps<1>(taps, [=](auto each) { mix_held_rows(out, rows, weights, count, ahead, each); });
+    return with_constant_taps<1, most_held_taps>(taps, [=](auto each) { mix_held_rows(out, rows, weights, count, ahead, each); });
 
   // Each tap's pointer and weight are loaded once for several packs.
   const auto mixed = [&]<std::size_t... Part>(Index first, auto load, std::index_sequence<Part...> /*parts*/) {
@@ -185,7 +187,7 @@ template <Primitive P, class T>
   constexpr Index lanes = lane_count<V>;
   constexpr Index line = cache_line / sizeof(T);
   if (count < line) return extreme_of_short_rows<P, V>(out, rows, taps, count);
-  if (taps > 1 && taps <= most_held_taps) {
+  if (taps > 1 && taps <= most_held_extremes) {
     const auto extreme = [](T* to, const T* first, auto... others) {
       constexpr auto parts = std::make_index_sequence<line / lanes>{};
       auto best = load_line(first, parts);
@@ -197,7 +199,7 @@ template <Primitive P, class T>
 #pragma GCC unroll 4
       for (std::size_t part = 0; part < best.size(); ++part) store_vector(to + part * lanes, best[part]);
     };
-    return with_constant_taps<2>(
+    return with_constant_taps<2, most_held_extremes>(
         taps, [=]<std::size_t... Tap>(std::index_sequence<Tap...> /*taps*/) {
           for_each_block<line, 2>(out, count, ahead, extreme, rows[Tap]...);
         });
