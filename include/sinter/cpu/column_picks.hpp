@@ -13,8 +13,6 @@ class ColumnPicker {
   /// Whether that can be done for `source`, and saves time, if at most `picked` of `span` columns along `axis` are
   /// read.
   static bool suits(const ir::Kernel& kernel, int source, int axis, Index picked, Index span) {
-    // Picking wider elements takes longer than most maps do.
-    constexpr Index widest_element = 2;
     if (!kernel.values[source].is<ir::Map>()) return false;
     bool picks_anyway = false;
     List<bool> is_read(kernel.values.size());
@@ -24,7 +22,7 @@ class ColumnPicker {
       if (!is_read[number] || !contains(value.axes, axis)) continue;
       if (value.is<ir::Map>()) {
         for (const int input : value.inputs) is_read[input] = true;
-      } else if (picked_load(kernel, value) == nullptr || size_of(value.type) > widest_element) {
+      } else if (picked_load(kernel, value) == nullptr || size_of(value.type) > widest_picked_element) {
         return false;
       }
       picks_anyway = picks_anyway || value.is<ir::Resample>();

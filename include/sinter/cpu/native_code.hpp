@@ -53,7 +53,7 @@ template <std::same_as<ir::Resample> Kind>
 struct CodeFor<Kind> {
   using Picker = cpu::RowPicker<std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>>;
   static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
-    if (cpu::resamples_spread_pixels(frame, value))
+    if (cpu::is_best_picked(frame, value, target == nullptr))
       return frame.scratch.make<cpu::PickedStep<Picker>>(frame, value, cpu::tile_rank - 1);
     return frame.scratch.make<cpu::NearestStep<Picker>>(frame, value, target);
   }

@@ -7,6 +7,9 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
+/// Picking wider elements takes longer than most maps do.
+inline constexpr Index widest_picked_element = 2;
+
 /// The load that `value` is, or that it copies pixels of. Null if there is none.
 inline const ir::Value* picked_load(const ir::Kernel& kernel, const ir::Value& value) {
   const auto* const resample = value.find<ir::Resample>();
@@ -141,14 +144,14 @@ class PickedStep final : public Step {
   std::pair<const std::byte*, Index> picked_{};
 };
 
-/// Whether `value`, a nearest resample, is of one channel whose pixels lie apart in memory. Those are then picked where
-/// they lie, with no copy of the row first.
-inline bool resamples_spread_pixels(const Frame& frame, const ir::Value& value) {
+/// Whether `value`, a nearest resample, is faster as a `PickedStep`. It is if the pixels of a row lie apart in memory,
+/// which spares a copy of the row; and if they are narrow and only an operand, which spares a frame.
+inline bool is_best_picked(const Frame& frame, const ir::Value& value, bool is_operand) {
   const ir::Value* const load = picked_load(frame.kernel, value);
-  if (load == nullptr) return false;
   const ir::SourceAxes& source = *value.source_axes();
-  const int column_dim = frame.geometry.dim_of(source.positions[1].axis);
-  return column_dim == 2 && load->address()->at.strides[source.first + 1] != 1;
+  if (load == nullptr || frame.geometry.dim_of(source.positions[1].axis) != tile_rank - 1) return false;
+  return load->address()->at.strides[source.first + 1] != 1 ||
+         (is_operand && size_of(value.type) <= widest_picked_element);
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
