@@ -23,10 +23,9 @@ struct Band {
 
   [[nodiscard]] bool has(Index row) const { return row >= top && row < top + rows; }
 
-  /// Makes the band one that has `row`, and says whether that must now be computed. From there it reaches over expected
-  /// rows, away from those that are done. Any other row, such as one that a border reads again, comes by itself.
-  bool move_to(Index row) {
-    if (has(row)) return false;
+  /// Makes the band one that has `row`, which it lacks. From there it reaches over expected rows, away from those that
+  /// are done. Any other row, such as one that a border reads again, comes by itself.
+  void move_to(Index row) {
     Index low = row;
     Index high = row;
     if (row >= first_expected && row <= last_expected) {
@@ -47,7 +46,6 @@ struct Band {
     }
     top = low;
     rows = high - low + 1;
-    return true;
   }
 
   static constexpr Index no_row = -1;

@@ -137,7 +137,7 @@ class InterpolateStep final : public RowResampler {
   }
 
   [[gnu::noinline]] Row filtered_row(Index index, std::byte* to) {
-    const Row row = source_row(index, room_, converts ? 0 : 4 * pack_size * sizeof(float));
+    const Row row = passing_row(index, room_, converts ? 0 : 4 * pack_size * sizeof(float));
     for (Index plane = 0; plane < plane_count_; ++plane) {
       const In* const pixels = row.plane<In>(plane);
       Real* const out = reinterpret_cast<Real*>(to) + plane * output_plane_;
@@ -187,9 +187,13 @@ class InterpolateStep final : public RowResampler {
       if (lie_in_memory) {
         a.data += upper * memory_pitch_;
         b.data += lower * memory_pitch_;
-      } else if (mixes_first_ && band_has(upper) && band_has(lower)) {
-        a = row_in_band(upper);
-        b = row_in_band(lower);
+      } else if (mixes_first_ && has_band()) {
+        // The band moves on to the later row, so the earlier one must be copied unless the two are there together.
+        const bool descends = rows.step > 0;
+        const Index earlier = descends ? upper : lower;
+        a = band_has(upper) && band_has(lower) ? row_in_band(earlier) : held_row(earlier);
+        b = row_in_band(descends ? lower : upper);
+        if (!descends) std::swap(a, b);
       } else {
         a = held_row(upper);
         // Where a border wraps, the two may compete for one place in the ring.
@@ -321,7 +325,7 @@ class NearestStep final : public RowResampler {
   void compute_row(std::byte* out, Index index) {
     const Index plane_bytes = output_plane_ * element_size;
     if (std::exchange(held_[0], index) != index) {
-      const Row row = source_row(index, room_, 16);
+      const Row row = passing_row(index, room_, 16);
       for (Index plane = 0; plane < plane_count_; ++plane)
         picker_(picked_ + plane * plane_bytes, row.plane<std::byte>(plane));
     }

@@ -128,26 +128,28 @@ class RowStep : public Step {
     if (band_.data == nullptr) {
       compute_source(index, room);
     } else {
-      if (band_.move_to(index)) {
-        source_frame_->resize(source_dims_.row, band_.rows);
-        compute_source(band_.top, band_.data);
-      }
       const Row row = row_in_band(index);
       for (Index plane = 0; plane < plane_count_; ++plane) {
-        copy_bytes(room + plane * source_plane_ * size, row.plane<std::byte>(plane),
-                   span_ * channels_ * size);
+        copy_bytes(room + plane * source_plane_ * size, row.plane<std::byte>(plane), span_ * channels_ * size);
       }
     }
     return {room, source_plane_ * size};
   }
 
+  [[nodiscard]] bool has_band() const { return band_.data != nullptr; }
   [[nodiscard]] bool band_has(Index index) const { return band_.has(index); }
 
-  /// A row that `band_has`, where it lies. It lasts only until another row is computed.
-  [[nodiscard]] Row row_in_band(Index index) const {
+  /// Source row `index` where it lies in the band, if there is one. It lasts only until the band moves.
+  Row row_in_band(Index index) {
+    if (!band_.has(index)) move_band(index);
     const Index size = sink_.source().element_size;
     return {band_.data + ((index - band_.top) * source_plane_ + skipped_ * channels_) * size,
             band_.most_rows * source_plane_ * size};
+  }
+
+  /// `source_row`, for one that is used up before the next is asked for.
+  Row passing_row(Index index, std::byte* room, Index slack) {
+    return has_band() ? row_in_band(index) : source_row(index, room, slack);
   }
 
   [[nodiscard]] int row_dim() const { return dims_[0]; }
@@ -276,6 +278,12 @@ class RowStep : public Step {
       channels_ = interleaved ? extents.capacity[dim] : 1;
       planes_ = interleaved ? 1 : extents.capacity[dim];
     }
+  }
+
+  [[gnu::noinline]] void move_band(Index index) {
+    band_.move_to(index);
+    source_frame_->resize(source_dims_.row, band_.rows);
+    compute_source(band_.top, band_.data);
   }
 
   void compute_source(Index top, std::byte* to) {

@@ -77,9 +77,11 @@ template <class T>
   Index done = 0;
 #if SINTER_AVX2 || SINTER_NEON64
   if constexpr (sizeof(T) == 1) {
-    const ByteTable entries(table);
-    for (; done + vector_bytes <= count; done += vector_bytes)
-      store_vector(out + done, entries(load_vector<Vector<T>>(indices + done)));
+    if (count >= vector_bytes) {
+      const ByteTable entries(table);
+      for (; done + vector_bytes <= count; done += vector_bytes)
+        store_vector(out + done, entries(load_vector<Vector<T>>(indices + done)));
+    }
   }
 #endif
 #pragma GCC unroll 4

@@ -49,7 +49,7 @@ inline constexpr int most_held_taps = 5;
 inline constexpr int most_held_extremes = 4;
 
 /// Calls `loop` with `taps`, from `Taps` to `Most`, as a constant.
-template <int Taps, int Most, class Loop>
+template <int Taps, int Most = most_held_taps, class Loop>
 inline void with_constant_taps(int taps, Loop loop) {
   if constexpr (Taps < Most) {
     if (taps != Taps) return with_constant_taps<Taps + 1, Most>(taps, loop);
@@ -108,7 +108,7 @@ template <class In, class Real>
 [[gnu::flatten, gnu::noinline]] void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps,
                                               Index count, const Real* base, Index ahead) {
   if (taps <= most_held_taps && base == nullptr && count >= pack_size)
-    return with_constant_taps<1, most_held_taps>(taps, [=](auto each) { mix_held_rows(out, rows, weights, count, ahead, each); });
+    return with_constant_taps<1>(taps, [=](auto each) { mix_held_rows(out, rows, weights, count, ahead, each); });
 
   // Each tap's pointer and weight are loaded once for several packs.
   const auto mixed = [&]<std::size_t... Part>(Index first, auto load, std::index_sequence<Part...> /*parts*/) {
