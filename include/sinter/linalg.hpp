@@ -69,7 +69,7 @@ inline Operand as_matrices(const char* op, Operand x, int axis_for_vector) {
 /// Whether each element of `matrix` would be computed, stored, and then read for a single term of the product.
 inline bool is_computed_for_one_use(const Window& matrix, const Shape& product, Index depth) {
   const bool is_computed =
-      matrix.source->kind == Source::Kind::node && !std::holds_alternative<ir::Call>(node_of(matrix).operation);
+      matrix.source->kind == Source::Kind::node && !holds_alternative<ir::Call>(node_of(matrix).operation);
   return is_computed && matrix.size / depth == element_count(product);
 }
 

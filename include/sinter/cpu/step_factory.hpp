@@ -50,7 +50,7 @@ struct StepMaker {
 inline Step& make_step(Frame& frame, const ir::Value& value, const PerDim* target) {
   if (frame.picks != nullptr && contains(value.axes, frame.picks->axis) && !value.is<ir::Map>())
     return frame.picks->make(frame, value);
-  return std::visit(StepMaker{frame, value, target}, value.operation);
+  return visit(StepMaker{frame, value, target}, value.operation);
 }
 
 // NOLINTBEGIN(misc-definitions-in-headers)

@@ -4,6 +4,7 @@
 #include <array>
 #include <sinter/core/list.hpp>
 #include <sinter/ir/operations.hpp>
+#include <variant>
 
 namespace sinter::inline SINTER_ABI::detail::ir {
 

@@ -4,12 +4,12 @@
 // A kind has no padding, so its bytes are its identity: a new field is part of every key without being listed anywhere.
 #pragma once
 
+#include <sinter/core/variant.hpp>
 #include <sinter/ir/border.hpp>
 #include <sinter/ir/formula.hpp>
 #include <sinter/ir/reducers.hpp>
 #include <sinter/ir/row_operations.hpp>
 #include <sinter/ir/taps.hpp>
-#include <variant>
 
 namespace sinter::inline SINTER_ABI::detail::ir {
 
@@ -287,11 +287,11 @@ struct Call {
   friend bool operator==(Call, Call) = default;
 };
 
-using Operation = std::variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, NestedReduce, SecondComponent,
-                               LowBits, Resample, Stencil, Warp, Concat, Take, Call, Scan, Sort, Nonzero, Suppress,
-                               Scatter, Histogram, SecondResult>;
+using Operation =
+    Variant<Load, LoadScalar, LoadTable, Iota, Map, Renumber, Reduce, NestedReduce, SecondComponent, LowBits, Resample,
+            Stencil, Warp, Concat, Take, Call, Scan, Sort, Nonzero, Suppress, Scatter, Histogram, SecondResult>;
 
-using Reading = std::variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsRows, ReadsWhole>;
+using Reading = Variant<ReadsNothing, ReadsElementwise, ReadsAlongAxes, ReadsGathered, ReadsRows, ReadsWhole>;
 
 /// One function made of several, for visiting a variant.
 template <class... Functions>

@@ -26,12 +26,12 @@ struct Reach {
 /// Of the rows and of the columns of a `Resample` or a `Stencil`.
 inline std::array<Reach, 2> reach_of_filter(const Operation& filter) {
   const auto along = [&](int k) -> Reach {
-    if (const auto* stencil = std::get_if<Stencil>(&filter)) {
+    if (const auto* stencil = get_if<Stencil>(&filter)) {
       const StencilAxis& axis = stencil->along[k];
       const Index pace = Index{axis.stride} << TapsOutline::pace_bits;
       return {axis.sources, axis.outputs, axis.size, pace, -axis.before, (axis.size - 1) * axis.spacing - axis.before};
     }
-    const TapsOutline& taps = std::get_if<Resample>(&filter)->taps[k];
+    const TapsOutline& taps = get_if<Resample>(&filter)->taps[k];
     return {taps.sources, taps.outputs, taps.count, taps.pace(), taps.nearest, taps.farthest};
   };
   return {along(0), along(1)};

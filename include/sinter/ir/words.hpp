@@ -28,17 +28,23 @@ inline Word* write_operation(const Operation& operation, Word* to) {
   return visit(write, operation);
 }
 
-/// Moves `from` past what it reads.
-template <std::size_t Alternative = 0>
-Operation read_operation(const Word*& from) {
-  if constexpr (Alternative + 1 < std::variant_size_v<Operation>) {
-    if (*from != Alternative) return read_operation<Alternative + 1>(from);
-  }
-  using Kind = std::variant_alternative_t<Alternative, Operation>;
+template <class Kind>
+Operation read_kind(const Word*& from) {
   Kind kind{};
-  if constexpr (!std::is_empty_v<Kind>) std::memcpy(static_cast<void*>(&kind), from + 1, sizeof kind);
-  from += 1 + words_in<Kind>;
+  if constexpr (!std::is_empty_v<Kind>) std::memcpy(static_cast<void*>(&kind), from, sizeof kind);
+  from += words_in<Kind>;
   return kind;
+}
+
+template <class AnyVariant>
+inline constexpr auto kind_readers = nullptr;
+template <class... Kinds>
+inline constexpr auto kind_readers<Variant<Kinds...>> = std::array{&read_kind<Kinds>...};
+
+/// Moves `from` past what it reads.
+inline Operation read_operation(const Word*& from) {
+  const Word kind = *from++;
+  return kind_readers<Operation>[kind](from);
 }
 
 constexpr Word mixed(Word hash, Word word) {

@@ -10,14 +10,14 @@ template <OneOf<ir::Kernel, const ir::Kernel> AnyKernel, class Visit>
 void for_each_affine(AnyKernel& kernel, Visit visit) {
   for (auto& store : kernel.stores) visit(store.address.at);
   for (auto& value : kernel.values) {
-    if (auto* const address = std::get_if<ir::Address>(&value.placement)) visit(address->at);
+    if (auto* const address = get_if<ir::Address>(&value.placement)) visit(address->at);
   }
 }
 
 /// Where a value is along its own gathered axes; empty unless it is a gather.
 template <OneOf<ir::Value, const ir::Value> AnyValue>
 auto positions_of(AnyValue& value) {
-  auto* const gather = std::get_if<ir::SourceAxes>(&value.placement);
+  auto* const gather = get_if<ir::SourceAxes>(&value.placement);
   return std::span(gather != nullptr ? gather->positions.data() : nullptr,
                    gather != nullptr ? gather->positions.size() : 0);
 }

@@ -81,7 +81,7 @@ class CostModel {
     const double evaluations = kernels * fused.evaluations;
     const bool by_taps = target_.pays_for_every_tap;
     const ir::Reading reading = ir::reading_of(node.operation);
-    const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
+    const auto* const gather = get_if<ir::ReadsGathered>(&reading);
     const bool is_walked = by_taps && walks > 0 && gather != nullptr && gather->taps > 1 &&
                            fused.evaluations >= static_cast<double>(fuser.element_total());
     if (evaluations <= size && !(by_taps && fused.is_under_gather) && !is_walked) return 0;

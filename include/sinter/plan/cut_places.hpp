@@ -36,7 +36,7 @@ class CutPlaces {
       if (std::ranges::none_of(node.inputs, follows)) continue;
       if (node.find<ir::Map>() != nullptr || node.find<ir::Reduce>() != nullptr) {
         if (!graph_.is_in_memory(next.node)) following.push_back(next.node);
-      } else if (std::holds_alternative<ir::ReadsGathered>(ir::reading_of(node.operation)) && follows(node.inputs[0]) &&
+      } else if (holds_alternative<ir::ReadsGathered>(ir::reading_of(node.operation)) && follows(node.inputs[0]) &&
                  bytes_of(node.inputs[0].node) <= bytes_of(best) && (!shared || has_statistics(node.inputs[0].node))) {
         best = node.inputs[0].node;
       }

@@ -24,7 +24,7 @@ class FoundExtremes {
     for (const ir::Node& node : graph_.nodes) searches.push_back(search_for(node));
     if (std::ranges::count(searches, HashIndex::absent) == std::ssize(searches)) return std::move(graph_);
     for (const int search : searches) {
-      if (search != HashIndex::absent) std::get<ir::Reduce>(graph_.nodes[search].operation).gives_element = true;
+      if (search != HashIndex::absent) get<ir::Reduce>(graph_.nodes[search].operation).gives_element = true;
     }
 
     const List<ir::Node> nodes = std::exchange(graph_.nodes, {});

@@ -156,7 +156,7 @@ class Fuser {
     operands += needed;
     ++depth_;
     const Outcome outcome =
-        std::visit([&](const auto& reading) { return fuse(reading, node, at); }, ir::reading_of(node.operation));
+        visit([&](const auto& reading) { return fuse(reading, node, at); }, ir::reading_of(node.operation));
     --depth_;
     return outcome;
   }
@@ -441,7 +441,7 @@ class Fuser {
     const int next = static_cast<int>(values.size());
     const Index reach = reach_of(view);
     const int value = intern({ir::Load{view.buffer}, view.type, {}, ir::Address{at, reach}});
-    Index& known_reach = std::get<ir::Address>(values[value].placement).reach;
+    Index& known_reach = get<ir::Address>(values[value].placement).reach;
     known_reach = std::max(known_reach, reach);
 
     Index elements = value == next ? edge.distinct_elements() : 0;

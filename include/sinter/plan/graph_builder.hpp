@@ -60,7 +60,7 @@ class GraphBuilder {
     const ir::Formula formula = ir::Formula::intern(instructions, static_cast<int>(instructions.size()) - 1);
     const auto runs = [&](const ir::Edge& input) { return backend_.can_run(formula, graph.nodes[input.node].type); };
     if (!backend_.can_run(formula, node.type) || !std::all_of(read.begin(), read.end(), runs)) return false;
-    std::get<ir::Map>(node.operation).formula = formula;
+    get<ir::Map>(node.operation).formula = formula;
     node.inputs = std::move(read);
     drop_code(node);
     return true;
@@ -69,7 +69,7 @@ class GraphBuilder {
   /// The same for the reducer and the input of a reduction.
   void replace_reducer(ir::Node& node, ir::Reducer reducer, const ir::Edge& input) {
     if (!backend_.can_run(reducer, node.type)) return;
-    std::get<ir::Reduce>(node.operation).reducer = reducer;
+    get<ir::Reduce>(node.operation).reducer = reducer;
     node.inputs = {input};
     drop_code(node);
   }

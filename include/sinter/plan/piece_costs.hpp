@@ -154,7 +154,7 @@ class PieceCosts {
       lost_to_reductions += fused.evaluations * loss_to_reductions(fused, filter);
 
       for (const ir::Edge& input : std::span(node.inputs).subspan(filter ? 1 : 0)) {
-        const bool keeps_order = !std::holds_alternative<ir::ReadsGathered>(reading) && is_upright(input);
+        const bool keeps_order = !holds_alternative<ir::ReadsGathered>(reading) && is_upright(input);
         if (top.is_turned && share > 0 && keeps_order && graph_.is_in_memory(input.node) &&
             (pixels < 0 || pixels == input.node)) {
           pixels = input.node;

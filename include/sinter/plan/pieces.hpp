@@ -52,7 +52,7 @@ struct FilterOutputs {
 
 /// Nothing unless it is how a filter reads: a resample, a stencil or a warp.
 inline std::optional<ir::ReadsGathered> as_filter(const ir::Reading& reading) {
-  const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
+  const auto* const gather = get_if<ir::ReadsGathered>(&reading);
   return gather != nullptr && gather->axis_count == 2 ? std::optional(*gather) : std::nullopt;
 }
 
@@ -85,7 +85,7 @@ inline bool is_turned(const Domain& domain, const ir::Affine& at) {
 inline Pieces rows_under(const ir::Node& filter, const FilterOutputs& outputs) {
   constexpr double elements_in_a_band = 4096;
   constexpr double rows_in_a_deep_tile = 16;
-  const int rows = std::get<ir::ReadsGathered>(ir::reading_of(filter.operation)).first_axis;
+  const int rows = get<ir::ReadsGathered>(ir::reading_of(filter.operation)).first_axis;
   const Shape& image = filter.inputs[0].shape;
   const std::array<ir::Reach, 2> reach = ir::reach_of_filter(filter.operation);
   std::array<double, 2> spans{};

@@ -43,7 +43,7 @@ class Planner {
 
  private:
   [[nodiscard]] bool is_call(int node) const {
-    return std::holds_alternative<ir::ReadsWhole>(ir::reading_of(graph_[node].operation));
+    return holds_alternative<ir::ReadsWhole>(ir::reading_of(graph_[node].operation));
   }
 
   /// The stage that puts all of a node in its temporary.
@@ -51,7 +51,7 @@ class Planner {
     ir::Edge part = graph_.graph().whole(node);
     if (is_call(node)) return call(node, graph_.view_of(part), split::library);
     const ir::Reading reading = ir::reading_of(graph_[node].operation);
-    const auto* const reduction = std::get_if<ir::ReadsAlongAxes>(&reading);
+    const auto* const reduction = get_if<ir::ReadsAlongAxes>(&reading);
     List<ir::Output> parts;
     for (int left = reduction != nullptr ? reduction->components : 1; left > 0; --left, part.offset += part.size())
       parts.push_back({part, part});
@@ -117,8 +117,7 @@ inline void note_drifts(ir::Kernel& kernel, const List<Index>& drifts) {
   const auto drift_of = [&](int buffer) { return buffer < std::ssize(drifts) ? drifts[buffer] : 0; };
   for (ir::Store& store : kernel.stores) store.address.at.drift = drift_of(store.buffer);
   for (ir::Value& value : kernel.values) {
-    if (const auto* load = value.find<ir::Load>())
-      std::get<ir::Address>(value.placement).at.drift = drift_of(load->buffer);
+    if (const auto* load = value.find<ir::Load>()) get<ir::Address>(value.placement).at.drift = drift_of(load->buffer);
   }
 }
 

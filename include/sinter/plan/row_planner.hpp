@@ -26,7 +26,7 @@ class RowPlanner {
       : graph_(graph),
         backend_(backend),
         node_(node),
-        reading_(std::get<ir::ReadsRows>(ir::reading_of(graph[node].operation))),
+        reading_(get<ir::ReadsRows>(ir::reading_of(graph[node].operation))),
         destinations_(destinations) {
     // As outputs, to show the cost model that this kernel reads them.
     for (const ir::Edge& input : std::span(graph[node].inputs).subspan(reading_.amends ? 1 : 0))

@@ -44,7 +44,7 @@ class StencilPasses {
   /// What a tap costs: its place, a load and the combination.
   static constexpr double cost_of_tap = 8;
 
-  static ir::Stencil& stencil_of(ir::Node& node) { return std::get<ir::Stencil>(node.operation); }
+  static ir::Stencil& stencil_of(ir::Node& node) { return get<ir::Stencil>(node.operation); }
 
   /// `node` with other outputs, size, stride and spacing along one axis.
   static ir::Node with_axis(ir::Node node, int k, ir::StencilAxis along) {

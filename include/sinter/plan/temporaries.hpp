@@ -14,7 +14,7 @@ void for_each_buffer(Stage& stage, const Visit& visit) {
   for (BufferView& written : stage.writes) visit(written.buffer);
   for (ir::Store& store : stage.kernel.stores) visit(store.buffer);
   for (ir::Value& value : stage.kernel.values) {
-    if (auto* const load = std::get_if<ir::Load>(&value.operation)) visit(load->buffer);
+    if (auto* const load = get_if<ir::Load>(&value.operation)) visit(load->buffer);
   }
 }
 

@@ -15,7 +15,7 @@ inline std::optional<ir::Filtering> tiled_filtering(const ir::Node& node, const 
   const std::optional<ir::Filtering> filtering =
       target.filters_in_tiles ? ir::filtering_of(node.operation) : std::nullopt;
   if (!filtering || !filtering->gains_in_tiles()) return std::nullopt;
-  const int rows = std::get<ir::ReadsGathered>(ir::reading_of(node.operation)).first_axis;
+  const int rows = get<ir::ReadsGathered>(ir::reading_of(node.operation)).first_axis;
   const Index channels = element_count(Shape(node.shape.begin() + rows + 2, node.shape.end()));
   const bool is_image = node.shape[rows] > 1 && node.shape[rows + 1] > 1;
   return is_image && channels <= ir::most_tiled_channels ? filtering : std::nullopt;

@@ -61,7 +61,7 @@ inline bool warps_spread_pixels(const GraphBuilder& builder, const ir::Node& war
 
 /// Adds a resample to the graph, and gives the node that has its result.
 inline int add_resample(GraphBuilder& builder, ir::Node node) {
-  auto& resample = std::get<ir::Resample>(node.operation);
+  auto& resample = get<ir::Resample>(node.operation);
   const auto axis = static_cast<int>(resample.axis);
   if (!reads_turned_image(builder, node, underlying_image(builder, node.inputs[0]), axis) ||
       element_count(node.shape) > node.inputs[0].size())
@@ -82,7 +82,7 @@ inline int add_resample(GraphBuilder& builder, ir::Node node) {
 
 /// A stencil or a warp, reading an upright copy of its image if that is turned.
 inline ir::Node with_upright_image(GraphBuilder& builder, ir::Node filter) {
-  const int axis = std::get<ir::ReadsGathered>(ir::reading_of(filter.operation)).first_axis;
+  const int axis = get<ir::ReadsGathered>(ir::reading_of(filter.operation)).first_axis;
   const auto make_upright = [&](ir::Edge& image) {
     if (!reads_turned_image(builder, filter, image, axis) && !warps_spread_pixels(builder, filter, image, axis))
       return false;

@@ -85,9 +85,9 @@ class WorkBelow {
     const ir::Node& node = graph_[below.node];
     const auto size = static_cast<double>(element_count(node.shape));
     const ir::Reading reading = ir::reading_of(node.operation);
-    const auto* const gather = std::get_if<ir::ReadsGathered>(&reading);
+    const auto* const gather = get_if<ir::ReadsGathered>(&reading);
     has_taps |= gather != nullptr && gather->taps > 1;
-    const bool reduces = std::holds_alternative<ir::ReadsAlongAxes>(reading);
+    const bool reduces = holds_alternative<ir::ReadsAlongAxes>(reading);
     // Where taps are paid for, a reduction is nested. It gathers its row, and ends with a division if it is a mean.
     const bool nests = by_taps_ && reduces;
     gathers |= gather != nullptr || nests;

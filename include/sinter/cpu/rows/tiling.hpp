@@ -12,7 +12,7 @@ class RowTiling {
  public:
   explicit RowTiling(const ir::Kernel& kernel) : geometry(Tiling(kernel).geometry), kernel_(kernel) {
     const ir::Value& operation = kernel.values[kernel.row_operation()];
-    if (!std::get<ir::ReadsRows>(ir::reading_of(operation.operation)).is_ordered) return;
+    if (!get<ir::ReadsRows>(ir::reading_of(operation.operation)).is_ordered) return;
     const int axis = std::countr_zero(kernel.reduced);
     const int inner = operation.source_axes() != nullptr ? operation.source_axes()->positions[0].axis : -1;
     give_dim(axis, inner);
