@@ -108,8 +108,9 @@ class Backend {
   [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
   /// Whether the kernel is within the device's limits, such as that on its arguments.
   [[nodiscard]] virtual bool fits(const ir::Kernel& kernel) const = 0;
-  /// Whether it can run a formula or a reducer that comes with no compiled code, on operands and a result of this type.
-  [[nodiscard]] virtual bool can_run(ir::Formula formula, Type operand) const = 0;
+  /// Whether it can run a formula or a reducer that the planner made, on operands and a result of this type. `code` is
+  /// the statement's for such formulas, and may be null.
+  [[nodiscard]] virtual bool can_run(ir::Formula formula, Type operand, const ir::NativeCode* code) const = 0;
   [[nodiscard]] virtual bool can_run(ir::Reducer reducer, Type operand) const = 0;
   virtual Ref<Executable> prepare(const KernelJob& job) = 0;
   /// The text of each launch of a kernel, without compiling or allocating anything.

@@ -51,15 +51,16 @@ class HostBackend final : public Backend {
   void finish() override {}
 
   [[nodiscard]] bool fits(const ir::Kernel& /*kernel*/) const override { return true; }
-  [[nodiscard]] bool can_run(ir::Formula formula, Type operand) const override {
-    return Interpreter::can_run(formula, operand);
+  [[nodiscard]] bool can_run(ir::Formula formula, Type operand, const ir::NativeCode* code) const override {
+    return code != nullptr && Interpreter::can_run(static_cast<const MapCode*>(code)->instructions(), formula, operand);
   }
   [[nodiscard]] bool can_run(ir::Reducer reducer, Type operand) const override {
-    return standing_code(reducer, operand) != nullptr;
+    return has_standing_code(reducer, operand);
   }
   Ref<Executable> prepare(const KernelJob& job) override {
-    if (job.kernel.has_row_operation()) return make_ref<RowExecutor>(*this, job);
-    return make_ref<Executor>(*this, job);
+    if (!job.kernel.has_row_operation()) return make_ref<Executor>(*this, job);
+    const int attachment = job.kernel.values[job.kernel.row_operation()].attachment;
+    return static_cast<const RowCode*>(job.attachments.of_nodes[attachment].code)->prepare(*this, job);
   }
   [[nodiscard]] std::vector<std::string> sources(const char* /*op*/, const ir::Kernel& kernel,
                                                  const ir::Attachments& attachments) override {

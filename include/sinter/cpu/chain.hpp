@@ -15,8 +15,7 @@ class ChainMembers {
   enum class Role : std::uint8_t { outside, ends_segment, passed_on };
 
   static const LinkCode* link_of(const Frame& frame, const ir::Value& value) {
-    const MapCode* const code = value.is<ir::Map>() ? frame.code_of<MapCode>(value) : nullptr;
-    return code != nullptr ? code->link.chosen() : nullptr;
+    return value.is<ir::Map>() ? frame.code_of<MapCode>(value)->link.chosen() : nullptr;
   }
 
   /// That value must have a link.
@@ -62,9 +61,8 @@ class Chain {
  public:
   /// Null unless other maps can be computed along with `value`.
   static const Chain* ending_at(Frame& frame, const ir::Value& value) {
-    if (ChainMembers::link_of(frame, value) == nullptr) return nullptr;
-    const ChainMembers members(frame, static_cast<int>(&value - frame.kernel.values.data()));
-    return members.count > 1 ? &frame.scratch.make<Chain>(frame, value, members) : nullptr;
+    const LinkCode* const link = ChainMembers::link_of(frame, value);
+    return link != nullptr ? link->chain->ending_at(frame, value) : nullptr;
   }
 
   [[gnu::cold]] Chain(Frame& frame, const ir::Value& last, const ChainMembers& members)
@@ -209,5 +207,11 @@ class Chain {
   Stream* padded_streams_;
   std::byte* padding_;
 };
+
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY const Chain* chain_ending_at(Frame& frame, const ir::Value& map) {
+  const ChainMembers members(frame, static_cast<int>(&map - frame.kernel.values.data()));
+  return members.count > 1 ? &frame.scratch.make<Chain>(frame, map, members) : nullptr;
+}
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -74,4 +74,9 @@ class ConcatStep final : public Step {
   Part* parts_end_;
 };
 
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY Step& make_concat_step(Frame& frame, const ir::Value& value, const PerDim* target) {
+  return frame.scratch.make<ConcatStep>(frame, value, target);
+}
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

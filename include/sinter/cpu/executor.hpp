@@ -11,7 +11,7 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 class Executor final : public Executable, private threads::Job::Work {
  public:
-  Executor(Backend& backend, const KernelJob& job)
+  [[gnu::cold]] Executor(Backend& backend, const KernelJob& job)
       : backend_(backend),
         label_(job.label),
         context_{job.kernel, job.attachments},

@@ -13,29 +13,29 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 class Interpreter {
  public:
-  static bool can_run(ir::Formula formula, Type operand) {
+  static bool can_run(const InstructionLoops& loops, ir::Formula formula, Type operand) {
     const std::span<const ir::Instruction> instructions = formula.instructions();
     const auto known = [&](const ir::Instruction& instruction) {
       return instruction.operands[0] < 0 ? instruction.type == Type::f32
-                                         : function_for(instruction, instructions) != nullptr;
+                                         : loops.function_for(instruction, instructions) != nullptr;
     };
     return (operand == Type::f32 || operand == Type::f16 || operand == Type::bf16) &&
            std::all_of(instructions.begin(), instructions.end(), known);
   }
 
   /// `types` are those of the streams, the output's first. All must pass `can_run`.
-  Interpreter(Scratch& scratch, ir::Formula formula, const Type* types)
+  [[gnu::cold]] Interpreter(Scratch& scratch, const InstructionLoops& loops, ir::Formula formula, const Type* types)
       : instructions_(formula.instructions()), lines_(scratch.array<Line>(std::ssize(instructions_) + 1)) {
     for (const ir::Instruction& instruction : instructions_) {
       Line& line = *new (lines_ + count_++) Line{};
       if (instruction.kind == Kind::input) {
         line.stream = static_cast<int>(instruction.number) + 1;
-        line.function = widening(types[line.stream]);
+        line.function = loops.widening(types[line.stream]);
         line.operands[0] = &line.streamed;
         // A loop reads floats straight from the stream.
         if (line.function == nullptr) continue;
       } else if (instruction.operands[0] >= 0) {
-        line.function = function_for(instruction, instructions_);
+        line.function = loops.function_for(instruction, instructions_);
         for (int k = 0; k < 3 && instruction.operands[k] >= 0; ++k)
           line.operands[k] = result_of(instruction.operands[k]);
       }
@@ -43,7 +43,7 @@ class Interpreter {
       line.result = {scratch.array(varies ? strip_packs * pack_bytes : pack_bytes), varies ? pack_bytes : 0};
     }
     if (types[0] != Type::f32 || instructions_.back().operands[0] < 0) {
-      new (lines_ + count_) Line{{.operands = {result_of(count_ - 1)}}, narrowing(types[0])};
+      new (lines_ + count_) Line{{.operands = {result_of(count_ - 1)}}, loops.narrowing(types[0])};
       ++count_;
     }
     output_step_ = pack_size * size_of(types[0]);

@@ -9,7 +9,7 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 class MapStep final : public Step {
  public:
-  MapStep(Frame& owner, const ir::Value& value, ir::Map map, const PerDim* target) : Step(owner, value) {
+  [[gnu::cold]] MapStep(Frame& owner, const ir::Value& value, ir::Map map, const PerDim* target) : Step(owner, value) {
     const Chain* const chain = Chain::ending_at(frame, value);
     const std::span<const int> inputs = chain != nullptr ? chain->inputs() : value.inputs;
     first_scalar_ = chain != nullptr ? 0 : map.first_scalar;
@@ -17,9 +17,9 @@ class MapStep final : public Step {
     operands_ = frame.scratch.array<Step*>(count_);
     auto* const streams = frame.scratch.array<Stream>(2 * count_);
     const auto* const code = frame.code_of<MapCode>(value);
-    call_ = {.compiled = code != nullptr && chain == nullptr ? code->loop.chosen() : nullptr,
+    call_ = {.compiled = chain == nullptr ? code->loop.chosen() : nullptr,
              .chain = chain,
-             .interpreter = code != nullptr ? nullptr : &interpreter_for(value, map.formula),
+             .interpreter = code->instructions != nullptr ? &interpreter_for(value, code->instructions()) : nullptr,
              .constants = nullptr,
              .count = count_,
              .streams = streams,
@@ -98,11 +98,11 @@ class MapStep final : public Step {
   }
 
  private:
-  [[gnu::cold]] const Interpreter& interpreter_for(const ir::Value& value, ir::Formula formula) {
+  [[gnu::cold]] const Interpreter& interpreter_for(const ir::Value& value, const InstructionLoops& loops) {
     auto* const types = frame.scratch.array<Type>(count_);
     types[0] = value.type;
     for (int i = 1; i < count_; ++i) types[i] = frame.kernel.values[value.inputs[i - 1]].type;
-    return frame.scratch.make<Interpreter>(frame.scratch, formula, types);
+    return frame.scratch.make<Interpreter>(frame.scratch, loops, value.find<ir::Map>()->formula, types);
   }
 
   Stream* gather_operands() {

@@ -32,9 +32,28 @@ struct CodeFor<ir::Map, Out, Tree> {
   static constexpr cpu::MapCode code{{}, SINTER_BY_TARGET(colour_loop<Out, Tree>), {}, 0, {}, cpu::colour_channels};
 };
 
+template <class Out, class Tree, class... Link>
+struct CodeFor<InnerMap, Out, Tree, Link...> {
+  static constexpr cpu::MapCode code = [] {
+    cpu::MapCode own = CodeFor<ir::Map, Out, Tree, Link...>::code;
+    own.of_rewritten_maps = &cpu::interpreted_map;
+    return own;
+  }();
+};
+
 template <Reducer R, class T, class Producer, bool MayBeAlone>
 struct CodeFor<ir::Reduce, std::integral_constant<Reducer, R>, T, Producer, std::bool_constant<MayBeAlone>> {
   static constexpr const cpu::ReduceCode& code = cpu::reduce_code_of<R, T, Producer, MayBeAlone>;
+};
+
+template <>
+struct CodeFor<ir::Concat> {
+  static constexpr cpu::StepCode code{{}, cpu::make_concat_step};
+};
+
+template <>
+struct CodeFor<ir::Take> {
+  static constexpr cpu::StepCode code{{}, cpu::make_take_step};
 };
 
 /// With weights: the step that interpolates in `Real`, from a source of that type or of `Narrowest`.

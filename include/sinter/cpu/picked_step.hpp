@@ -25,7 +25,7 @@ class PickedStep final : public Step {
   /// `value` has a `picked_load`.
   PickedStep(Frame& owner, const ir::Value& value, int column_dim)
       : Step(owner, value),
-        buffer_(picked_load(frame.kernel, value)->find<ir::Load>()->buffer),
+        buffer_(picked_load(frame.kernel, value)->template find<ir::Load>()->buffer),
         at_(picked_load(frame.kernel, value)->address()->at),
         moving_axes_(at_.axes() & axes & ~(frame.picks != nullptr ? axis_bit(frame.picks->axis) : 0)),
         strides_(frame.geometry.strides_of(at_, element_size)),

@@ -128,7 +128,22 @@ inline bool is_short_and_has_one_component(const ir::Kernel& kernel, const ir::V
          std::none_of(kernel.values.begin(), kernel.values.end(), is_its_second);
 }
 
-inline Step& make_reduce_step(Frame& frame, const ir::Value& value, const ReduceCode& code) {
+/// Whether there is code for a reducer that the planner puts in place of a node's own.
+inline bool has_standing_code(Reducer reducer, Type operand) {
+  return operand == Type::f32 && (reducer == Reducer::sum_squares || reducer == Reducer::mean_square);
+}
+
+inline const ReduceCode& code_of_reduction(const Frame& frame, const ir::Value& value) {
+  const ReduceCode& own = *frame.code_of<ReduceCode>(value);
+  const Reducer reducer = value.find<ir::Reduce>()->reducer;
+  if (reducer == own.reducer) return own;
+  return reducer == Reducer::sum_squares ? reduce_code_of<Reducer::sum_squares, float, Input<float>>
+                                         : reduce_code_of<Reducer::mean_square, float, Input<float>>;
+}
+
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY Step& make_reduce_step(Frame& frame, const ir::Value& value, const PerDim* /*target*/) {
+  const ReduceCode& code = code_of_reduction(frame, value);
   const ir::Value& input = frame.kernel.values[value.inputs[0]];
   const auto* const map = input.find<ir::Map>();
   const ReduceLoops* const of_bytes = code.loops_of_bytes.chosen();

@@ -133,14 +133,11 @@ class RowPicker {
   }
 
   void operator()(std::byte* out, const std::byte* row) const {
-    windows_end_ != nullptr ? shuffle(out, row, windows_, windows_end_) : pick_one_by_one(out, row);
+    windows_end_ != nullptr ? shuffle_(out, row, windows_, windows_end_) : pick_one_by_one(out, row);
   }
 
  private:
-  static constexpr auto can_shuffle = SINTER_BY_TARGET(has_byte_shuffle);
-  static constexpr auto shuffle = SINTER_BY_TARGET(pick_bytes<Byte>);
-
-  [[nodiscard]] bool may_shuffle() const { return can_shuffle.chosen() && pixel_ <= 4; }
+  [[nodiscard]] bool may_shuffle() const { return shuffle_ != nullptr && pixel_ <= 4; }
   /// A shuffle takes about as long as moving two pixels.
   static Index most_windows(Index outputs) { return outputs / 2; }
 
@@ -187,6 +184,7 @@ class RowPicker {
     return window;
   }
 
+  PickedWindow::Loop shuffle_ = SINTER_BY_TARGET(picking_loop<Byte>()).chosen();
   Index pixel_;
   Index outputs_ = 0;
   Index* places_;

@@ -25,7 +25,7 @@ class RowLayout {
   RowLayout() = default;
 
   /// A row takes in outer dims where that is free, and where it would otherwise be too short.
-  [[gnu::noinline]] RowLayout(const Extents& extents, std::span<Step* const> inputs, const Needs& needs)
+  [[gnu::noinline, gnu::cold]] RowLayout(const Extents& extents, std::span<Step* const> inputs, const Needs& needs)
       : extents_(extents), unit_(needs.unit) {
     int last = no_dim;
     for (int dim = tile_rank - 1; dim >= 0; --dim) {

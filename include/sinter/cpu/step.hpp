@@ -78,9 +78,14 @@ class Step {
   Index resizes_seen_ = 0;
 };
 
-/// The native code of a kind of node whose step is a template, and so is compiled only where it is used.
+/// The native code of a kind of node that brings its own step, which is thus compiled only where it is used.
 struct StepCode : ir::NativeCode {
   Step& (*make)(Frame& frame, const ir::Value& value, const PerDim* target);
 };
+
+// The steps that nodes bring and that are not templates. Each is defined beside its step.
+SINTER_ENTRY Step& make_concat_step(Frame& frame, const ir::Value& value, const PerDim* target);
+SINTER_ENTRY Step& make_take_step(Frame& frame, const ir::Value& value, const PerDim* target);
+SINTER_ENTRY Step& make_reduce_step(Frame& frame, const ir::Value& value, const PerDim* target);
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

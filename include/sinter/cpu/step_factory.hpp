@@ -10,13 +10,6 @@
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-/// The code for the reductions that the planner makes, which bring none of their own. Null for any other.
-inline const ReduceCode* standing_code(Reducer reducer, Type operand) {
-  if (operand != Type::f32) return nullptr;
-  if (reducer == Reducer::sum_squares) return &reduce_code_of<Reducer::sum_squares, float, Input<float>>;
-  return reducer == Reducer::mean_square ? &reduce_code_of<Reducer::mean_square, float, Input<float>> : nullptr;
-}
-
 /// Has a case for each kind of node. A new kind does not compile until it has one here.
 struct StepMaker {
   Step& operator()(ir::Load load) const { return frame.scratch.make<LoadStep>(frame, value, load); }
@@ -24,15 +17,10 @@ struct StepMaker {
   Step& operator()(const ir::LoadTable& load) const { return frame.scratch.make<TableStep>(frame, value, load); }
   Step& operator()(ir::Iota /*iota*/) const { return frame.scratch.make<IotaStep>(frame, value); }
   Step& operator()(ir::Map map) const { return frame.scratch.make<MapStep>(frame, value, map, target); }
-  Step& operator()(ir::Reduce reduce) const {
-    const auto* const code = frame.code_of<ReduceCode>(value);
-    return make_reduce_step(frame, value, *(code != nullptr ? code : standing_code(reduce.reducer, value.type)));
-  }
-  Step& operator()(const OneOf<ir::Resample, ir::Stencil, ir::Warp> auto& /*compiled_where_used*/) const {
+  template <OneOf<ir::Reduce, ir::Resample, ir::Stencil, ir::Warp, ir::Concat, ir::Take> Kind>
+  Step& operator()(const Kind& /*compiled_where_used*/) const {
     return frame.code_of<StepCode>(value)->make(frame, value, target);
   }
-  Step& operator()(ir::Concat /*concat*/) const { return frame.scratch.make<ConcatStep>(frame, value, target); }
-  Step& operator()(ir::Take /*take*/) const { return make_take_step(frame, value, target); }
   Step& operator()(ir::SecondComponent /*second*/) const {
     return frame.scratch.make<SecondComponentStep>(static_cast<Reduction&>(frame.shared(value.inputs[0])));
   }
@@ -67,8 +55,7 @@ SINTER_ENTRY Frame::Frame(const KernelContext& shared_by_all, Scratch& memory, c
 
 SINTER_ENTRY Step& Frame::shared(int value) {
   const ir::Value& described = kernel.values[value];
-  if (shared_[value] == nullptr)
-    shared_[value] = &keep(make_step(*this, described, nullptr));
+  if (shared_[value] == nullptr) shared_[value] = &keep(make_step(*this, described, nullptr));
   return *shared_[value];
 }
 

@@ -160,7 +160,8 @@ class TakeComputedStep final : public TakeStep {
     }
     for_each_place(indices_.counts(), [&](const PerDim& place) {
       std::byte* const out = tile.data + offset_of(tile.strides, place);
-      const Index coordinate = coordinate_of(load_scalar<Index>(indices.data + offset_of(indices.strides, place)), extent_);
+      const Index coordinate =
+          coordinate_of(load_scalar<Index>(indices.data + offset_of(indices.strides, place)), extent_);
       if (coordinate == outside) {
         return for_each_place(served, [&](const PerDim& element) {
           std::fill_n(out + offset_of(tile.strides, element), element_size, std::byte{});
@@ -178,7 +179,8 @@ class TakeComputedStep final : public TakeStep {
   Sink sink_;
 };
 
-inline Step& make_take_step(Frame& frame, const ir::Value& value, const PerDim* target) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY Step& make_take_step(Frame& frame, const ir::Value& value, const PerDim* target) {
   if (!frame.kernel.values[value.inputs[0]].is<ir::Load>())
     return frame.scratch.make<TakeComputedStep>(frame, value, target);
   switch (size_of(value.type)) {

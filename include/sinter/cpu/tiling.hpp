@@ -47,7 +47,7 @@ inline constexpr Index per_thread = 1 << 16;
 
 class Tiling {
  public:
-  explicit Tiling(const ir::Kernel& kernel) : kernel_(kernel), last_(kernel.rank - 1) {
+  [[gnu::cold]] explicit Tiling(const ir::Kernel& kernel) : kernel_(kernel), last_(kernel.rank - 1) {
     if (kernel.rank == 0) return;
     int computed = 0;
     for (const ir::Value& value : kernel.values) {

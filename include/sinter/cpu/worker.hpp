@@ -17,7 +17,7 @@ struct SharedRow {
 /// All that one thread needs to compute any part of a kernel.
 class Worker final : public Counted {
  public:
-  Worker(const KernelContext& context, const Geometry& geometry)
+  [[gnu::cold]] Worker(const KernelContext& context, const Geometry& geometry)
       : frame_(context, scratch_, geometry),
         bypasses_caches_(outgrows_caches(context.kernel)),
         rows(frame_, ~context.kernel.reduced),

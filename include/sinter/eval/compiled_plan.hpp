@@ -2,10 +2,10 @@
 #pragma once
 
 #include <sinter/core/trace.hpp>
+#include <sinter/eval/planning.hpp>
 #include <sinter/eval/statement_reader.hpp>
 #include <sinter/expr/library_code.hpp>
 #include <sinter/ir/print.hpp>
-#include <sinter/eval/planning.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -39,7 +39,7 @@ struct Workspace {
 /// One thread at a time may use it. Whatever can go wrong on the host does so before anything is written.
 class CompiledPlan final : public Counted {
  public:
-  [[gnu::noinline]] explicit CompiledPlan(const Statement& statement) : backend_(statement.backend()) {
+  [[gnu::noinline, gnu::cold]] explicit CompiledPlan(const Statement& statement) : backend_(statement.backend()) {
     StatementReader read(statement);
     op_ = read.op;
     for (const ir::Output& output : read.graph.outputs)

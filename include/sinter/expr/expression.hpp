@@ -118,13 +118,13 @@ SINTER_ENTRY Operand shape_holder(const char* op, const Shape& a, const Shape& b
 template <class Tree, class T>
 concept OnlyReads = OneOf<Tree, Input<T, false>, Input<T, true>, LazyInput<T>>;
 
-template <class Out, class Tree, bool Links = Tree::reads_lazy>
+template <class Out, class Tree, OneOf<ir::Map, InnerMap> Kind = ir::Map, bool Links = Tree::reads_lazy>
 MapParts parts_of(Leaves<Tree::inputs, Tree::constants>& leaves) {
   const ir::NativeCode* code = nullptr;
   if constexpr (Links) {
-    code = native_code<ir::Map, Out, Tree, WithLink>();
+    code = native_code<Kind, Out, Tree, WithLink>();
   } else {
-    code = native_code<ir::Map, Out, Tree>();
+    code = native_code<Kind, Out, Tree>();
   }
   return {type_of<Out>, *leaves.shape, leaves.inputs, leaves.constants, recorded_tree<Tree>, code};
 }
@@ -135,7 +135,8 @@ Operand window_on(const char* op, Leaves<Tree::inputs, Tree::constants>&& leaves
   if constexpr (OnlyReads<Tree, Out>) {
     return std::move(leaves.inputs[0]);
   } else {
-    return map_node(op, parts_of<Out, Tree>(leaves));
+    // The planner rewrites nothing around a constant.
+    return map_node(op, parts_of<Out, Tree, std::conditional_t<Tree::inputs == 0, ir::Map, InnerMap>>(leaves));
   }
 }
 

@@ -17,7 +17,7 @@ Operand lazy_window(Expression<T, Tree>&& x) {
   if constexpr (OnlyReads<Tree, Compute<T>>) {
     return std::move(leaves.inputs[0]);
   } else {
-    return lazy_node(parts_of<Compute<T>, Tree, /*Links=*/true>(leaves));
+    return lazy_node(parts_of<Compute<T>, Tree, InnerMap, /*Links=*/true>(leaves));
   }
 }
 

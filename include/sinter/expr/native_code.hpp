@@ -12,6 +12,9 @@ struct CodeFor;
 /// As the last detail of a map: it is likely to follow or be followed by another, and brings code for that too.
 struct WithLink;
 
+/// In place of the kind of a map that another node may read. It brings `NativeCode::of_rewritten_maps` too.
+struct InnerMap;
+
 /// Makes the plan cache forget all code, some of which is about to be unloaded. Defined in eval/run.hpp.
 SINTER_ENTRY void note_unloading();
 

@@ -10,12 +10,16 @@
 namespace sinter::inline SINTER_ABI::detail::ir {
 
 /// The base of the code that the user's compiler made for a node. The node's kind says what it derives to.
-struct NativeCode {};
+struct NativeCode {
+  /// Null, or the code for any map whose formula the planner rewrites. It does that only beside a map that another node
+  /// reads, so those bring this, and other programs need not compile it.
+  const NativeCode* of_rewritten_maps = nullptr;
+};
 
 struct Attachment {
   /// The public function that made the node. For a map, every operator in it, separated by ", ".
   std::string name;
-  /// A map has none if the planner rewrote its formula, and some kinds never need any.
+  /// Some kinds need none.
   const NativeCode* code = nullptr;
 };
 
@@ -28,6 +32,15 @@ struct Attachments {
   /// Empty for -1, and for a node that has no name.
   [[nodiscard]] std::string_view name_of(int attachment) const {
     return attachment < 0 ? std::string_view() : of_nodes[attachment].name;
+  }
+
+  /// Null if no node brought any.
+  [[nodiscard]] const NativeCode* code_of_rewritten_maps() const {
+    for (const Attachment& attachment : of_nodes) {
+      if (attachment.code != nullptr && attachment.code->of_rewritten_maps != nullptr)
+        return attachment.code->of_rewritten_maps;
+    }
+    return nullptr;
   }
 
   int add(Attachment attachment) {

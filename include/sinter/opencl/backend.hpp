@@ -20,7 +20,9 @@ class Backend final : public Runtime {
     return codegen::argument_bytes(kernel) <= info().max_argument_bytes;
   }
 
-  [[nodiscard]] bool can_run(ir::Formula /*formula*/, Type operand) const override { return supports(operand); }
+  [[nodiscard]] bool can_run(ir::Formula /*formula*/, Type operand, const ir::NativeCode* /*code*/) const override {
+    return supports(operand);
+  }
   [[nodiscard]] bool can_run(ir::Reducer /*reducer*/, Type operand) const override { return supports(operand); }
 
   Ref<Executable> prepare(const KernelJob& job) override {

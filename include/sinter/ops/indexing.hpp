@@ -59,7 +59,7 @@ auto take_along_axis(const X& x, const Indices& indices, Index axis) {
   check_operands<Takes::integers, ElementOf<Indices>>();
   const int along = resolve_axis(op, axis, x.shape());
   const Shape shape = indexed_shape(op, x.shape(), indices.shape(), along);
-  const auto node = make_ref<LazyNode>(op, ir::Take{along}, type_of<Held<X>>, shape);
+  const auto node = make_ref<LazyNode>(op, ir::Take{along}, type_of<Held<X>>, shape, native_code<ir::Take>());
   node->read(op, hold(op, x));
   node->read(op, defer(op, convert<Index>(op, indices)));
   return leaf<ElementOf<X>, Held<X>>(x.shape()[along] == 0 ? filled<Held<X>>(op, 0, shape, node->backend)

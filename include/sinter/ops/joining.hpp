@@ -9,9 +9,12 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
-/// `parts` have one type, and shapes that agree off `axis`.
-inline Operand concat_node(const char* op, int axis, std::span<const Operand> parts) {
-  const auto node = make_ref<LazyNode>(op, ir::Concat{axis}, parts[0]->type, parts[0]->shape);
+/// `parts` have one type, and shapes that agree off `axis`. It and its callers are templates only so that its step is
+/// compiled where it is used.
+template <class = void>
+Operand concat_node(const char* op, int axis, std::span<const Operand> parts) {
+  const auto node =
+      make_ref<LazyNode>(op, ir::Concat{axis}, parts[0]->type, parts[0]->shape, native_code<ir::Concat>());
   node->shape[axis] = 0;
   for (const Operand& part : parts) {
     node->backend = common_backend(op, node->backend, part->backend());
@@ -37,7 +40,8 @@ inline int checked_concat_axis(Index named_axis, std::span<const Operand> parts)
 template <class Range>
 using PartOf = decltype(*std::ranges::begin(std::declval<Range&>()));
 
-inline Operand roll_window(const char* op, const Operand& x, Index shift, Index named_axis) {
+template <class = void>
+Operand roll_window(const char* op, const Operand& x, Index shift, Index named_axis) {
   const int axis = resolve_axis(op, named_axis, x->shape);
   const Index extent = x->shape[axis];
   if (x->size == 0) return x;
@@ -126,7 +130,8 @@ inline Shape taken_shape(const Shape& source, const Shape& indices, int axis) {
 
 /// A `Take` has operands that broadcast against its result along every axis but one. So the source gets axes of extent
 /// 1 for all but one of the indices' axes, and the indices get them for the axes of the source that follow.
-inline Operand take_node(Operand source, Operand indices, int axis) {
+template <class = void>
+Operand take_node(Operand source, Operand indices, int axis) {
   constexpr const char* op = "take";
   const bool single = indices->shape.empty();
   if (single) indices = unsqueeze_window(op, *indices, 0);
@@ -135,7 +140,7 @@ inline Operand take_node(Operand source, Operand indices, int axis) {
   while (source->shape.rank() < shape.rank()) source = unsqueeze_window(op, *source, axis + 1);
   for (int added = 0; added < later_axes; ++added) indices = unsqueeze_window(op, *indices, -1);
 
-  const auto node = make_ref<LazyNode>(op, ir::Take{axis}, source->type, shape);
+  const auto node = make_ref<LazyNode>(op, ir::Take{axis}, source->type, shape, native_code<ir::Take>());
   node->read(op, std::move(source));
   node->read(op, std::move(indices));
   return single ? drop_axes(*whole(node), axis_bit(axis)) : whole(node);

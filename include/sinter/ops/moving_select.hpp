@@ -8,7 +8,8 @@ namespace sinter::inline SINTER_ABI {
 namespace detail {
 
 /// A window on memory moves, so it can be written. One on a computation is gathered from.
-[[gnu::noinline]] inline Operand select_at_parameter(Operand x, Index named_axis, const Window& parameter) {
+template <class = void>
+[[gnu::noinline]] Operand select_at_parameter(Operand x, Index named_axis, const Window& parameter) {
   constexpr const char* op = "select";
   const int axis = resolve_axis(op, named_axis, x->shape);
   if (x->shape[axis] == 0) fail<ShapeError>(op, "axis {} of shape {} is empty, so it has no position", axis, x->shape);

@@ -20,7 +20,8 @@ inline Operand border_view(const char* op, const Window& x, int axis, Index coun
 }
 
 /// `x` with `before` and `after` elements of a border that is not constant.
-inline Operand pad_with_border(const char* op, Operand x, int axis, Index before, Index after, Border border) {
+template <class = void>
+Operand pad_with_border(const char* op, Operand x, int axis, Index before, Index after, Border border) {
   check_padding(op, before, after);
   const Index extent = x->shape[axis];
   if (before == 0 && after == 0) return x;

@@ -58,27 +58,27 @@ class GraphBuilder {
       if (instruction.number == read.size()) read.push_back(input);
     }
     const ir::Formula formula = ir::Formula::intern(instructions, static_cast<int>(instructions.size()) - 1);
-    const auto runs = [&](const ir::Edge& input) { return backend_.can_run(formula, graph.nodes[input.node].type); };
-    if (!backend_.can_run(formula, node.type) || !std::all_of(read.begin(), read.end(), runs)) return false;
+    const ir::NativeCode* const code = attachments_.code_of_rewritten_maps();
+    const auto runs = [&](const ir::Edge& input) {
+      return backend_.can_run(formula, graph.nodes[input.node].type, code);
+    };
+    if (!backend_.can_run(formula, node.type, code) || !std::all_of(read.begin(), read.end(), runs)) return false;
     get<ir::Map>(node.operation).formula = formula;
     node.inputs = std::move(read);
-    drop_code(node);
+    node.attachment = attachments_.add({attachments_.of_nodes[node.attachment].name, code});
     return true;
   }
 
-  /// The same for the reducer and the input of a reduction.
+  /// Changes the reducer and the input of a reduction, if the back end has that reducer.
   void replace_reducer(ir::Node& node, ir::Reducer reducer, const ir::Edge& input) {
     if (!backend_.can_run(reducer, node.type)) return;
     get<ir::Reduce>(node.operation).reducer = reducer;
     node.inputs = {input};
-    drop_code(node);
   }
 
   ir::Graph graph;
 
  private:
-  void drop_code(ir::Node& node) { node.attachment = attachments_.add({attachments_.of_nodes[node.attachment].name}); }
-
   /// For each of its constants, the first slot that holds the same.
   [[nodiscard]] std::span<const int> scalars_of(const ir::Node& node) const {
     const auto* const map = node.find<ir::Map>();

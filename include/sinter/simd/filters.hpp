@@ -176,11 +176,19 @@ FilterLoops<Real> filter_loops(int /*taps*/, Index /*channels*/) {
 template <class Byte>
 void pick_bytes(std::byte* out, const std::byte* row, const PickedWindow* windows, const PickedWindow* end) {
   using Bytes = Vector<Byte, PickedWindow::bytes>;
+  do {
+    const Bytes window = load_vector<Bytes>(row + windows->from);
+    store_vector(out + windows->to, shuffled_bytes(window, load_vector<Bytes>(windows->order)));
+  } while (++windows != end);
+}
+
+/// Null if the target cannot shuffle bytes.
+template <class Byte>
+constexpr PickedWindow::Loop picking_loop() {
   if constexpr (has_byte_shuffle) {
-    do {
-      const Bytes window = load_vector<Bytes>(row + windows->from);
-      store_vector(out + windows->to, shuffled_bytes(window, load_vector<Bytes>(windows->order)));
-    } while (++windows != end);
+    return pick_bytes<Byte>;
+  } else {
+    return nullptr;
   }
 }
 

@@ -62,7 +62,6 @@ struct Instructions {
     return found;
   }
 
-  /// Null for an instruction that it cannot run.
   static StripFunction function_for(const ir::Instruction& instruction, std::span<const ir::Instruction> all) {
     using enum Primitive;
     const bool chooses = instruction.kind == ir::Instruction::Kind::primitive && instruction.primitive == select;
@@ -77,5 +76,8 @@ struct Instructions {
         instruction.primitive);
   }
 };
+
+inline constexpr InstructionLoops strip_loops{Instructions::function_for, Instructions::widening,
+                                              Instructions::narrowing};
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET

@@ -38,6 +38,7 @@ struct FilterLoops {
 
 /// Some neighbouring pixels of a result, which are a shuffle of 16 neighbouring bytes of a source. Places are in bytes.
 struct PickedWindow {
+  using Loop = void (*)(std::byte* out, const std::byte* row, const PickedWindow* windows, const PickedWindow* end);
   static constexpr Index bytes = 16;
 
   Index from;

@@ -28,6 +28,14 @@ struct StripOperands {
 
 using StripFunction = void (*)(const StripOperands& line, PacksAndRows size);
 
+struct InstructionLoops {
+  /// Null for an instruction that has none. `all` are those of its formula.
+  StripFunction (*function_for)(const ir::Instruction& instruction, std::span<const ir::Instruction> all);
+  /// From a stored type to `float`, which is null for `float` itself; and back.
+  StripFunction (*widening)(Type type);
+  StripFunction (*narrowing)(Type type);
+};
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
 
 #define SINTER_TARGET_CODE "sinter/simd/instructions.hpp"
@@ -35,8 +43,10 @@ using StripFunction = void (*)(const StripOperands& line, PacksAndRows size);
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
-inline constexpr auto function_for = SINTER_BY_TARGET(Instructions::function_for);
-inline constexpr auto widening = SINTER_BY_TARGET(Instructions::widening);
-inline constexpr auto narrowing = SINTER_BY_TARGET(Instructions::narrowing);
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY const InstructionLoops& instruction_loops() {
+  static constexpr auto loops = SINTER_BY_TARGET(strip_loops);
+  return loops.chosen();
+}
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

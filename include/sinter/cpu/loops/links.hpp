@@ -7,6 +7,7 @@
 
 #include <sinter/cpu/loops/maps.hpp>
 #include <sinter/expr/operands.hpp>
+#include <sinter/ir/kernel.hpp>
 #include <span>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -50,6 +51,13 @@ struct BlockProgram {
   std::span<const Lookahead> lookaheads;
 };
 
+class Chain;
+class Frame;
+
+/// The chain that ends at a map which has a link, or null if no other can be computed along with it. Defined in
+/// cpu/chain.hpp.
+SINTER_ENTRY const Chain* chain_ending_at(Frame& frame, const ir::Value& map);
+
 /// What a chain needs beside its maps' links. There is one for each type that is passed in registers.
 struct ChainCode {
   /// Files that were built with different flags may bring links for different targets, which cannot call each other.
@@ -62,6 +70,8 @@ struct ChainCode {
   void (*run)(const BlockProgram& program, const Scalar* scalars, Index blocks, Index rows);
   /// The link that only stores what it is given.
   Link::Function (*store)();
+  /// The same for all. It is here so that only programs with a `Lazy` compile it.
+  const Chain* (*ending_at)(Frame& frame, const ir::Value& map) = chain_ending_at;
 };
 
 /// The link of a map.

@@ -30,6 +30,7 @@ inline constexpr Index bypass_cache = 2;
 using Loop = void (*)(const Stream* streams, const Scalar* constants, Index packs, Index rows);
 
 struct LinkCode;
+struct InstructionLoops;
 
 /// The native code of a map.
 struct MapCode : ir::NativeCode {
@@ -41,7 +42,14 @@ struct MapCode : ir::NativeCode {
   ForEachTarget<Loop> holding_loop;
   /// If the loop is faster on some number of rows, which are then the channels of an image: that number.
   Index best_rows = 0;
+  /// In place of all those, if its formula is interpreted.
+  const InstructionLoops& (*instructions)() = nullptr;
 };
+
+/// Defined in cpu/loops/instructions.hpp.
+SINTER_ENTRY const InstructionLoops& instruction_loops();
+
+inline constexpr MapCode interpreted_map{{}, {}, {}, 0, {}, 0, instruction_loops};
 
 /// The inputs of a tree that are likely to have one value for a whole row, as a row's mean has, and whose lanes fill
 /// whole registers. A loop that holds those reads one element at the start of each row, and their `step` is 0.

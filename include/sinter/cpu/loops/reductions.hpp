@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sinter/cpu/loops/maps.hpp>
+#include <sinter/cpu/step.hpp>
 #include <sinter/ir/reducers.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -134,7 +135,8 @@ struct ReducingLoop {
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 /// The native code of a reduction.
-struct ReduceCode : ir::NativeCode {
+struct ReduceCode : StepCode {
+  Reducer reducer;
   ForEachTarget<const ReduceLoops*> loops;
   /// If not null, they take bytes as they are, which spares widening each to 64 bits.
   ForEachTarget<const ReduceLoops*> loops_of_bytes;
@@ -147,7 +149,8 @@ struct ReduceCode : ir::NativeCode {
 /// Reduces elements of `T`, and can do so while it computes them from `Producer`. `MayBeAlone` unless
 /// something else is sure to read them too.
 template <Reducer R, class T, class Producer, bool MayBeAlone = false>
-inline constexpr ReduceCode reduce_code_of{{},
+inline constexpr ReduceCode reduce_code_of{{{}, make_reduce_step},
+                                           R,
                                            SINTER_BY_TARGET(reduce_loops<R, T>),
                                            SINTER_BY_TARGET(loops_of_bytes<R, T>()),
                                            SINTER_BY_TARGET(loops_of_short_means<R, T, MayBeAlone>()),

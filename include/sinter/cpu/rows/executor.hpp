@@ -132,4 +132,9 @@ class RowExecutor final : public Executable, private threads::Job::Work {
   std::atomic<Index> finished_ = 0;
 };
 
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY Ref<Executable> make_row_executor(Backend& backend, const KernelJob& job) {
+  return make_ref<RowExecutor>(backend, job);
+}
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -4,6 +4,7 @@
 // tile has 8 elements of each of the 4096. The inputs are the same steps as in any kernel, so producers fuse.
 #pragma once
 
+#include <sinter/core/backend.hpp>
 #include <sinter/cpu/walk.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
@@ -174,9 +175,14 @@ class RowWork {
   }
 };
 
+/// Defined in cpu/rows/executor.hpp.
+SINTER_ENTRY Ref<Executable> make_row_executor(Backend& backend, const KernelJob& job);
+
 /// The native code of a row operation. `first` is the work of the kernel's first thread, or null if this is that.
 struct RowCode : ir::NativeCode {
   RowWork& (*make)(RowReader& reader, const RowWork* first);
+  /// The same for all. It is here so that only programs with a row operation compile it.
+  Ref<Executable> (*prepare)(Backend& backend, const KernelJob& job) = make_row_executor;
 };
 
 /// Writes the spare indices of a search that has `found` some, and their count.
