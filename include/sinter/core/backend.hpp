@@ -31,6 +31,7 @@ namespace detail {
 namespace ir {
 struct Attachments;
 class Formula;
+struct NativeCode;
 struct Kernel;
 enum class Reducer : std::uint8_t;
 }  // namespace ir
