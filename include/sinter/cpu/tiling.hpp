@@ -72,8 +72,16 @@ class Tiling {
         note_rows(value, {stencil->along[0].size, stencil->along[1].size});
       if (value.is<ir::Warp>()) note_warp(value);
     }
+    if (has_small_planes()) note_small_planes();
     fill_dims();
-    if (has_short_rows() || spreads_pixels_over_channels()) turn_rows();
+    // Short rows and small planes are worked on side by side, one in each lane, which transposes them only on the way
+    // in and out.
+    if (has_small_planes()) {
+      swap_dims(0, 1);
+      swap_dims(1, 2);
+    } else if (has_short_rows() || spreads_pixels_over_channels()) {
+      swap_dims(1, 2);
+    }
   }
 
   Geometry geometry;
@@ -122,6 +130,21 @@ class Tiling {
            capacity[1] >= 4 * pack_size;
   }
 
+  /// Whether all that is reduced lies in many planes of a few short rows, as when each point is multiplied by a matrix.
+  [[nodiscard]] bool has_small_planes() const {
+    if (last_ < 2 || kernel_.reduced == 0 || (kernel_.reduced & first_axes(last_ - 1)) != 0) return false;
+    const auto gathers = [](const ir::Value& value) { return value.source_axes() != nullptr; };
+    return kernel_.extents[last_] < pack_size && kernel_.extents[last_ - 1] < 4 * pack_size &&
+           kernel_.extents[last_ - 2] >= tuning::crosswise &&
+           kernel_.count(~first_axes(last_ - 1)) * tuning::crosswise <= tuning::row_piece &&
+           std::none_of(kernel_.values.begin(), kernel_.values.end(), gathers);
+  }
+
+  void note_small_planes() {
+    least_ = {};
+    budget_ = std::max(tuning::narrow_tile, kernel_.count(~first_axes(last_ - 1)) * tuning::crosswise);
+  }
+
   /// Whether the innermost axis has a few channels that are made from several values of each pixel, as in a colour
   /// conversion. Each of those would have to be repeated for every channel.
   [[nodiscard]] bool spreads_pixels_over_channels() const {
@@ -141,11 +164,10 @@ class Tiling {
     return saved > 0;
   }
 
-  /// Short rows are worked on side by side, one in each lane, which transposes them only on the way in and out.
-  void turn_rows() {
-    std::swap(geometry.axes[1], geometry.axes[2]);
-    std::swap(geometry.extents.capacity[1], geometry.extents.capacity[2]);
-    std::swap(geometry.extents.whole[1], geometry.extents.whole[2]);
+  void swap_dims(int a, int b) {
+    std::swap(geometry.axes[a], geometry.axes[b]);
+    std::swap(geometry.extents.capacity[a], geometry.extents.capacity[b]);
+    std::swap(geometry.extents.whole[a], geometry.extents.whole[b]);
   }
 
   void note_reduction() {

@@ -84,6 +84,8 @@ inline constexpr Index fetch_distance = 2048;
 /// The address need not be one that exists.
 inline void prefetch(const void* base, Index distance) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + distance));
+  // g++ would take a function that only prefetches for one with no effect, and drop the calls to it.
+  asm volatile("");
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
