@@ -52,6 +52,15 @@ TEST_CASE("each row of one operand is folded with each of another", "[cpu]") {
   check_contraction({{others, length}, {19, 1, length}, {2}});
 }
 
+TEST_CASE("many small planes are reduced side by side", "[cpu]") {
+  const auto [rows, columns] = GENERATE(table<Index, Index>({{3, 3}, {4, 2}, {2, 15}, {17, 5}, {63, 8}}));
+  const Index planes = GENERATE(32, 45, 700);
+  for (const std::vector<int>& axes : {std::vector{1}, std::vector{2}, std::vector{1, 2}}) {
+    check_contraction({{planes, 1, columns}, {rows, columns}, axes});
+    check_contraction({{planes, rows, columns}, {planes, rows, 1}, axes});
+  }
+}
+
 TEST_CASE("weights with a scale for each block are multiplied by a vector", "[cpu]") {
   const Index block = GENERATE(16, 32, 64, 96, 20);
   const Index blocks = GENERATE(3, 300);

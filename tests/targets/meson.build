@@ -5,6 +5,13 @@ test('a mistyped SINTER_CPU', name, args: 'SINTER_CPU is \'avx\', but must be', 
 if host_machine.cpu_family() == 'x86_64' and march == ''
   test('the baseline', name, args: 'CPU (baseline)', env: {'SINTER_CPU': 'baseline'}, suite: 'targets')
 
+  test(
+    'prefetches survive the optimizer',
+    find_program('bash'),
+    args: [files('prefetches'), meson.project_source_root(), cpp.cmd_array()],
+    suite: 'targets',
+  )
+
   # Where nothing is inlined, packs pass between functions that are compiled for different instruction sets.
   unoptimized = static_library(
     'unoptimized',

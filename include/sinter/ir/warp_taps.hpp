@@ -57,11 +57,16 @@ auto unbounded_taps(const Reals& position) {
     const auto rounds_down = apply<Primitive::less>(fraction, constant_like(fraction, 0.5));
     first = apply<Primitive::select>(rounds_down, first, apply<Primitive::add>(first, constant_like(first, 1)));
   }
-  WarpTaps<Count, Reals, decltype(first)> taps{{}, interpolation_weights<Count>(fraction), constant_like(position, 0)};
+  const auto weights = interpolation_weights<Count>(fraction);
   constexpr int taps_before = (Count - 1) / 2;
-  for (int tap = 0; tap < Count; ++tap)
-    taps.places[tap] = apply<Primitive::add>(first, constant_like(first, tap - taps_before));
-  return taps;
+  // With a loop, g++ would keep the taps in memory, and copy them in pieces that stall the loads of wide registers.
+  return [&]<int... Tap>(std::integer_sequence<int, Tap...> /*taps*/) {
+    return WarpTaps<Count, Reals, decltype(first)>{
+        {apply<Primitive::add>(first, constant_like(first, Tap - taps_before))...},
+        {weights[Tap]...},
+        constant_like(position, 0)};
+  }
+  (std::make_integer_sequence<int, Count>{});
 }
 
 /// The taps of any position along an axis of `extent` pixels. One that is NaN reads the border's value.

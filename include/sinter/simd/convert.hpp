@@ -53,6 +53,10 @@ inline Pack<To> convert(const Pack<From>& x) {
 #if SINTER_AVX512
   } else if constexpr (integers && sizeof(From) == 4 && sizeof(To) == 1) {
     return {{}, {bits_as<To>(_mm512_maskz_cvtepi32_epi8(0xFFFF, reinterpret_cast<__m512i>(x.parts[0])))}};
+#elif SINTER_X86
+  } else if constexpr (integers && sizeof(From) == 4 && sizeof(To) == 1) {
+    const auto low_bytes = each_part<From>([](auto part) { return part & 0xFF; }, x);
+    return {{}, {bits_as<To>(saturated_bytes<std::uint8_t>(low_bytes.parts))}};
 #endif
   } else if constexpr (!integers && (sizeof(From) < 4 || sizeof(To) < 4)) {
     return convert<To>(convert<std::int32_t>(x));
@@ -96,6 +100,9 @@ inline Pack<To> saturate(const Pack<From>& x) {
   } else if constexpr (std::same_as<From, std::int16_t> && std::same_as<To, std::uint8_t>) {
     return {{}, {vqmovun_high_s16(vqmovun_s16(x.parts[0]), x.parts[1])}};
   }
+#elif SINTER_X86
+  if constexpr (std::same_as<From, std::int32_t> && sizeof(To) == 1)
+    return {{}, {bits_as<To>(saturated_bytes<To>(x.parts))}};
 #endif
   constexpr auto low = std::max<std::int64_t>(std::numeric_limits<To>::min(), std::numeric_limits<From>::min());
   constexpr auto high = std::min<std::int64_t>(std::numeric_limits<To>::max(), std::numeric_limits<From>::max());
@@ -110,6 +117,14 @@ inline Pack<To> float_to_integer(const Pack<From>& x) {
   if constexpr (std::same_as<From, float> && sizeof(To) <= 4) {
     return saturate<To>(
         each_part<std::int32_t>([](auto part) { return Round ? vcvtnq_s32_f32(part) : vcvtq_s32_f32(part); }, x));
+  }
+#elif SINTER_X86
+  if constexpr (std::same_as<From, float> && sizeof(To) == 1) {
+    // NaN ends as the lowest value, which is right only for an unsigned type.
+    const auto whole = [](auto part, auto limit) {
+      return as_integers<Round>(smaller_or_second(limit, Limits::is_signed ? (part == part ? part : 0) : part));
+    };
+    return saturate<To>(each_part<std::int32_t>(whole, x, pack_of(From{Limits::max()})));
   }
 #endif
   constexpr bool exact = Limits::digits <= std::numeric_limits<From>::digits;
@@ -217,6 +232,12 @@ template <Element T>
 inline auto load_lanes(const void* from) {
   if constexpr (std::same_as<T, bool>) {
     return compare([](auto part) { return part != 0; }, load_pack(static_cast<const std::int8_t*>(from)));
+#if SINTER_AVX2 && !SINTER_AVX512
+  } else if constexpr (std::same_as<T, float16>) {
+    // Two loads cost less than splitting one.
+    const auto* const halves = static_cast<const __m128i*>(from);
+    return Pack<float>{{}, {_mm256_cvtph_ps(_mm_loadu_si128(halves)), _mm256_cvtph_ps(_mm_loadu_si128(halves + 1))}};
+#endif
   } else if constexpr (ShortFloating<T>) {
     return decode<T>(load_pack(static_cast<const std::uint16_t*>(from)));
   } else {

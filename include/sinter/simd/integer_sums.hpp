@@ -81,15 +81,24 @@ template <std::same_as<std::int32_t> T>
       earlier[round] = order_of([&](int lane) { return std::max<Index>(lane - (channels << round), 0); });
       for (int lane = 0; lane < lanes; ++lane) has_earlier[round][lane] = lane >= channels << round ? -1 : 0;
     }
-    V before{};
-    for (Index i = 0; i < count; i += lanes) {
-      V x = load_vector<V>(row + i);
+    const auto sums_within = [&](const auto* first) {
+      V x = load_vector<V>(first);
 #pragma GCC unroll 4
       for (int round = 0; round < most_rounds; ++round) {
         if (channels << round < lanes) x = plus(x, lanes_in_order(x, earlier[round]) & has_earlier[round]);
       }
-      before = plus(x, lanes_in_order(before, last_of_channel));
-      store_vector(sums + channels + i, before);
+      return x;
+    };
+    // Two registers at a time, so that only half of the slow shuffles must wait for one another.
+    const V last_but_one = lanes_in_order(last_of_channel, last_of_channel);
+    V before{};
+    for (Index i = 0; i < count; i += 2 * Index{lanes}) {
+      const V first = sums_within(row + i);
+      store_vector(sums + channels + i, plus(first, lanes_in_order(before, last_of_channel)));
+      if (i + lanes >= count) break;
+      const V second = plus(sums_within(row + i + lanes), lanes_in_order(first, last_of_channel));
+      before = plus(second, lanes_in_order(before, last_but_one));
+      store_vector(sums + channels + i + lanes, before);
     }
   } else {
     for (Index i = 0; i < count; ++i) sums[i + channels] = static_cast<T>(Index{sums[i]} + row[i]);

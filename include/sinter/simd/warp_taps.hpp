@@ -18,11 +18,11 @@ template <int Count, class Real>
                                      ? load_pack(positions + done)
                                      : load_first(positions + done, count - done, positions[done]);
     const auto store = [&](const auto& taps) {
-#pragma GCC unroll 4
-      for (int tap = 0; tap < Count; ++tap) {
-        store_pack(rows.places + tap * rows.pitch + done, taps.places[tap]);
-        store_pack(rows.weights + tap * rows.pitch + done, taps.weights[tap]);
+      [&]<int... Tap>(std::integer_sequence<int, Tap...> /*taps*/) {
+        (store_pack(rows.places + Tap * rows.pitch + done, taps.places[Tap]), ...);
+        (store_pack(rows.weights + Tap * rows.pitch + done, taps.weights[Tap]), ...);
       }
+      (std::make_integer_sequence<int, Count>{});
       store_pack(rows.weights + Count * rows.pitch + done, taps.outside);
     };
     const auto near_edge = [](auto x, auto low, auto high) { return ~((x >= low) & (x < high)); };

@@ -134,10 +134,13 @@ inline Wide widened(V x) {
   } else {
     // The instructions read the first lanes of a register of 16 bytes or more.
     const auto source = [x] {
-      if constexpr (lanes == lane_count<Wide> || (sizeof(V) == 16 && Piece == 0)) {
+      if constexpr (lanes == lane_count<Wide>) {
         return x;
+      } else if constexpr (sizeof(V) == 16 && sizeof(From) == 1) {
+        // In this form, bytes that come from memory are read by the widening itself.
+        return bits_as<From>(Vector<long long, 2>{raw(x)[Piece], 0});
       } else if constexpr (sizeof(V) == 16) {
-        return bits_as<From>(_mm_unpackhi_epi64(raw(x), raw(x)));
+        return Piece == 0 ? x : bits_as<From>(_mm_unpackhi_epi64(raw(x), raw(x)));
       } else {
         return piece<Piece * lanes / 2, lanes / 2>(x);
       }
@@ -147,6 +150,35 @@ inline Wide widened(V x) {
     } else {
       return as_doubles<Wide>(source);
     }
+  }
+}
+
+/// Floats as 32-bit integers, rounded to nearest or towards 0. NaN and all that is out of range give the lowest.
+template <bool Round, class V>
+inline auto as_integers(V x) {
+  if constexpr (sizeof(V) == 16) return Round ? _mm_cvtps_epi32(x) : _mm_cvttps_epi32(x);
+  if constexpr (sizeof(V) == 32) return Round ? _mm256_cvtps_epi32(x) : _mm256_cvttps_epi32(x);
+  if constexpr (sizeof(V) == 64)
+    return Round ? _mm512_maskz_cvtps_epi32(0xFFFF, x) : _mm512_maskz_cvttps_epi32(0xFFFF, x);
+}
+
+/// Sixteen 32-bit integers, clamped to the range of a byte, in one register.
+template <class To, class V, std::size_t Count>
+inline auto saturated_bytes(const V (&x)[Count]) {
+  const auto bytes_of = [](auto a, auto b) {
+    return std::is_signed_v<To> ? _mm_packs_epi16(a, b) : _mm_packus_epi16(a, b);
+  };
+  if constexpr (sizeof(V) == 16) {
+    return bytes_of(_mm_packs_epi32(raw(x[0]), raw(x[1])), _mm_packs_epi32(raw(x[2]), raw(x[3])));
+  } else if constexpr (sizeof(V) == 32) {
+    // Each half of a register is packed by itself, which leaves the middle two groups of four swapped.
+    const auto words = _mm256_packs_epi32(raw(x[0]), raw(x[1]));
+    return _mm_shuffle_epi32(bytes_of(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)),
+                             0b11'01'10'00);
+  } else if constexpr (std::is_signed_v<To>) {
+    return _mm512_maskz_cvtsepi32_epi8(0xFFFF, raw(x[0]));
+  } else {
+    return _mm512_maskz_cvtusepi32_epi8(0xFFFF, raw(x[0] > 0 ? x[0] : 0));
   }
 }
 
