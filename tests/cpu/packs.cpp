@@ -58,6 +58,7 @@ void check_limits() {
 
 TEST_CASE("floats become integers rightly at the ends of each range", "[cpu]") {
   check_limits<std::int8_t, float>();
+  check_limits<std::uint8_t, float>();
   check_limits<std::uint16_t, float>();
   check_limits<std::int32_t, float>();
   check_limits<std::int64_t, float>();
