@@ -77,6 +77,22 @@ TEST_CASE("the CPU cuts where the least goes through memory", "[cuts]") {
   CHECK(has_one_trip(FloatImage(dilate(scores, Layout::nchw, {.size = {3}})), "[21, 56, 56]"));
 }
 
+TEST_CASE("of a reduction under a resize, only what is read goes through memory", "[cuts]") {
+  const Array pixels = random_integer_array({200, 300, 4}, 1, 0, 255);
+  const FloatImage gray = mean(upload(pixels, Device::cpu()), {2}, keep_dims);
+  const auto same_size = [](const FloatImage& x) -> FloatImage {
+    return resize(x, Layout::nhwc, {.height = x.shape()[0], .width = x.shape()[1]});
+  };
+  // No variance is stored beside the mean.
+  CHECK(explain(same_size(gray)).bytes_moved() == 4 * (4 + 3) * gray.size());
+  const FloatImage part = same_size(slice(gray, 0, 1, to_end, 4));
+  CHECK(has_one_trip(part, "[50, 300, 1]"));
+  const Array means = reduced(pixels, {2}, true, sum_of);
+  CHECK(matches(part, tabulate({50, 300, 1}, [&](const Position& at) {
+                  return means.at({1 + 4 * at[0], at[1], 0}) / 4;
+                })));
+}
+
 TEST_CASE("the CPU does not compute costly work twice, nor short rows one by one", "[cuts]") {
   const FloatImage dilated = dilate(blank<float>({1, 540, 960}), Layout::nchw, {.size = {31}});
   CHECK(has_one_trip(FloatImage(dilated - mean(dilated, {1, 2}, keep_dims)), "[1, 540, 960]"));
@@ -142,6 +158,29 @@ TEST_CASE("pixels are copied right when they are mirrored, strided or turned, or
   check_copies(upload<std::uint8_t>(pixels, Device::cpu()));
   check_copies(upload<std::int16_t>(pixels, Device::cpu()));
   check_copies(upload<float>(pixels, Device::cpu()));
+}
+
+TEST_CASE("mirrored planes are interleaved right", "[cuts]") {
+  const Index channels = GENERATE(2, 3, 4, 5);
+  const Index width = GENERATE(5, 40, 600);
+  CAPTURE(channels, width);
+  const Array planes = random_integer_array({channels, 3, width}, 1, 0, 255);
+  const Array expected = permuted(sliced(planes, 2, width - 1, width, -1), {1, 2, 0});
+  CHECK(matches(eval(permute(flip(upload<std::uint8_t>(planes, Device::cpu()), 2), {1, 2, 0})), expected));
+  CHECK(matches(eval(permute(flip(upload<float>(planes, Device::cpu()), 2), {1, 2, 0})), expected));
+}
+
+TEST_CASE("the planes of a crop are reduced right", "[cuts]") {
+  const Index width = GENERATE(33, 206, 1100);
+  const Array planes = random_integer_array({3, 57, width + 5}, 1, -9, 9);
+  const auto crop = slice(upload(planes, Device::cpu()), 2, 2, 2 + width);
+  CHECK(matches(sum(crop, {1, 2}), reduced(sliced(planes, 2, 2, width, 1), {1, 2}, false, sum_of)));
+}
+
+TEST_CASE("a reduction on the CPU goes along the rows of a resize, however its source lies", "[cuts]") {
+  const FloatImage turned = rot90(blank<float>({36, 64, 3}), Layout::nhwc);
+  const FloatImage large = resize(turned, Layout::nhwc, {.height = 256, .width = 144});
+  CHECK(explain(sum(large, {0, 1})).source().find("over [256, 144, 3]") != std::string::npos);
 }
 
 TEST_CASE("a reduction of a flipped tensor is right, and an argmax still counts from its start", "[cuts]") {

@@ -32,6 +32,8 @@ class ReduceStep final : public BlockReduction {
  private:
   /// Shorter rows are reduced sooner in a pass of their own, which works on sixteen of them at once.
   static constexpr Index shortest_watched_row = 32;
+  /// The least elements that repay merging their partial results into the states.
+  static constexpr Index shortest_merged_block = 1024;
 
   void accumulate(std::byte* states) override {
     if (states == nullptr && loop_ != nullptr && input_->stale &&
@@ -69,7 +71,10 @@ class ReduceStep final : public BlockReduction {
       run_ *= read_.capacity[dim];
       last = std::exchange(dim, tile_rank);
     }
-    return run_ >= (along_rows_ ? 2 * pack_size : pack_size) || run_ == read_.size();
+    // Where a few results each have many runs, as the planes of a crop do, merging those costs more than a copy.
+    const bool merges_often =
+        along_rows_ && run_ * extents.size() < read_.size() && run_ * extents.size() < shortest_merged_block;
+    return (run_ >= (along_rows_ ? 2 * pack_size : pack_size) && !merges_often) || run_ == read_.size();
   }
 
   void choose_block() {

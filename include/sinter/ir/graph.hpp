@@ -81,6 +81,11 @@ struct Alias {
 
 /// All sources are read before any destination is written.
 struct Graph {
+  /// A reduction's second component, such as a variance, lies after all of its first.
+  [[nodiscard]] bool reads_second_component(const Edge& edge) const {
+    return edge.offset >= element_count(nodes[edge.node].shape) && edge.size() != 0;
+  }
+
   /// All of a node, in row-major order.
   [[nodiscard]] Edge whole(int node) const { return {node, 0, nodes[node].shape, dense_strides(nodes[node].shape)}; }
 

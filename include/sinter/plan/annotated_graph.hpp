@@ -34,6 +34,9 @@ class AnnotatedGraph {
   /// The elements that those edges read, added up.
   [[nodiscard]] double elements_read(int node) const { return notes_[node].elements_read; }
 
+  /// Whether any of them reads past its first component, as a variance does.
+  [[nodiscard]] bool is_second_component_read(int node) const { return notes_[node].is_second_component_read; }
+
   /// The `SecondResult` of a row operation, or -1 if nothing needs it.
   [[nodiscard]] int second_result(int node) const { return notes_[node].second_result; }
 
@@ -93,6 +96,7 @@ class AnnotatedGraph {
     double elements_read = 0;
     int second_result = -1;
     const char* reason = nullptr;
+    bool is_second_component_read = false;
     bool is_for_now = false;
     bool is_fused = false;
   };
@@ -100,6 +104,7 @@ class AnnotatedGraph {
   void note_reader(const ir::Edge& edge) {
     ++notes_[edge.node].readers;
     notes_[edge.node].elements_read += static_cast<double>(edge.distinct_elements());
+    notes_[edge.node].is_second_component_read |= graph_.reads_second_component(edge);
   }
 
   ir::Graph graph_;

@@ -25,7 +25,8 @@ auto positions_of(AnyValue& value) {
 /// Decides which of two axes should be the outer one.
 class AxisOrder {
  public:
-  explicit AxisOrder(const ir::Kernel& kernel) : kernel_(kernel) {
+  /// `by_rows` if the back end computes an image a row at a time, and the kernel has no row operation.
+  AxisOrder(const ir::Kernel& kernel, bool by_rows) : kernel_(kernel), by_rows_(by_rows) {
     for (int axis = 0; axis < max_rank; ++axis) stand_in_[axis] = axis;
     // A gathered axis has no strides of its own, but walks through memory as the source axis behind it does.
     for (auto value = kernel.values.rbegin(); value != kernel.values.rend(); ++value) {
@@ -36,8 +37,14 @@ class AxisOrder {
   }
 
   /// Positive if `a` should be outside `b`, negative if inside, and 0 if no operand moves along both. A reduction
-  /// follows its largest operand, and any other kernel its output.
+  /// follows an image that is made a row at a time, or else its largest operand. Any other kernel follows its output.
   [[nodiscard, gnu::noinline]] Index compare(int a, int b) const {
+    for (const ir::Value& value : kernel_.values) {
+      if (!by_rows_ || kernel_.reduced == 0 || !(value.is<ir::Resample>() || value.is<ir::Stencil>())) continue;
+      const auto& [rows, columns] = value.source_axes()->positions;
+      if (rows.axis == a && columns.axis == b) return 1;
+      if (rows.axis == b && columns.axis == a) return -1;
+    }
     const auto in_output = [&](int axis) {
       return kernel_.has_row_operation() && contains(kernel_.reduced, axis) ? ir::result_axis : axis;
     };
@@ -62,6 +69,7 @@ class AxisOrder {
   }
 
   const ir::Kernel& kernel_;
+  bool by_rows_;
   std::array<int, max_rank> stand_in_{};
 };
 
@@ -136,8 +144,10 @@ inline void walk_forwards(ir::Kernel& kernel) {
   }
 }
 
-[[gnu::noinline]] inline void arrange(ir::Kernel& kernel) {
-  const AxisOrder preference(kernel);
+/// `by_rows` is as for `AxisOrder`.
+[[gnu::noinline]] inline void arrange(ir::Kernel& kernel, bool by_rows) {
+  if (by_rows) walk_forwards(kernel);
+  const AxisOrder preference(kernel, by_rows);
   std::array<int, max_rank> order{};
   for (int axis = 0; axis < kernel.rank; ++axis) {
     int place = axis;

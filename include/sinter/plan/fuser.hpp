@@ -373,7 +373,7 @@ class Fuser {
     if (reading.how == ir::Gathering::joined)
       return {outer.kind, outer.count, scope_.evaluations, 0, outer.row_density};
     if (reading.how == ir::Gathering::scattered) return {Piece::run, scope_.runs, scope_.evaluations};
-    if (reading.how == ir::Gathering::warped) return patches_under(node, evaluations);
+    if (reading.how == ir::Gathering::warped) return patches_under(node, evaluations, outer.kind);
     const auto& [rows, columns] = axes.positions;
     const auto count = [&](int axis) { return axis < 0 ? 1 : domain_.extents[axis]; };
     const int last = domain_.rank - 1;

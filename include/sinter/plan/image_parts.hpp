@@ -38,7 +38,10 @@ inline List<std::optional<ir::Edge>> parts_read(const ir::Graph& graph) {
     const ir::Edge* edge = nullptr;
     /// Whether it is also read by another edge.
     bool is_mixed = false;
-    /// Whether it is a resample, a stencil or a warp, a map of one of those, or the computed image of a warp.
+    /// Whether a resample, a stencil or a warp reads it, or a map of it.
+    bool is_filtered = false;
+    /// Whether it is one of those three, a reduction that is filtered, a map of either, or the computed image of a
+    /// warp.
     bool is_image = false;
   };
   List<Use> uses(graph.nodes.size());
@@ -47,11 +50,16 @@ inline List<std::optional<ir::Edge>> parts_read(const ir::Graph& graph) {
     use.is_mixed |= use.edge != nullptr && *use.edge != edge;
     use.edge = &edge;
   };
+  const auto is_map = [](const ir::Node& node) {
+    return node.find<ir::Map>() != nullptr || node.find<ir::Renumber>() != nullptr;
+  };
   for (const ir::Output& output : graph.outputs) note(output.source);
   for (auto number = std::ssize(uses) - 1; number >= 0; --number) {
     if (uses[number].edge == nullptr) continue;
     const ir::Node& node = graph.nodes[number];
     std::ranges::for_each(node.inputs, note);
+    if (as_filter(ir::reading_of(node.operation))) uses[node.inputs[0].node].is_filtered = true;
+    for (const ir::Edge& input : node.inputs) uses[input.node].is_filtered |= is_map(node) && uses[number].is_filtered;
     if (node.find<ir::Warp>() != nullptr)
       uses[node.inputs[0].node].is_image = !graph.nodes[node.inputs[0].node].inputs.empty();
   }
@@ -60,9 +68,8 @@ inline List<std::optional<ir::Edge>> parts_read(const ir::Graph& graph) {
   for (const ir::Node& node : graph.nodes) {
     Use& use = uses[parts.size()];
     use.is_image |= as_filter(ir::reading_of(node.operation)).has_value();
-    if (node.find<ir::Map>() != nullptr || node.find<ir::Renumber>() != nullptr) {
-      for (const ir::Edge& input : node.inputs) use.is_image |= uses[input.node].is_image;
-    }
+    use.is_image |= use.is_filtered && node.find<ir::Reduce>() != nullptr;
+    for (const ir::Edge& input : node.inputs) use.is_image |= is_map(node) && uses[input.node].is_image;
     const ir::Edge* const edge = use.is_image && !use.is_mixed && node.kept_because == nullptr ? use.edge : nullptr;
     const bool is_part = edge != nullptr && edge->size() == edge->distinct_elements() &&
                          (edge->size() < element_count(node.shape) || (is_upright(*edge) && !edge->is_dense()));

@@ -30,8 +30,7 @@ inline bool finish_stage(Stage& stage, Fuser& fuser, const Domain& domain, const
   kernel.reduced = domain.reduced;
   kernel.values.swap(fuser.values);
   stage.reads.swap(fuser.reads);
-  if (backend.capabilities().resamples_by_rows && !domain.has_row_operation) walk_forwards(kernel);
-  arrange(kernel);
+  arrange(kernel, backend.capabilities().resamples_by_rows && !domain.has_row_operation);
   if (budget == 0 || backend.fits(kernel)) return true;
   budget = std::min(budget, fuser.operands) * 2 / 3;
   return false;

@@ -207,12 +207,11 @@ class PieceCosts {
     const ir::Node& node = graph_[kept];
     const double stage = 2 * cost_of_one_way(kept) + target_.cost_of_kernel;
     const WorkBelow source = work_below(node.inputs[0].node);
-    if (node.find<ir::Reduce>() == nullptr) {
-      const double unread = (1 - share) * elements_of(kept);
-      return stage + unread * (static_cast<double>(ir::cost_of(node.operation)) + source.instructions);
-    }
+    const bool reduces = node.find<ir::Reduce>() != nullptr;
+    const double elements = reduces ? static_cast<double>(node.inputs[0].size()) : elements_of(kept);
+    if (!reduces || share < 1)
+      return stage + (1 - share) * elements * (static_cast<double>(ir::cost_of(node.operation)) + source.instructions);
     // A reduction shares its pass with a reader of all its input, if the cache holds a row from one to the other.
-    const auto elements = static_cast<double>(node.inputs[0].size());
     if (row_length(node) > target_.longest_cached_row || elements != elements_of(reader)) return 0;
     return stage + elements * source.instructions + cost_of_bytes(elements * source.bytes);
   }

@@ -112,12 +112,13 @@ inline Pieces rows_under(const ir::Node& filter, const FilterOutputs& outputs) {
   return {Piece::row, elements / piece, elements, elements / row, read / spans[0]};
 }
 
-/// The patches of a warp's image, when `evaluations` of its outputs are computed. The planner cannot see the positions,
-/// so it takes the image to be read once over, unless the taps are too few for that or the outputs too many.
-inline Pieces patches_under(const ir::Node& warp, double evaluations) {
+/// The patches of a warp's image, when `evaluations` of its outputs are computed in pieces of `outputs`. The planner
+/// cannot see the positions, so it takes the image to be read once over, unless the taps are too few for that or the
+/// outputs too many.
+inline Pieces patches_under(const ir::Node& warp, double evaluations, Piece outputs) {
   constexpr double elements_in_a_patch = 4096;
-  // Blocks of outputs that are turned do not fill their patches.
-  constexpr double waste_if_turned = 1.5;
+  // Blocks of outputs that are turned do not fill their patches, and a slanted row is only a diagonal of its own.
+  const double waste_if_turned = outputs == Piece::row ? 6 : 1.5;
   const ir::Warp& described = *warp.find<ir::Warp>();
   const double share = evaluations / static_cast<double>(element_count(warp.shape));
   const double once_over = std::max(evaluations, share * static_cast<double>(warp.inputs[0].size()));

@@ -46,15 +46,13 @@ class Planner {
     return holds_alternative<ir::ReadsWhole>(ir::reading_of(graph_[node].operation));
   }
 
-  /// The stage that puts all of a node in its temporary.
+  /// The stage that puts a node in its temporary.
   Stage compute(int node) {
     ir::Edge part = graph_.graph().whole(node);
     if (is_call(node)) return call(node, graph_.view_of(part), split::library);
-    const ir::Reading reading = ir::reading_of(graph_[node].operation);
-    const auto* const reduction = get_if<ir::ReadsAlongAxes>(&reading);
-    List<ir::Output> parts;
-    for (int left = reduction != nullptr ? reduction->components : 1; left > 0; --left, part.offset += part.size())
-      parts.push_back({part, part});
+    List<ir::Output> parts{{part, part}};
+    part.offset += part.size();
+    if (graph_.is_second_component_read(node)) parts.push_back({part, part});
     Stage stage = std::move(KernelPlanner(graph_, backend_, std::move(parts), true).stage);
     stage.reason = graph_.reason(node);
     stage.attachment = graph_[node].attachment;

@@ -40,7 +40,7 @@ inline int add_concat(GraphBuilder& builder, ir::Node concat) {
 inline List<bool> later_components_read(const ir::Graph& graph) {
   List<bool> read(graph.nodes.size());
   const auto note = [&](const ir::Edge& edge) {
-    if (edge.offset >= element_count(graph.nodes[edge.node].shape)) read[edge.node] = true;
+    if (graph.reads_second_component(edge)) read[edge.node] = true;
   };
   for (const ir::Node& node : graph.nodes) std::ranges::for_each(node.inputs, note);
   for (const ir::Output& output : graph.outputs) note(output.source);

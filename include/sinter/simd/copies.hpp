@@ -234,6 +234,20 @@ struct Copies {
     });
   }
 
+  /// The same for two to four runs that go backwards, as the planes of a mirrored image do.
+  static void interleave_backwards(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
+    constexpr Index batch = 256;
+    if (columns < 2 || columns > 4) return elements(copy, to, from, rows, columns);
+    std::byte runs[batch * 4 * size];
+    const Copy::Side forwards{.row = batch * size, .column = size};
+    const Copy::Plane join = columns == 2 ? &interleave<2> : columns == 3 ? &interleave<3> : &interleave<4>;
+    for (Index done = 0; done < rows; done += batch) {
+      const Index count = std::min(batch, rows - done);
+      reverse<Widest>({nullptr, size, forwards, across(copy.from)}, runs, from - done * size, columns, count);
+      join({nullptr, size, copy.to, across(forwards)}, to + done * copy.to.row, runs, count, columns);
+    }
+  }
+
   /// Contiguous rows, from every `Count`th element: all the channels of some pixels, or one slice in each row.
   template <int Count>
   [[gnu::flatten]] static void deinterleave(const Copy& copy, std::byte* to, const std::byte* from, Index rows,
@@ -302,6 +316,7 @@ struct Copies {
         if (columns == 3) return interleave<3>;
         if (columns == 4) return interleave<4>;
       }
+      if (copy.from.row == -size && copy.to.row == columns * size && columns <= 4) return interleave_backwards;
       if (copy.from.column == 2 * size) return deinterleave<2>;
       if (copy.from.column == 3 * size) return deinterleave<3>;
       if (copy.from.column == 4 * size) return deinterleave<4>;
