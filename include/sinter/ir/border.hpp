@@ -23,7 +23,7 @@ namespace detail::ir {
 template <class L>
 L period_of(Border border, const L& extent) {
   if (border == Border::wrap) return extent;
-  const L twice = apply<Primitive::add>(extent, extent);
+  L twice = apply<Primitive::add>(extent, extent);
   if (border == Border::symmetric) return twice;
   const L between_ends = apply<Primitive::subtract>(twice, constant_like(extent, 2));
   return apply<Primitive::maximum>(between_ends, constant_like(extent, 1));

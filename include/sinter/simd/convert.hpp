@@ -140,7 +140,7 @@ inline Pack<To> float_to_integer(const Pack<From>& x) {
     // The sum's low bits are the rounded value.
     return convert<To>(each_part<std::int32_t>([](auto part) { return part + 0x1.8p23F; }, inside));
   } else {
-    const auto whole = convert<To>(each_part<From>([](auto part) { return Round ? rounded(part) : part; }, inside));
+    auto whole = convert<To>(each_part<From>([](auto part) { return Round ? rounded(part) : part; }, inside));
     if constexpr (exact) return whole;
     const auto past =
         mask_bits<sizeof(To)>(compare([](auto part, auto limit) { return part >= limit; }, x, pack_of(top)));

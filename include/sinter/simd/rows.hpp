@@ -66,7 +66,8 @@ inline void for_each_block(Out* out, Index count, Index ahead, Write write, cons
     out += elements;
     ((rows += elements), ...);
   };
-  for (const Out* const end = out + (count & -stride); out != end; ((rows = address_in_register(rows)), ...)) {
+  const Out* const end = out + (count & -stride);
+  while (out != end) {
     if (prefetches && ahead != 0) {
       const std::array all{rows...};
 #pragma GCC unroll 8
@@ -81,6 +82,7 @@ inline void for_each_block(Out* out, Index count, Index ahead, Write write, cons
     if constexpr (SINTER_NEON) ((rows = address_in_register(rows)), ...);
     write(out, rows...);
     advance(Size);
+    ((rows = address_in_register(rows)), ...);
   }
   for (Index left = count & (stride - 1); left > 0; left -= Size, advance(Size)) {
     if (left < Size) advance(left - Size);
