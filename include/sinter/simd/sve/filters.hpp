@@ -64,7 +64,7 @@ template <class Real>
 FilterLoops<Real> filter_loops(int taps, Index channels) {
   if constexpr (std::same_as<Real, float>) {
     // A pixel of up to four channels takes one register either way.
-    if (is_wide() && taps <= ir::most_plain_taps && (channels == 1 || channels > 4))
+    if (taps <= ir::most_plain_taps && (channels == 1 ? is_wide() : channels > 4 && is_very_wide()))
       return {static_cast<int>(svcntw()), 0, false, choose_filter<Real>};
   }
   return baseline::filter_loops<Real>(taps, channels);

@@ -10,6 +10,8 @@ namespace sinter::inline SINTER_ABI::detail::cpu::sve {
 
 /// Whether registers are wider than NEON's. If not, NEON wins where it can load and store two at once.
 inline bool is_wide() { return svcntb() > 16; }
+/// The same for loops in which NEON loads four registers at once.
+inline bool is_very_wide() { return svcntb() >= 64; }
 
 /// Loads that widen to a float's size, which take NEON several instructions.
 template <class In>
@@ -121,7 +123,7 @@ template <Primitive P, class T, std::size_t... Tap>
 
 template <Primitive P, class T>
 void extreme_of_rows(T* out, const T* const* rows, int taps, Index count, Index ahead) {
-  if (!is_wide() || taps < 2 || taps > baseline::most_held_taps)
+  if (!is_very_wide() || taps < 2 || taps > baseline::most_held_taps)
     return baseline::extreme_of_rows<P, T>(out, rows, taps, count, ahead);
   baseline::with_constant_taps<2>(taps, [=](auto each) { extreme_of_held_rows<P>(out, rows, count, each); });
 }
