@@ -11,6 +11,7 @@ cpp = meson.get_compiler('cpp')
 fs = import('fs')
 
 openmp_dep = dependency('openmp', required: get_option('openmp'))
+dl_dep = cpp.find_library('dl', required: false)
 core_deps = [openmp_dep, dependency('threads')]
 linalg_deps = [dependency('openblas', 'cblas', required: get_option('linalg'), method: 'pkg-config')]
 
@@ -20,7 +21,11 @@ if have_opencl
   # Meson's search can miss a Boost that has headers and no libraries, which is all that Sinter needs.
   boost_dep = dependency('boost', required: false, include_type: 'system')
   cpp.has_header('boost/compute.hpp', dependencies: boost_dep, required: true)
-  core_deps += [dependency('OpenCL', include_type: 'system'), boost_dep]
+  # Sinter loads the library itself. Where there is one, it is passed on for programs that call OpenCL too, and Meson has
+  # the linker drop it from all others.
+  opencl_dep = dependency('OpenCL', required: false, include_type: 'system')
+  cpp.has_header(host_machine.system() == 'darwin' ? 'OpenCL/cl.h' : 'CL/cl.h', dependencies: opencl_dep, required: true)
+  core_deps += [opencl_dep, boost_dep, dl_dep]
   linalg_deps += dependency('clblast', required: get_option('linalg'), method: 'pkg-config')
 else
   sinter_args = ['-DSINTER_NO_OPENCL']

@@ -7,12 +7,24 @@ install_data('gdb/sinter_gdb.py', 'implementation.cpp', install_dir: get_option(
 pkgconfig = import('pkgconfig')
 pkgconfig_dir = get_option('datadir') / 'pkgconfig'
 thread_flags = openmp_dep.found() ? ['-pthread', '-fopenmp'] : ['-pthread']
+opencl_flags = have_opencl and dl_dep.found() ? ['-ldl'] : []
+opencl_packages = []
+if have_opencl and opencl_dep.type_name() == 'pkgconfig'
+  # A program that does not call OpenCL itself must not come to need its library to start.
+  opencl_flags += [
+    '-L' + opencl_dep.get_variable('libdir', default_value: get_option('prefix') / get_option('libdir')),
+    '-Wl,--push-state,--as-needed',
+    '-lOpenCL',
+    '-Wl,--pop-state',
+  ]
+  opencl_packages += 'OpenCL'
+endif
 pkgconfig.generate(
   name: 'sinter',
   description: 'Tensor expressions fused into one OpenCL kernel or SIMD loop',
-  requires: have_opencl ? ['OpenCL'] : [],
+  requires_private: opencl_packages,
   extra_cflags: sinter_args + thread_flags,
-  libraries: thread_flags,
+  libraries: thread_flags + opencl_flags,
   variables: {'implementation': '${datadir}/sinter/implementation.cpp'},
   install_dir: pkgconfig_dir,
 )
@@ -20,7 +32,7 @@ if have_linalg
   pkgconfig.generate(
     name: 'sinter-linalg',
     description: 'Sinter with matmul',
-    requires: ['sinter'] + linalg_deps,
+    requires: ['sinter'] + linalg_deps + opencl_packages,
     install_dir: pkgconfig_dir,
   )
 endif

@@ -8,6 +8,7 @@
 #include <sinter/eval/control.hpp>
 #include <sinter/eval/factories.hpp>
 #include <sinter/eval/sequences.hpp>
+#include <sinter/io/cache_directory.hpp>
 #include <sinter/io/npy.hpp>
 #include <sinter/io/print.hpp>
 #include <sinter/ops/activations.hpp>

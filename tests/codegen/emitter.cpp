@@ -1,4 +1,5 @@
 // Generated source and its arguments, with no device.
+#include <regex>
 #include <set>
 #include <sinter/codegen/argument_values.hpp>
 #include <sinter/codegen/emitter.hpp>
@@ -74,6 +75,29 @@ TEST_CASE("source fits local memory and the bound on its arguments", "[codegen]"
   });
 }
 
+TEST_CASE("memory is accessed as another type only through a union that has its own type too", "[codegen]") {
+  // The type that is cast to, and the array.
+  const std::regex cast(R"((\w+)\*\)\(?(\w+))");
+  int casts = 0;
+  for (const Type type : {Type::f32, Type::u8, Type::f16}) {
+    const std::string text =
+        text_of(kernel_of({.extents = {64, 4096}, .reduced = 2, .type = type, .reducer = ir::Reducer::max}));
+    for (std::sregex_iterator found(text.begin(), text.end(), cast), end; found != end; ++found, ++casts) {
+      CAPTURE(found->str(), text);
+      // OpenCL C has no variables of type half, so those are kept in the bytes of a union.
+      if (found->str(1) == "half") {
+        CHECK(found->suffix().str().starts_with(".parts"));
+        continue;
+      }
+      std::smatch declared;
+      REQUIRE(std::regex_search(text, declared, std::regex(R"((\w+)(\* restrict)? )" + found->str(2) + R"([,)\[])")));
+      CHECK(std::regex_search(text,
+                              std::regex(R"(union \{ )" + declared.str(1) + R"( parts.*\} )" + found->str(1) + ";")));
+    }
+  }
+  CHECK(casts >= 10);
+}
+
 TEST_CASE("hundreds of sizes of one kernel need at most a dozen sources, and few more outlines", "[codegen]") {
   const DeviceLimits device = GENERATE(from_range(device_kinds));
   const AxisSet reduced = GENERATE(0U, 1U, 2U);
@@ -133,7 +157,7 @@ TEST_CASE("each argument says which slot or number fills it", "[codegen]") {
 }
 
 TEST_CASE("a take reads a row as aligned vectors, and an empty table not at all", "[codegen]") {
-  CHECK_THAT(text_of(take_kernel(Type::f32, 100, 10, 64)), test::contains("*(__global const float4*)(in0 + "));
+  CHECK_THAT(text_of(take_kernel(Type::f32, 100, 10, 64)), test::contains("(__global const float4_in_float*)(in0 + "));
   CHECK_THAT(text_of(take_kernel(Type::f32, 100, 0, 64)), !test::contains("in0"));
 }
 

@@ -125,8 +125,11 @@ inline constexpr std::array device_kinds = {
     DeviceLimits{.max_group = 64, .local_bytes = 32768, .compute_units = 1},
     DeviceLimits{.max_group = 256, .local_bytes = 4096, .compute_units = 4},
     DeviceLimits{.max_group = 384, .local_bytes = 32768, .compute_units = 8},
+    DeviceLimits{.family = Family::mali, .max_group = 256, .compute_units = 2},
+    DeviceLimits{.family = Family::adreno, .max_group = 256, .compute_units = 2, .has_local_memory = true},
+    DeviceLimits{.family = Family::integrated, .max_group = 256, .compute_units = 24, .has_local_memory = true},
     large_gpu,
-    DeviceLimits{.is_cpu = true, .max_group = 4096, .local_bytes = 1 << 20, .compute_units = 2},
+    DeviceLimits{.family = Family::cpu, .max_group = 4096, .local_bytes = 1 << 20, .compute_units = 2},
 };
 
 inline Schedule default_schedule(const ir::Kernel& kernel, const DeviceLimits& device = large_gpu) {

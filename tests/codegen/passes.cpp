@@ -1,5 +1,6 @@
 // The passes over typed statements, on code that is built by hand.
 #include <sinter/codegen/passes/legalize.hpp>
+#include <sinter/codegen/registers.hpp>
 #include <sinter/codegen/render/opencl.hpp>
 #include <support/catch.hpp>
 
@@ -41,7 +42,9 @@ int count_native(const Code& code, Primitive primitive, LaneType type, int width
   });
 }
 
-RenderedKernel render(const Code& code) { return OpenClRenderer({legalize(code, opencl_c), "A test."}).render(); }
+RenderedKernel render(const Code& code, const Language& language = opencl_c) {
+  return OpenClRenderer({legalize(code, language), "A test."}, language).render();
+}
 
 TEST_CASE("what no statement needs is removed, with its arguments", "[passes]") {
   Snippet snippet;
@@ -183,7 +186,7 @@ TEST_CASE("the renderer keeps the order of operations, and refuses code that is 
   const Term n = snippet.size();
   snippet.write(native(Primitive::shift_right, (n - (n + 1)) * 3, snippet.at(2)));
   CHECK_THAT(render(snippet.out.code).text, test::contains("= ((row_length - (row_length + 1u)) * 3u) >> 2u;"));
-  CHECK_THROWS_AS(OpenClRenderer({snippet.out.code, "A test."}).render(), std::logic_error);
+  CHECK_THROWS_AS(OpenClRenderer({snippet.out.code, "A test."}, opencl_c).render(), std::logic_error);
 }
 
 TEST_CASE("operands of different types are refused as they are built", "[passes]") {
@@ -191,6 +194,23 @@ TEST_CASE("operands of different types are refused as they are built", "[passes]
   CHECK_THROWS_AS(snippet.read(Type::f32) + snippet.size(), std::logic_error);
   const Term total = snippet.out.variable("total", snippet.read(Type::f32));
   CHECK_THROWS_AS(snippet.out.assign(total, snippet.read(Type::f32, 4)), std::logic_error);
+}
+
+TEST_CASE("registers count what is held past a statement, and through the whole of a loop", "[passes]") {
+  Snippet snippet;
+  const Term held = snippet.read(Type::f32, 4);
+  const Term bytes = snippet.read(Type::u8, 16, 64);
+  // Neither what all work-items share nor what is used up at once takes any.
+  const Term shared = snippet.size() + 1;
+  const Term turn = begin_range("turn", snippet.at(0), shared, snippet.at(1));
+  snippet.write(held * snippet.read(Type::f32, 4, 4));
+  const Term wide = snippet.read(Type::f64, 2, 8);
+  snippet.out.barrier(/*orders_buffers=*/false);
+  snippet.write(wide + cast(Type::f64, turn));
+  snippet.out.end();
+  snippet.write(bytes);
+  // At the barrier: 4 floats, 16 bytes, 2 doubles and the counter.
+  CHECK(held_registers(snippet.out.code) == 4 + 4 + 4 + 1);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // The scheduler, with no device.
+#include <sinter/codegen/registers.hpp>
+
 #include "kernels.hpp"
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -28,6 +30,27 @@ TEST_CASE("every schedule covers its domain within the limits of the device", "[
     // A work-item counts its elements in a float.
     REQUIRE(schedule.segment_length / along.items < Index{1} << 24);
   });
+}
+
+TEST_CASE("every default schedule of a mobile or integrated GPU keeps within its budget", "[codegen]") {
+  const auto registers_of = [](const ScheduledKernel& scheduled) {
+    return held_registers(Outline(scheduled), scheduled.program_count());
+  };
+  std::mt19937_64 random(2);  // NOLINT(cert-msc51-cpp): the cases are to be the same each time.
+  int made_leaner = 0;
+  for (int number = 0; number < 300; ++number) {
+    const Sketch sketch = random_sketch(random);
+    const ir::Kernel kernel = kernel_of(sketch);
+    DeviceLimits device = large_gpu;
+    device.family = std::array{Family::mali, Family::adreno, Family::integrated}[number % 3];
+    const ScheduledKernel scheduled(
+        kernel, choose_schedule(kernel, device, tuning_within_budget(kernel, device, registers_of)));
+    CAPTURE(number, sketch.extents, sketch.reduced);
+    REQUIRE(registers_of(scheduled) <= 48);
+    REQUIRE(scheduled.schedule.group_size <= 256);
+    made_leaner += scheduled.schedule == default_schedule(kernel, device) ? 0 : 1;
+  }
+  CHECK(made_leaner > 0);
 }
 
 TEST_CASE("rows are scheduled as the scheduler's worked example says", "[codegen]") {

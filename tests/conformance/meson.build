@@ -37,7 +37,7 @@ if have_opencl
       'test-conformance',
       '../linalg/no_binaries.cpp',
       link_whole: runner,
-      dependencies: [runner_deps, cpp.find_library('dl', required: false)],
+      dependencies: [runner_deps, dl_dep],
     ),
     args: case_folders,
     env: {'SINTER_DEVICE': 'opencl'},

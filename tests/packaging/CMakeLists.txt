@@ -20,3 +20,7 @@ install(EXPORT checks DESTINATION share/cmake/checks)
 
 add_executable(user main.cpp)
 target_link_libraries(user PRIVATE checks)
+
+add_executable(own_calls EXCLUDE_FROM_ALL idle.cpp)
+target_compile_definitions(own_calls PRIVATE CALL_OPENCL)
+target_link_libraries(own_calls PRIVATE sinter::sinter)

@@ -193,12 +193,12 @@ std::string candidate_name(std::size_t candidate, bool reduces) {
 }
 
 /// Throws unless the sizes that an outline erases make no difference to the source.
-void check_outline(const detail::opencl::CompiledKernel& compiled) {
+void check_outline(const detail::opencl::CompiledKernel& compiled, const codegen::Language& language) {
   codegen::Outline with_sizes(compiled.scheduled);
   with_sizes.kernel = compiled.scheduled.kernel;
   with_sizes.schedule = compiled.scheduled.schedule;
-  for (int number = 0; const auto& [source, program] : compiled.programs) {
-    if (codegen::emit(with_sizes, number++).text != source.text)
+  for (int number = 0; const auto& [source, program] : compiled.variant.programs) {
+    if (codegen::emit(with_sizes, number++, language).text != source.text)
       throw std::logic_error("the source of a kernel depends on more than its outline");
   }
 }
@@ -211,11 +211,16 @@ class VariedPlan {
     Dice dice(seed);
     candidate_ = dice.percent(30) ? 0 : dice.below(compiler_.candidates.size());
     tuning_ = compiler_.candidates[candidate_];
+    // What a mobile GPU may get, for a kernel that holds much.
+    if (candidate_ == 0 && dice.percent(40) && !compiler_.limits.is_cpu()) {
+      tuning_ = codegen::default_tuning({.family = dice.one_of({codegen::Family::mali, codegen::Family::adreno})});
+      for (auto steps = dice.below(codegen::most_lean_steps + 1); steps > 0; --steps) tuning_ = leaner(tuning_);
+    }
     if (dice.percent(60)) tuning_.longest_unsplit = 0;
     // Rows that outgrow the registers of a small group are short enough to simulate.
     if (dice.percent(30)) tuning_.group = tuning_.largest_group = 16;
     // Blocks and tiles pay only in kernels that are too large to simulate.
-    if (dice.percent(60) && !compiler_.limits.is_cpu) {
+    if (dice.percent(60) && !compiler_.limits.is_cpu()) {
       tuning_.blocks_per_unit = dice.one_of({0, 1, 16});
       tuning_.block_gain_percent = tuning_.staging_percent = 0;
       tuning_.staging_group = dice.one_of({8, 32, 128});
@@ -241,11 +246,10 @@ class VariedPlan {
     const detail::TraceLabel label;
     for (const detail::Stage& stage : stages_.list) {
       const detail::opencl::CompiledKernel compiled = compiler_.compile(read_.op, stage.kernel, tuning_);
-      check_outline(compiled);
+      check_outline(compiled, compiler_.language);
       const auto scratch = compiler_.runtime.allocate(compiled.scheduled.scratch_bytes());
       const detail::Bindings bindings{buffers.data(), statement_.scalars.begin(), scratch.get()};
-      detail::opencl::Launches(compiler_, {read_.op, stage.kernel, read_.attachments, label, bindings}, compiled)
-          .run(bindings);
+      detail::opencl::Launches(compiler_, read_.attachments, label, compiled).run(bindings);
       add_kinds(compiled.scheduled, kinds);
     }
     return kinds;
@@ -260,7 +264,7 @@ class VariedPlan {
       text += detail::format("// Candidate {}: extents {}, {} teams of {}, {} segments\n",
                              {candidate_, extents, s.across.items, s.along.items, s.along.groups});
       for (int program = 0; program < scheduled.program_count(); ++program)
-        text += codegen::emit(codegen::Outline(scheduled), program).text;
+        text += codegen::emit(codegen::Outline(scheduled), program, compiler_.language).text;
     }
     return text;
   }
@@ -312,7 +316,7 @@ class VariedPlan {
 
 }  // namespace
 
-bool Variation::is_like_gpu(Device device) { return !compiler_of(device).limits.is_cpu; }
+bool Variation::is_like_gpu(Device device) { return !compiler_of(device).limits.is_cpu(); }
 
 Kinds Variation::all_kinds(Device device) {
   Kinds kinds;

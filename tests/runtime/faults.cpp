@@ -9,11 +9,6 @@ using namespace sinter::test;
 
 namespace {
 
-/// Puts the driver right again, however the test ends.
-struct Disguise {
-  ~Disguise() { fake_driver = {}; }
-};
-
 /// With the faults that `plant` sets, an evaluation must throw, leak nothing and write nothing; and then work.
 void check_recovery(const std::function<void()>& plant, std::initializer_list<const char*> fragments,
                     bool kernel_is_built = false) {
@@ -43,7 +38,7 @@ TEST_CASE("a kernel that fails to build throws the build log, and the next call 
   check_recovery(
       [] {
         fake_driver.load_binary = {CL_INVALID_BINARY, FakeDriver::always};
-        fake_driver.source = "#error the planted fault\n";
+        fake_driver.rewrite = [](const std::string& /*source*/) { return std::string("#error the planted fault\n"); };
       },
       {"build log", "the planted fault"});
   check_recovery([] { fake_driver.build = {CL_OUT_OF_HOST_MEMORY, FakeDriver::always}; }, {"building a kernel", "-6"});
@@ -51,8 +46,8 @@ TEST_CASE("a kernel that fails to build throws the build log, and the next call 
 }
 
 TEST_CASE("a launch that fails throws, and the next call works", "[faults]") {
-  check_recovery([] { fake_driver.launch = {CL_OUT_OF_RESOURCES, 1}; }, {"launching a kernel", "-5"}, true);
-  check_recovery([] { fake_driver.set_argument = {CL_OUT_OF_RESOURCES, 1}; }, {"launching a kernel", "-5"}, true);
+  check_recovery([] { fake_driver.launch = {CL_OUT_OF_HOST_MEMORY, 1}; }, {"launching a kernel", "-6"}, true);
+  check_recovery([] { fake_driver.set_argument = {CL_OUT_OF_HOST_MEMORY, 1}; }, {"launching a kernel", "-6"}, true);
   check_recovery(
       [] {
         fake_driver.launch = {CL_MEM_OBJECT_ALLOCATION_FAILURE, FakeDriver::always};
@@ -71,7 +66,7 @@ TEST_CASE("a saved binary that the driver rejects is rebuilt quietly", "[faults]
 
 TEST_CASE("an allocation that fails, at once or at first use, is tried again with the pool emptied", "[faults]") {
   const Disguise disguise;
-  fake_driver.has_own_memory = true;
+  fake_driver.answer(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{CL_FALSE});
   const Device device = fresh_device();
   const Tensor<float> x = from_host({1.f, 2.f, 3.f}, device);
   uninitialized<float>({1000}, device);
@@ -86,7 +81,7 @@ TEST_CASE("an allocation that fails, at once or at first use, is tried again wit
 
 TEST_CASE("an allocation that keeps failing gives the sizes and leaves the tensor as it was", "[faults]") {
   const Disguise disguise;
-  fake_driver.has_own_memory = true;
+  fake_driver.answer(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{CL_FALSE});
   const Device device = fresh_device();
   Tensor<float> x = make_tensor<float>(Values(256, 1), device);
   const Tensor<float> other = x + 1.f;
@@ -105,7 +100,7 @@ TEST_CASE("an allocation that keeps failing gives the sizes and leaves the tenso
 
 TEST_CASE("a driver that would overcommit is held to the memory that it reports", "[faults]") {
   const Disguise disguise;
-  fake_driver.memory_bytes = 1 << 20;
+  fake_driver.answer(CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong{1} << 20U);
   const Device device = fresh_device();
   uninitialized<std::uint8_t>({256 << 10}, device);
   const auto most = uninitialized<std::uint8_t>({896 << 10}, device);
@@ -114,7 +109,7 @@ TEST_CASE("a driver that would overcommit is held to the memory that it reports"
 
 TEST_CASE("transfers through pinned memory are exact around its sizes, and recover from faults", "[faults]") {
   const Disguise disguise;
-  fake_driver.has_own_memory = true;
+  fake_driver.answer(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{CL_FALSE});
   const Device device = fresh_device();
   constexpr int chunk = 1 << 19;
   for (const int count : {100, chunk / 8, chunk - 1, chunk, chunk + 1, 3 * chunk + 5}) {

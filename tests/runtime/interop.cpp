@@ -1,3 +1,4 @@
+#include "fake_driver.hpp"
 #include "own_queue.hpp"
 
 #include <boost/compute/command_queue.hpp>
@@ -57,6 +58,37 @@ TEST_CASE("a wrapped buffer is read and written in place, with an offset and a r
   region.assign(region + 100.f);
   CHECK(close(app.read(buffer, 10), {0, 1, 102, 103, 104, 5, 6, 107, 108, 109}));
   CHECK(opencl::wrap<const float>(buffer.get(), {2}, {-9}, 9, app.device).map().data()[-9] == 0);
+}
+
+TEST_CASE("a buffer on the caller's memory may start at any address", "[interop]") {
+  // A GPU's schedules rely on alignment wherever they see it.
+  const Disguise disguise;
+  fake_driver.answer(CL_DEVICE_TYPE, GENERATE(cl_device_type{CL_DEVICE_TYPE_CPU}, cl_device_type{CL_DEVICE_TYPE_GPU}));
+  const Device device = fresh_device();
+  constexpr int side = 32;
+  constexpr std::size_t bytes = sizeof(float) * side * side;
+  const Values before = random_integers(side * side, /*seed=*/1, -100, 100);
+  Values after(before.size());
+  for (int i = 0; i < side * side; ++i) after[i] = 2 * before[i % side * side + i / side];
+
+  alignas(128) static std::array<std::byte, bytes + 128> memory;
+  Plan plan;
+  std::vector<View<float>> views;
+  for (const std::size_t start : {0, 1, 4, 8}) {
+    CAPTURE(start);
+    const compute::buffer buffer(compute::context(opencl::context(device)), bytes, CL_MEM_USE_HOST_PTR, &memory[start]);
+    const View<float> view = opencl::wrap<float>(buffer, {side, side}, device);
+    view.assign(make_tensor<float>(before, {side, side}, device));
+    // The first plan is made for aligned memory, and the others come from it.
+    if (views.empty()) {
+      plan = prepare(view, view + view);
+    } else {
+      plan.replace(views.back(), view);
+    }
+    plan.run();
+    CHECK(close(to_values(transpose(view)), after));
+    views.push_back(view);
+  }
 }
 
 TEST_CASE("a view retains the buffer that it wraps, and only while it lives", "[interop]") {

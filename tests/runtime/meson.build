@@ -1,5 +1,3 @@
-dl_dep = cpp.find_library('dl', required: false)
-
 references = static_library(
   'references',
   files('../operators/reference.cpp', '../operators/selection_reference.cpp'),
@@ -31,13 +29,24 @@ runtime_programs = []
 fake_driver = []
 if have_opencl
   fake_driver = static_library('fake-driver', 'fake_driver.cpp', dependencies: sinter_dep)
-  runtime_sources += files('disk_cache.cpp', 'faults.cpp', 'interop.cpp')
+  runtime_sources += files(
+    'disk_cache.cpp',
+    'families.cpp',
+    'faults.cpp',
+    'group_sizes.cpp',
+    'interop.cpp',
+    'overlapping_maps.cpp',
+    'weak_devices.cpp',
+  )
 endif
 
 # These start other programs, which an emulator would have to be put in front of.
 if not meson.is_cross_build()
+  scenario = static_library('scenario', 'scenario.cpp', dependencies: sinter_separate_dep)
   runtime_programs = [
-    executable('scenario', 'scenario.cpp', dependencies: [sinter_separate_dep, dl_dep], link_whole: fake_driver),
+    executable('scenario', dependencies: [sinter_separate_dep, dl_dep], link_whole: [scenario, fake_driver]),
+    executable('plain-scenario', dependencies: sinter_separate_dep, link_whole: scenario),
+    shared_module('pixel-library', 'pixel_library.cpp', dependencies: dl_dep, name_prefix: ''),
     executable('plugin-host', 'plugin_host.cpp', dependencies: dl_dep),
     executable('lifetime', 'lifetime.cpp', dependencies: [sinter_separate_dep, dl_dep], export_dynamic: true),
     shared_module(

@@ -1,10 +1,15 @@
 // What only a new process can show: start-up, the disk cache, the trace and exit.
+#include <dlfcn.h>
 #include <sched.h>
 #include <sys/wait.h>
 
 #include <cstdio>
 #include <future>
 #include <nlohmann/json.hpp>
+
+#ifndef SINTER_NO_OPENCL
+#include <sinter/opencl/buffer.hpp>
+#endif
 
 #include "scratch_folder.hpp"
 #include "support/support.hpp"
@@ -200,6 +205,52 @@ TEST_CASE("the cache follows XDG, and having no place for it only costs a rebuil
   // Root may write anywhere, but not below a file.
   std::ofstream(scratch / "file") << "not a folder";
   CHECK(with_cache(scratch / "file/cache") == compiled);
+}
+
+TEST_CASE("set_cache_directory comes before the environment, and an empty path turns the cache off", "[cache]") {
+  const ScratchFolder scratch;
+  const auto with = [&](const std::string& folder) {
+    return run_scenario("-u HOME SINTER_DEVICE=opencl SINTER_CACHE_DIR=" + scratch / "unused", "'cache=" + folder + "'")
+        .output;
+  };
+  CHECK(with(scratch / "an app/kernels") == compiled);
+  CHECK(with(scratch / "an app/kernels") == loaded);
+  CHECK(with("") == compiled);
+  CHECK_FALSE(fs::exists(scratch / "unused"));
+  CHECK(throws<ArgumentError>([] { set_cache_directory(std::string("a\0b", 3)); }, {"set_cache_directory", "NUL"}));
+}
+
+TEST_CASE("a GPU that lacks infinities or rounding to nearest is never the default, but can be asked for",
+          "[devices]") {
+  const auto with = [](cl_device_fp_config floats, const std::string& device = "") {
+    return run_scenario("SINTER_DEVICE=" + device + " FAKE_GPU_FLOATS=" + std::to_string(floats)).output;
+  };
+  CHECK_THAT(with(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST), contains("right on opencl"));
+  CHECK_THAT(with(CL_FP_INF_NAN | CL_FP_ROUND_TO_ZERO), contains("right on cpu"));
+  CHECK_THAT(with(CL_FP_ROUND_TO_NEAREST), contains("right on cpu"));
+  CHECK_THAT(with(CL_FP_ROUND_TO_ZERO, "opencl"), contains("right on opencl"));
+}
+
+TEST_CASE("a program starts with no OpenCL library, and finds one under its vendor's name", "[devices]") {
+  // The search for a name ends at the first file that has it, so these hide the system's own.
+  const ScratchFolder folder;
+  for (const char* name : {"libOpenCL.so.1", "libOpenCL.so"}) std::ofstream(folder / name) << "not a library";
+  const auto with = [&](const std::string& device) {
+    return run_program("SINTER_DEVICE=" + device + " LD_LIBRARY_PATH=" + folder / "",
+                       beside_this_program("plain-scenario"))
+        .output;
+  };
+  CHECK(with("") == "right on cpu, compiled 0, loaded 0\n");
+  CHECK_THAT(with("opencl"), contains("Device::opencl: no OpenCL library") && contains(Device::cpu().name()));
+
+  Dl_info loader{};
+  REQUIRE(dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &loader) != 0);
+  fs::create_symlink(loader.dli_fname, folder / "libGLES_mali.so");
+  CHECK_THAT(with("opencl"), contains("right on opencl"));
+
+  fs::rename(folder / "libGLES_mali.so", folder / "libhidden.so");
+  fs::create_symlink(fs::canonical("/proc/self/exe").parent_path() / "pixel-library.so", folder / "libOpenCL-pixel.so");
+  CHECK_THAT(with("opencl"), contains("right on opencl"));
 }
 
 #endif

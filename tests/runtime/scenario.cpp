@@ -1,4 +1,4 @@
-// Usage: scenario [compute | abandon | kill | comma]
+// Usage: scenario [compute | abandon | kill | comma | cache=FOLDER]
 // A whole program's life on the default device, for tests of what only a new process can show.
 #include <csignal>
 #include <cstdlib>
@@ -25,6 +25,11 @@ struct DecimalComma : std::numpunct<char> {
 
 void run(std::string_view mode) {
   if (mode == "comma") std::locale::global(std::locale(std::locale::classic(), new DecimalComma));
+  if (constexpr std::string_view prefix = "cache="; mode.starts_with(prefix)) {
+    // It must reach a device that has been found already.
+    default_device();
+    set_cache_directory(mode.substr(prefix.size()));
+  }
   static const Tensor<float> x = from_host({1.f, 2.f, 3.f});
   globals.tensor = uninitialized<float>({3});
   globals.plans.push_back(prepare(globals.tensor, x + 1.f));

@@ -42,13 +42,12 @@ inline Routine emit_routine(const Outline& outline, int program) {
           outline.kernel.in_place};
 }
 
-/// The same in OpenCL C.
-inline RenderedKernel emit(const Outline& outline, int program) {
+/// The same in OpenCL C, for a device that has `language` of it.
+inline RenderedKernel emit(const Outline& outline, int program, Language language = opencl_c) {
   Routine routine = emit_routine(outline, program);
-  Language language = opencl_c;
   language.for_gpu = outline.schedule.for_gpu;
   routine.code = legalize(std::move(routine.code), language);
-  return OpenClRenderer(routine).render();
+  return OpenClRenderer(routine, language).render();
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -24,6 +24,7 @@
 // The tuner calls this with other tunings, so it explores the same schedules that the defaults choose among.
 #pragma once
 
+#include <sinter/codegen/families.hpp>
 #include <sinter/codegen/scheduling/maps.hpp>
 #include <sinter/codegen/scheduling/reductions.hpp>
 #include <sinter/codegen/scheduling/rows.hpp>

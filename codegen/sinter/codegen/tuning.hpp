@@ -7,8 +7,13 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
+/// Devices that share their default schedules. An `integrated` GPU is any other that uses the host's memory.
+enum class Family : std::uint8_t { discrete, integrated, mali, adreno, cpu };
+
 struct DeviceLimits {
-  bool is_cpu = false;
+  [[nodiscard]] bool is_cpu() const { return family == Family::cpu; }
+
+  Family family = Family::discrete;
   Index max_group = 256;
   Index local_bytes = 32768;
   Index compute_units = 8;
@@ -74,53 +79,5 @@ struct Tuning {
   /// Local memory for a group. More would leave room for too few groups.
   int staging_bytes = 32768;
 };
-
-inline Tuning default_tuning(const DeviceLimits& device) {
-  if (!device.is_cpu) return {};
-  return {.vector_bytes = 64,
-          .group = 32,
-          .largest_group = 32,
-          .loop_vectors = 2,
-          .items_per_unit = 256,
-          .transpose_steps = 1,
-          .steps_sharing_taps = 1,
-          .stencil_rows = 2,
-          .gather_group = 32,
-          .block_steps = 1,
-          .revisiting_factor = 1};
-}
-
-/// What the tuner tries. The first is the default.
-inline List<Tuning> tuning_candidates(const DeviceLimits& device) {
-  const Tuning base = default_tuning(device);
-  List<Tuning> candidates{base};
-  const auto vary = [&](auto change) { change(candidates.emplace_back(base)); };
-  vary([](Tuning& t) { t.group /= 2, t.gather_group /= 2; });
-  vary([](Tuning& t) { t.group /= 4; });
-  vary([](Tuning& t) { t.group *= 2, t.gather_group *= 2, t.largest_group = std::max(t.largest_group, t.group); });
-  vary([](Tuning& t) { t.largest_group = t.group; });
-  vary([](Tuning& t) { t.vector_bytes /= 2; });
-  vary([](Tuning& t) { t.resident_vectors /= 2, t.loop_vectors /= 2; });
-  vary([](Tuning& t) { t.resident_vectors *= 2, t.loop_vectors *= 2; });
-  vary([](Tuning& t) { t.most_resident_vectors *= 2, t.largest_group /= 2; });
-  vary([](Tuning& t) { t.resident_column_bytes /= 2, t.loop_column_bytes /= 2; });
-  vary([](Tuning& t) { t.resident_column_bytes *= 2, t.loop_column_bytes *= 2; });
-  vary([](Tuning& t) { t.items_per_unit /= 4; });
-  vary([](Tuning& t) { t.items_per_unit *= 4; });
-
-  vary([](Tuning& t) { t.tile_height *= 2; });
-  vary([](Tuning& t) { t.tile_height /= 2; });
-  vary([](Tuning& t) { t.transpose_steps = std::max(t.transpose_steps / 2, 1), t.steps_sharing_taps = 1; });
-  vary([](Tuning& t) { t.stencil_rows /= 2; });
-  vary([](Tuning& t) { t.transpose_steps *= 2, t.steps_sharing_taps *= 4; });
-  vary([](Tuning& t) { t.tile_registers += 6; });
-
-  vary([](Tuning& t) { t.block_steps = 1, t.staging_percent = 1 << 20; });
-  vary([](Tuning& t) { t.block_gain_percent = 0, t.staging_percent = 0, t.blocks_per_unit /= 4; });
-  vary([](Tuning& t) { t.block_steps /= 2, t.staging_rows /= 2, t.strip_batches = 1; });
-  vary([](Tuning& t) { t.block_steps *= 2, t.staging_rows *= 2, t.staging_lanes /= 2, t.revisiting_factor *= 2; });
-  vary([](Tuning& t) { t.blocks_per_unit *= 2, t.staging_group /= 2, t.staging_lanes *= 2, t.revisiting_factor = 1; });
-  return candidates;
-}
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -80,6 +80,12 @@ struct KernelJob {
   const Bindings& sample;
 };
 
+/// Bytes of a storage that the host may use until `keeper`, if there is one, is released.
+struct Mapped {
+  std::byte* first = nullptr;
+  Ref<Counted> keeper{};
+};
+
 /// One device. Every member may be called from any thread. A back end is never destroyed, so that global tensors
 /// may outlive everything else. Offsets and sizes are in bytes, and sizes may be 0.
 class Backend {
@@ -101,9 +107,8 @@ class Backend {
   /// Both are ordered after all earlier work, and have finished with the host memory when they return.
   virtual void write(const Storage& storage, Index offset, const void* from, Index bytes) = 0;
   virtual void read(const Storage& storage, Index offset, void* to, Index bytes) = 0;
-  /// Waits for earlier work, and gives the host address of the byte at `offset`.
-  virtual void* map(const Storage& storage, Index offset, Index bytes, Access access) = 0;
-  virtual void unmap(const Storage& storage, void* mapped) noexcept = 0;
+  /// Waits for earlier work, and opens some bytes, at least one, to the host. They may overlap others that are open.
+  virtual Mapped map(const Storage& storage, Index offset, Index bytes, Index element_bytes, Access access) = 0;
   virtual void finish() = 0;
 
   [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }

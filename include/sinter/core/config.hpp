@@ -18,6 +18,8 @@
 #define SINTER_ENTRY inline
 #endif
 
+#define SINTER_PRAGMA(text) _Pragma(#text)
+
 #define SINTER_ABI_PASTE(backends, linkage) backends##_##linkage
 #define SINTER_ABI_JOIN(backends, linkage) SINTER_ABI_PASTE(backends, linkage)
 #define SINTER_ABI SINTER_ABI_JOIN(SINTER_ABI_BACKENDS, SINTER_ABI_LINKAGE)

@@ -29,7 +29,7 @@ class Device {
   [[nodiscard]] bool is_cpu() const { return backend_->kind() == detail::Backend::Kind::cpu; }
   [[nodiscard]] Stats stats() const { return backend_->stats(); }
 
-  /// Whether tensors of `T` can live here. Only `double` is ever missing.
+  /// Whether tensors of `T` can live here. Only `double` and `std::int64_t` are ever missing.
   template <Element T>
   [[nodiscard]] bool supports() const {
     return backend_->supports(detail::type_of<T>);

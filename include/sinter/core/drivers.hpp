@@ -9,7 +9,7 @@
 namespace sinter::inline SINTER_ABI::detail::drivers {
 
 SINTER_ENTRY std::vector<Backend*> opencl_devices();
-/// The best whose name, or whose platform's, contains `name`. It may be null, or throw if the build has no OpenCL.
+/// The best whose name, or whose platform's, contains `name`. It may be null, or throw if there is no OpenCL at all.
 SINTER_ENTRY Backend* find_opencl(std::string_view name);
 /// Null if there is none.
 SINTER_ENTRY Backend* first_gpu();

@@ -19,9 +19,9 @@ class Mapping {
     if (window_->size != 0) {
       const Index bytes = detail::size_of(window_->type);
       mapped_ = window_->backend()->map(window_->storage(), (window_->offset + span.first) * bytes,
-                                        (span.last - span.first) * bytes,
+                                        (span.last - span.first) * bytes, bytes,
                                         std::is_const_v<T> ? Access::read : Access::read_write);
-      data_ = reinterpret_cast<T*>(static_cast<std::byte*>(mapped_) - span.first * bytes);
+      data_ = reinterpret_cast<T*>(mapped_.first - span.first * bytes);
     }
     if (!window_->dense) copy_ = std::make_unique<detail::RowMajorCopy<T>>(data_, *window_);
     count(1);
@@ -33,7 +33,7 @@ class Mapping {
   ~Mapping() {
     if (!window_) return;
     copy_.reset();
-    if (mapped_ != nullptr) window_->backend()->unmap(window_->storage(), mapped_);
+    mapped_ = {};
     count(-1);
   }
 
@@ -95,7 +95,7 @@ class Mapping {
   }
 
   detail::Operand window_;
-  void* mapped_ = nullptr;
+  detail::Mapped mapped_;
   T* data_ = nullptr;
   /// Null if the window is dense.
   std::unique_ptr<detail::RowMajorCopy<T>> copy_;

@@ -40,6 +40,8 @@ struct Storage : Source {
   const void* space;
   std::uintptr_t origin;
   Index bytes;
+  /// How many elements past an address that suits every vector it starts; or 1, if that is no whole number.
+  std::uint32_t skew = 0;
   /// How many `map()` windows are open, and how many of those the host may write through.
   mutable std::atomic<int> mappings = 0;
   mutable std::atomic<int> writable_mappings = 0;

@@ -95,7 +95,12 @@ using Operand = Ref<const Window>;
 }
 
 inline void check_support(std::string_view op, const Backend& backend, Type type) {
-  if (!backend.supports(type)) fail<DeviceError>(op, "'{}' has no {} arithmetic; use float", backend.name(), type);
+  if (backend.supports(type)) return;
+  if (type == Type::f64) fail<DeviceError>(op, "'{}' has no {} arithmetic; use float", backend.name(), type);
+  fail<DeviceError>(op,
+                    "'{}' has no 64-bit integers, which {} tensors, indices (as of argmax and take) and sums of "
+                    "integers need; compute those on Device::cpu()",
+                    backend.name(), type);
 }
 
 /// A new dense tensor.

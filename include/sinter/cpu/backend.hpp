@@ -43,11 +43,11 @@ class HostBackend final : public Backend {
     if (bytes > 0) std::memmove(to, storage.host() + offset, static_cast<std::size_t>(bytes));
   }
 
-  void* map(const Storage& storage, Index offset, Index /*bytes*/, Access /*access*/) override {
-    return storage.host() + offset;
+  Mapped map(const Storage& storage, Index offset, Index /*bytes*/, Index /*element_bytes*/,
+             Access /*access*/) override {
+    return {storage.host() + offset};
   }
 
-  void unmap(const Storage& /*storage*/, void* /*mapped*/) noexcept override {}
   void finish() override {}
 
   [[nodiscard]] bool fits(const ir::Kernel& /*kernel*/) const override { return true; }

@@ -49,7 +49,6 @@
 #define SINTER_AVX512 (SINTER_X86 && SINTER_TARGET_LEVEL >= 3)
 
 // The functions that are defined between these two may use `features`, whatever the compiler's flags.
-#define SINTER_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__
 #define SINTER_BEGIN_TARGET(features) \
   SINTER_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))

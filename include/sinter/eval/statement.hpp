@@ -259,10 +259,10 @@ class Statement {
         slot = buffers.size();
         const Index start = storage.bytes < largest_movable_storage ? window->offset & -granule : 0;
         buffers.push_back({&storage, start * size_of(window->type)});
-        statement_words::BufferHead head{static_cast<std::uint32_t>(window->type), 0};
+        statement_words::BufferHead head{static_cast<std::uint32_t>(window->type), storage.skew};
         if (window->motion) [[unlikely]] {
           moving_buffers_.push_back({window, slot, buffers[slot].offset});
-          head.drift = static_cast<std::uint32_t>(window->motion->drift() & (granule - 1));
+          head.drift |= static_cast<std::uint32_t>(window->motion->drift() & (granule - 1));
         } else {
           numbers_.add(key, slot);
         }

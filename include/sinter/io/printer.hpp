@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdlib>
 #include <sinter/io/print.hpp>
 #include <vector>
 
@@ -15,15 +16,24 @@ void visit_as(Type type, const std::byte* bytes, Visit visit) {
   ((type == type_of<Ts> ? visit(*reinterpret_cast<const Ts*>(bytes)) : void()), ...);
 }
 
+/// The number in `digits`, as `to_chars` wrote it. libc++ 19 has no `from_chars` for floats, and `strtod` expects the
+/// locale's decimal point. So the point is taken out, and the exponent makes up for its `decimals`.
+inline double read_back(std::string_view digits, int decimals) {
+  const std::size_t mark = std::min(digits.find('e'), digits.size());
+  std::string whole(digits.substr(0, mark));
+  std::erase(whole, '.');
+  const int exponent = mark < digits.size() ? std::stoi(std::string(digits.substr(mark + 1))) : 0;
+  return std::strtod(whole.append("e").append(std::to_string(exponent - decimals)).c_str(), nullptr);
+}
+
 /// The fewest digits that give `value` back, and at most `most_decimals` after the point.
 template <Floating T>
 std::string shortest_digits(T value, std::chars_format style, Index most_decimals) {
   std::array<char, 64> text{};
   for (int precision = 0;; ++precision) {
     char* end = std::to_chars(text.data(), text.data() + text.size(), static_cast<double>(value), style, precision).ptr;
-    double parsed = 0;
-    std::from_chars(text.data(), end, parsed);
-    if (precision == most_decimals || static_cast<T>(parsed) == value) return {text.data(), end};
+    const std::string_view digits(text.data(), end);
+    if (precision == most_decimals || static_cast<T>(read_back(digits, precision)) == value) return std::string(digits);
   }
 }
 

@@ -24,8 +24,8 @@ inline constexpr int max_kernel_depth = 32;
 struct Affine {
   Index offset = 0;
   std::array<Index, max_kernel_axes> strides{};
-  /// Of an address in a buffer that a `Parameter` moves: the low bits that moving may change, which alignment cannot
-  /// count on.
+  /// The low bits of the address that alignment cannot count on: those that a `Parameter` may change by moving the
+  /// buffer, and those of a caller's buffer that does not start where vectors do.
   Index drift = 0;
 
   [[nodiscard]] AxisSet axes() const {

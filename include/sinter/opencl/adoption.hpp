@@ -50,6 +50,7 @@ inline void check_adoptable(std::string_view op, const compute::buffer& buffer, 
 SINTER_ENTRY Device adopt_queue(cl_command_queue queue) {
   constexpr std::string_view op = "opencl::device";
   if (queue == nullptr) fail<ArgumentError>(op, "the queue is null");
+  if (const std::string fault = library().fault(); !fault.empty()) fail<DeviceError>(op, "{}", fault);
 
   // Each of these holds its queue for good, so a handle never comes to mean another queue.
   struct Known {
@@ -102,8 +103,12 @@ SINTER_ENTRY Operand adopt_buffer(cl_mem memory, Type type, bool writable, const
     }
     auto* parent = buffer.get_info<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT);
     const auto origin = buffer.get_info<std::size_t>(CL_MEM_OFFSET);
-    return make_window(backend.borrow(memory, parent != nullptr ? parent : memory, origin, bytes), type, offset, shape,
-                       strides);
+    Ref<Storage> storage = backend.borrow(memory, parent != nullptr ? parent : memory, origin, bytes);
+    // A driver aligns what it allocates, but may use the caller's own memory where it lies.
+    const auto address = reinterpret_cast<std::uintptr_t>(buffer.get_host_ptr());
+    const auto element_bytes = static_cast<std::uintptr_t>(size_of(type));
+    storage->skew = address % element_bytes != 0 ? 1 : address / element_bytes % codegen::most_lanes;
+    return make_window(std::move(storage), type, offset, shape, strides);
   });
 }
 

@@ -5,7 +5,11 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
 
+#ifdef __APPLE__
+#include <OpenCL/cl.h>
+#else
 #include <CL/cl.h>
+#endif
 
 #include <atomic>
 #include <sinter/core/storage.hpp>

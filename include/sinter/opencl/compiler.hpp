@@ -7,6 +7,7 @@
 #include <sinter/opencl/generator.hpp>
 #include <sinter/opencl/runtime.hpp>
 #include <sinter/opencl/tap_tables.hpp>
+#include <sinter/opencl/target.hpp>
 #include <thread>
 
 #include <sinter/core/optimize_lightly.hpp>
@@ -17,16 +18,27 @@ inline std::size_t size_in_bytes(const codegen::Argument& argument) {
   return argument.is_buffer() ? sizeof(cl_mem) : static_cast<std::size_t>(codegen::bytes_of(argument.type));
 }
 
-/// The kernel and the compiler must outlive this.
-struct CompiledKernel {
+/// All that is known of the kernels with one outline. Only the compiler changes it, and keeps it for good.
+struct KernelVariant {
   struct Program {
     codegen::RenderedKernel source;
     /// Null until it is built. Equal sources share one, which the runtime keeps for good.
     DeviceProgram* program = nullptr;
   };
 
+  const codegen::Outline outline;
+  /// Guards the rest until `programs` are built, after which those do not change.
+  std::mutex mutex{};
+  /// Each of these is found when it is first asked for.
+  std::optional<int> registers{};
+  std::optional<bool> is_refused{};
+  List<Program> programs{};
+};
+
+/// The kernel must outlive this.
+struct CompiledKernel {
   codegen::ScheduledKernel scheduled;
-  std::span<const Program> programs;
+  KernelVariant& variant;
 };
 
 /// Every member may be called from any thread.
@@ -34,46 +46,76 @@ class Compiler {
  public:
   explicit Compiler(Runtime& device)
       : runtime(device),
-        limits{device.info().is_cpu, static_cast<Index>(device.info().max_work_group),
-               static_cast<Index>(device.info().local_memory_bytes), static_cast<Index>(device.info().compute_units),
-               device.info().has_local_memory},
+        limits(limits_of(device.info())),
+        language(language_of(device.info())),
         candidates(codegen::tuning_candidates(limits)),
         tables(device),
         options_(device.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
 
+  /// One of the candidates. The first, which is the default, is kept within the budget of the device's family.
+  codegen::Tuning tuning_for(const ir::Kernel& kernel, std::size_t candidate = 0) {
+    if (candidate != 0) return candidates[candidate];
+    return codegen::tuning_within_budget(kernel, limits, [&](const codegen::ScheduledKernel& scheduled) {
+      KernelVariant& variant = variant_of(scheduled);
+      const std::lock_guard lock(variant.mutex);
+      if (!variant.registers) variant.registers = codegen::held_registers(variant.outline, scheduled.program_count());
+      return *variant.registers;
+    });
+  }
+
   /// The source of every program, with nothing built. Throws a `DeviceError` if the device cannot run it.
-  [[nodiscard]] List<CompiledKernel::Program> emit(const char* op, const codegen::ScheduledKernel& scheduled) const {
+  [[nodiscard]] List<KernelVariant::Program> emit(const char* op, const codegen::ScheduledKernel& scheduled) const {
     const codegen::Outline outline(scheduled);
-    List<CompiledKernel::Program> programs;
+    List<KernelVariant::Program> programs;
     for (int number = 0; number < scheduled.program_count(); ++number) {
-      programs.push_back({codegen::emit(outline, number)});
+      programs.push_back({codegen::emit(outline, number, language)});
       check_limits(op, programs.back().source);
     }
     return programs;
   }
 
-  /// Schedules the kernel, and finds or builds its programs.
-  CompiledKernel compile(const char* op, const ir::Kernel& kernel, const codegen::Tuning& tuning) {
-    for (codegen::DeviceLimits allowed = limits;;) {
+  /// Schedules the kernel in the largest groups that the driver builds and has not refused, up to `largest_group`, and
+  /// finds or builds its programs. If it builds none, this throws what it said of the first.
+  CompiledKernel compile(const char* op, const ir::Kernel& kernel, const codegen::Tuning& tuning,
+                         Index largest_group = std::numeric_limits<Index>::max()) {
+    codegen::DeviceLimits allowed = limits;
+    allowed.max_group = std::min(allowed.max_group, largest_group);
+    List<KernelVariant*> refused;
+    std::exception_ptr first_refusal;
+    for (;;) {
       const codegen::ScheduledKernel scheduled(kernel, codegen::choose_schedule(kernel, allowed, tuning));
-      CompiledKernel compiled{scheduled, find_or_build(op, scheduled)};
-      // A kernel that needs many registers may allow a smaller group than its device does.
-      allowed.max_group = largest_group(compiled);
-      if (allowed.max_group >= compiled.scheduled.schedule.group_size) return compiled;
+      KernelVariant& variant = variant_of(scheduled);
+      const Index group = scheduled.schedule.group_size;
+      try {
+        allowed.max_group = build(op, scheduled, variant);
+      } catch (const GroupRefused&) {
+        if (!first_refusal) first_refusal = std::current_exception();
+        if (group == 1) std::rethrow_exception(first_refusal);
+        refused.push_back(&variant);
+        allowed.max_group = group / 2;
+      }
+      if (allowed.max_group < group) continue;
+      remember_refusals(refused);
+      return {scheduled, variant};
+    }
+  }
+
+  /// From now on, and in later processes, these are passed over for smaller groups.
+  void remember_refusals(std::span<KernelVariant* const> refused) {
+    for (KernelVariant* const variant : refused) {
+      const std::lock_guard lock(variant->mutex);
+      variant->is_refused = true;
+      runtime.remember(refusal_note(*variant), "");
     }
   }
 
   Runtime& runtime;
   const codegen::DeviceLimits limits;
+  const codegen::Language language;
   const List<codegen::Tuning> candidates;
   TapTables tables;
 
  private:
-  struct Built {
-    codegen::Outline outline;
-    List<CompiledKernel::Program> programs;
-  };
-
   /// The building of one program, on a thread of its own or by whoever waits for it.
   struct Build {
     ~Build() {
@@ -94,60 +136,71 @@ class Compiler {
     }
 
     Compiler& compiler;
-    CompiledKernel::Program& wanted;
+    KernelVariant::Program& wanted;
     std::exception_ptr failure{};
     std::thread thread{};
   };
 
   void check_limits(const char* op, const codegen::RenderedKernel& source) const {
     if (source.uses_double) check_support(op, runtime, Type::f64);
+    if (source.uses_long) check_support(op, runtime, Type::i64);
     std::size_t bytes = 0;
     for (const codegen::Argument& argument : source.arguments) bytes += size_in_bytes(argument);
-    if (bytes > runtime.info().max_argument_bytes) {
-      fail<DeviceError>(
-          op, "one operator needs {} bytes of kernel arguments, but '{}' allows {}; give it fewer operands or axes",
-          bytes, runtime.name(), runtime.info().max_argument_bytes);
+    const std::size_t count = source.arguments.size() - source.paired_arguments / 2;
+    if (bytes > runtime.info().max_argument_bytes || count > language.most_arguments) {
+      fail<DeviceError>(op,
+                        "one operator needs {} bytes of kernel arguments in {} of them, but '{}' allows {} in {}; give "
+                        "it fewer operands or axes",
+                        bytes, count, runtime.name(), runtime.info().max_argument_bytes, language.most_arguments);
     }
   }
 
-  std::span<const CompiledKernel::Program> find_or_build(const char* op, const codegen::ScheduledKernel& scheduled) {
+  KernelVariant& variant_of(const codegen::ScheduledKernel& scheduled) {
     codegen::Outline outline(scheduled);
     const ir::Word hash = outline.hash();
-    std::unique_lock lock(mutex_);
-    const auto is_same = [&](int number) { return built_[number]->outline == outline; };
-    if (const int found = places_.find(hash, is_same); found != HashIndex::absent) return built_[found]->programs;
-    lock.unlock();
-    List<CompiledKernel::Program> programs = emit(op, scheduled);
-    build(programs);
-    lock.lock();
-    // Another thread may have added an equal one by now. Either serves.
-    built_.push_back(make_owned<Built>(Built{std::move(outline), std::move(programs)}));
-    places_.add(hash, static_cast<int>(built_.size()) - 1);
-    return built_.back()->programs;
+    const std::lock_guard lock(mutex_);
+    const auto is_same = [&](int number) { return variants_[number]->outline == outline; };
+    if (const int found = places_.find(hash, is_same); found != HashIndex::absent) return *variants_[found];
+    variants_.emplace_back(new KernelVariant{std::move(outline)});
+    places_.add(hash, static_cast<int>(variants_.size()) - 1);
+    return *variants_.back();
   }
 
-  void build(std::span<CompiledKernel::Program> programs) {
+  static std::string refusal_note(const KernelVariant& variant) {
+    std::string name = format("groups of {} refused for\n", {variant.outline.schedule.group_size});
+    for (const KernelVariant::Program& each : variant.programs) name += each.source.text;
+    return name;
+  }
+
+  /// Gives the largest group to try. If that is at least the variant's own, its programs are built.
+  Index build(const char* op, const codegen::ScheduledKernel& scheduled, KernelVariant& variant) {
+    const std::lock_guard lock(variant.mutex);
+    Index largest = scheduled.schedule.group_size;
+    if (variant.programs.empty()) variant.programs = emit(op, scheduled);
+    if (!variant.is_refused) variant.is_refused = runtime.recall(refusal_note(variant)).has_value();
+    if (*variant.is_refused && largest > 1) return largest / 2;
+
     // Each program costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
+    const bool is_nvidias = runtime.info().has_nvidias_driver;
     List<Owned<Build>> builds;
-    for (CompiledKernel::Program& each : programs) {
+    for (KernelVariant::Program& each : variant.programs) {
+      if (each.program != nullptr) continue;
       Build& added = *builds.emplace_back(new Build{*this, each});
-      if (builds.size() > 1 && runtime.info().is_nvidia) added.thread = std::thread([&added] { added.run(); });
+      if (builds.size() > 1 && is_nvidias) added.thread = std::thread([&added] { added.run(); });
     }
     for (const Owned<Build>& pending : builds) pending->await();
-  }
 
-  [[nodiscard]] Index largest_group(const CompiledKernel& compiled) const {
-    Index largest = limits.max_group;
-    // NVIDIA's driver reports 256 for every kernel, but compiles each to fit the group size that it declares.
-    if (runtime.info().is_nvidia) return largest;
-    for (const CompiledKernel::Program& each : compiled.programs)
-      largest = std::min(largest, static_cast<Index>(each.program->max_work_group()));
+    // It also reports 256 for every kernel, but compiles each to fit the group size that it declares.
+    if (is_nvidias) return largest;
+    // Elsewhere, a kernel that needs many registers may allow a smaller group than its device does.
+    for (const KernelVariant::Program& each : variant.programs)
+      largest = std::clamp<Index>(static_cast<Index>(each.program->max_work_group()), 1, largest);
     return largest;
   }
 
   const std::string options_;
   std::mutex mutex_;
-  List<Owned<Built>> built_;
+  List<Owned<KernelVariant>> variants_;
   HashIndex places_;
 };
 

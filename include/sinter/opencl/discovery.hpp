@@ -13,11 +13,12 @@ namespace sinter::inline SINTER_ABI::detail::opencl {
 inline List<Backend*> discover() {
   // A driver's threads inherit the mode of the thread that starts them.
   const DefaultFloatMode mode;
+  if (library().missing != nullptr) return {};
   // Boost.Compute's `system` would do, but it brings a default context that is destroyed at exit.
   cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  if (library().clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
   List<cl_platform_id> platforms(count);
-  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
+  check(library().clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
 
   List<Backend*> found;
   for (cl_platform_id platform : platforms) {
@@ -39,28 +40,25 @@ inline List<Backend*> all_backends() {
   return *backends;
 }
 
-inline bool contains_ignoring_case(std::string_view text, std::string_view part) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : +letter; };
-  const auto same = [&](char a, char b) { return lower(a) == lower(b); };
-  return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
-}
-
-/// Among the devices whose own or whose platform's name contains `name`, the first GPU, else the first. May be null.
+/// The best of the devices whose own or whose platform's name contains `name`, or null. One that keeps Sinter's rules
+/// for floats comes before one that does not, then a GPU before any other, and then the first.
 inline Backend* find_backend(std::string_view name) {
-  Backend* first = nullptr;
+  const auto merit = [](const Backend* backend) {
+    return std::pair(backend->info().keeps_the_rules, backend->info().is_gpu);
+  };
+  Backend* best = nullptr;
   for (Backend* backend : all_backends()) {
     const DeviceInfo& info = backend->info();
     if (!contains_ignoring_case(info.name, name) && !contains_ignoring_case(info.platform_name, name)) continue;
-    if (info.is_gpu) return backend;
-    if (first == nullptr) first = backend;
+    if (best == nullptr || merit(backend) > merit(best)) best = backend;
   }
-  return first;
+  return best;
 }
 
-/// Null if there is none.
+/// The first that keeps the rules, or null.
 inline Backend* first_gpu() {
   Backend* best = find_backend("");
-  return best != nullptr && best->info().is_gpu ? best : nullptr;
+  return best != nullptr && best->info().is_gpu && best->info().keeps_the_rules ? best : nullptr;
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

@@ -18,18 +18,6 @@
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
-/// SINTER_CACHE_DIR, else `sinter` in the XDG cache folder. Empty if there is no such place.
-inline std::string default_cache_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value != nullptr ? value : "");
-  };
-  if (std::string folder = variable("SINTER_CACHE_DIR"); !folder.empty()) return folder;
-  if (const std::string base = variable("XDG_CACHE_HOME"); base.starts_with('/')) return base + "/sinter";
-  if (const std::string home = variable("HOME"); home.starts_with('/')) return home + "/.cache/sinter";
-  return {};
-}
-
 /// Nothing here reports a failure: a value that cannot be saved or trusted is one that is not found.
 /// Files appear by renaming and are checked when read, so neither threads nor processes need a lock.
 class DiskCache {

@@ -1,16 +1,31 @@
-// Boost.Compute's handle classes, and the driver's failures as DeviceErrors.
+// The driver's failures as DeviceErrors.
 #pragma once
 
-// First, since it chooses the OpenCL version.
-#include <sinter/opencl/buffer.hpp>
-
-#include <boost/compute/command_queue.hpp>
-#include <boost/compute/platform.hpp>
 #include <sinter/core/error.hpp>
+#include <sinter/opencl/boost_compute.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 namespace compute = boost::compute;
+
+/// A failure to build or launch a kernel that a smaller work-group might avoid.
+struct GroupRefused : DeviceError {
+  using DeviceError::DeviceError;
+};
+
+inline bool may_mean_group_refused(cl_int status) {
+  return status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE || status == CL_OUT_OF_RESOURCES ||
+         status == CL_BUILD_PROGRAM_FAILURE;
+}
+
+/// Throws the failure of a call that builds or launches a kernel.
+[[noreturn, gnu::cold]] inline void fail_for_kernel(cl_int status, std::string_view action,
+                                                    std::string_view more = "") {
+  const std::string text =
+      format("{} failed with error {} ({}){}", {action, status, compute::opencl_error::to_string(status), more});
+  if (may_mean_group_refused(status)) fail<GroupRefused>("OpenCL", "{}", text);
+  fail<DeviceError>("OpenCL", "{}", text);
+}
 
 [[noreturn, gnu::cold]] inline void fail_with(cl_int status, std::string_view action) {
   fail<DeviceError>("OpenCL", "{} failed with error {} ({})", action, status, compute::opencl_error::to_string(status));
@@ -39,7 +54,7 @@ inline void await(compute::event& event) {
   const compute::event last = std::move(event);
   if (last.get() == nullptr) return;
   cl_event handle = last.get();
-  check(clWaitForEvents(1, &handle), "waiting for the device");
+  check(library().clWaitForEvents(1, &handle), "waiting for the device");
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

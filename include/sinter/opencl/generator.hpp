@@ -23,11 +23,13 @@
 #include <sinter/ir/warp_taps.hpp>
 #include <sinter/ir/words.hpp>
 #include <span>
+#include <tuple>
 
 #include <sinter/core/optimize_lightly.hpp>
 
 #include <sinter/codegen/argument_values.hpp>
 #include <sinter/codegen/emitter.hpp>
+#include <sinter/codegen/registers.hpp>
 #include <sinter/codegen/scheduler.hpp>
 
 #include <sinter/core/restore_optimization.hpp>

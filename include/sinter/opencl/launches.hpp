@@ -7,32 +7,38 @@
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 /// All that follows from the kernel is worked out once. A run only fills in the arguments that come from its slots.
-class Launches final : public Executable {
+class Launches {
  public:
-  /// Of `job`, only the label is used later.
-  Launches(Compiler& compiler, const KernelJob& job, const CompiledKernel& compiled)
+  /// The label must outlive this.
+  Launches(Compiler& compiler, const ir::Attachments& attachments, const TraceLabel& label,
+           const CompiledKernel& compiled)
       : runtime_(compiler.runtime),
-        label_(job.label),
-        group_size_(static_cast<std::size_t>(compiled.scheduled.schedule.group_size)),
-        scratch_bytes_(compiled.scheduled.scratch_bytes()) {
-    for (int launch = 0; launch < compiled.scheduled.launch_count(); ++launch) {
-      const auto& [source, program] = compiled.programs[compiled.scheduled.program_of(launch)];
-      const auto groups = static_cast<std::size_t>(compiled.scheduled.group_count(launch));
-      launches_.push_back({program, arguments_.size(), source.arguments.size(), groups * group_size_});
-      for (const codegen::Argument& argument : source.arguments)
-        arguments_.push_back(bind(compiler.tables, job.attachments, compiled.scheduled, argument, launch));
+        label_(label),
+        group_size_(static_cast<std::size_t>(compiled.scheduled.schedule.group_size)) {
+    const codegen::ScheduledKernel& scheduled = compiled.scheduled;
+    for (int launch = 0; launch < scheduled.launch_count(); ++launch) {
+      const auto& [source, program] = compiled.variant.programs[scheduled.program_of(launch)];
+      const auto groups = static_cast<std::size_t>(scheduled.group_count(launch));
+      Launch added{program, arguments_.size(), source.arguments.size(), source.paired_arguments, groups * group_size_};
+      for (const codegen::Argument& argument : source.arguments) {
+        arguments_.push_back(bind(compiler.tables, attachments, scheduled, argument, launch));
+        added.overwrites_input |= scheduled.kernel.in_place && argument.usage == codegen::Argument::Usage::written;
+      }
+      if (source.paired_arguments > 0) paired_.reserve(source.arguments.size());
+      launches_.push_back(added);
     }
   }
 
-  [[nodiscard]] Index scratch_bytes() const override { return scratch_bytes_; }
+  /// Whether the last run, if it was cut short, has written what another would have to read.
+  [[nodiscard]] bool has_overwritten_input() const { return has_overwritten_input_; }
 
-  [[nodiscard]] Index held_bytes() const override {
+  [[nodiscard]] Index held_bytes() const {
     auto bytes = static_cast<Index>(sizeof(Launches) + arguments_.capacity() * sizeof(ArgumentBits));
     for (const Ref<Storage>& table : tables_) bytes += table->bytes;
     return bytes;
   }
 
-  void run(const Bindings& bindings) override {
+  void run(const Bindings& bindings) {
     ArgumentBits* const arguments = arguments_.data();
     for (const FromSlot& buffer : buffers_)
       arguments[buffer.position].bits = bits_of(*bindings.buffers[buffer.slot].storage);
@@ -45,16 +51,20 @@ class Launches final : public Executable {
       arguments[scalar.position].bits = std::bit_cast<std::uint64_t>(bindings.scalars[scalar.slot]);
     for (const std::size_t position : scratch_positions_) arguments[position].bits = bits_of(*bindings.scratch);
 
+    has_overwritten_input_ = false;
     for (const Launch& launch : launches_) {
-      runtime_.launch(*launch.program, {arguments + launch.first_argument, launch.argument_count}, launch.items,
-                      group_size_, label_);
+      std::span<const ArgumentBits> own{arguments + launch.first_argument, launch.argument_count};
+      if (launch.paired_arguments > 0) own = in_pairs(own, launch.paired_arguments);
+      runtime_.launch(*launch.program, own, launch.items, group_size_, label_);
+      has_overwritten_input_ |= launch.overwrites_input;
     }
   }
 
  private:
   struct Launch {
     DeviceProgram* program;
-    std::size_t first_argument, argument_count, items;
+    std::size_t first_argument, argument_count, paired_arguments, items;
+    bool overwrites_input = false;
   };
 
   /// An argument that each run fills in, by its position in `arguments_`.
@@ -71,6 +81,17 @@ class Launches final : public Executable {
   };
 
   static std::uint64_t bits_of(const Storage& storage) { return reinterpret_cast<std::uintptr_t>(buffer_of(storage)); }
+
+  /// See `RenderedKernel::paired_arguments`.
+  std::span<const ArgumentBits> in_pairs(std::span<const ArgumentBits> arguments, std::size_t count) {
+    paired_.clear();
+    paired_.append(arguments.data(), arguments.data() + arguments.size() - count);
+    for (std::size_t k = arguments.size() - count; k < arguments.size(); k += 2) {
+      const std::uint64_t second = k + 1 < arguments.size() ? arguments[k + 1].bits : 0;
+      paired_.push_back({sizeof(cl_uint2), static_cast<std::uint32_t>(arguments[k].bits) | second << 32U});
+    }
+    return paired_;
+  }
 
   /// Gives the next argument, or notes which slot it will come from.
   ArgumentBits bind(TapTables& tables, const ir::Attachments& attachments, const codegen::ScheduledKernel& scheduled,
@@ -102,10 +123,12 @@ class Launches final : public Executable {
   Runtime& runtime_;
   const TraceLabel& label_;
   std::size_t group_size_;
-  Index scratch_bytes_;
+  bool has_overwritten_input_ = false;
   List<Launch> launches_;
   /// Those of every launch, end to end.
   List<ArgumentBits> arguments_;
+  /// Room for those of one launch, as it passes them.
+  List<ArgumentBits> paired_;
   List<FromSlot> buffers_, scalars_;
   List<Offset> offsets_;
   List<std::size_t> scratch_positions_;

@@ -41,7 +41,8 @@ class DeviceProgram {
       const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
       cl_int status = CL_SUCCESS;
       const compute::program program(
-          clCreateProgramWithBinary(queue.get_context(), 1, &id, &size, &bytes, nullptr, &status), /*retain=*/false);
+          library().clCreateProgramWithBinary(queue.get_context(), 1, &id, &size, &bytes, nullptr, &status),
+          /*retain=*/false);
       check(status, "loading a kernel");
       return DeviceProgram(program, device, options);
     });
@@ -58,8 +59,8 @@ class DeviceProgram {
       std::vector<std::string> binaries(sizes.size());
       std::vector<char*> targets;
       for (std::size_t i = 0; i < sizes.size(); ++i) targets.push_back(binaries[i].assign(sizes[i], '\0').data());
-      const cl_int status =
-          clGetProgramInfo(program_, CL_PROGRAM_BINARIES, targets.size() * sizeof(char*), targets.data(), nullptr);
+      const cl_int status = library().clGetProgramInfo(program_, CL_PROGRAM_BINARIES, targets.size() * sizeof(char*),
+                                                       targets.data(), nullptr);
       const auto ours = static_cast<std::size_t>(std::find(devices.begin(), devices.end(), device_) - devices.begin());
       return status == CL_SUCCESS && ours < binaries.size() ? binaries[ours] : std::string();
     } catch (const compute::opencl_error&) {
@@ -76,11 +77,12 @@ class DeviceProgram {
     if (std::exchange(generation_, generation) != generation) std::fill(arguments_.begin(), arguments_.end(), unset);
     for (cl_uint i = 0; i < arguments.size(); ++i) {
       if (arguments[i] == arguments_[i]) continue;
-      const cl_int status = clSetKernelArg(kernel_, i, arguments[i].size, &arguments[i].bits);
+      const cl_int status = library().clSetKernelArg(kernel_, i, arguments[i].size, &arguments[i].bits);
       arguments_[i] = status == CL_SUCCESS ? arguments[i] : unset;
       if (status != CL_SUCCESS) return status;
     }
-    return clEnqueueNDRangeKernel(queue, kernel_, 1, nullptr, &global, local != 0 ? &local : nullptr, 0, nullptr, done);
+    return library().clEnqueueNDRangeKernel(queue, kernel_, 1, nullptr, &global, local != 0 ? &local : nullptr, 0,
+                                            nullptr, done);
   }
 
  private:
@@ -88,13 +90,12 @@ class DeviceProgram {
 
   DeviceProgram(compute::program program, const compute::device& device, const std::string& options)
       : program_(std::move(program)), device_(device.id()) {
-    const cl_int status = clBuildProgram(program_, 1, &device_, options.c_str(), nullptr, nullptr);
-    if (status != CL_SUCCESS) {
-      fail<DeviceError>("OpenCL", "building a kernel for '{}' failed with error {} ({}). The build log:\n{}",
-                        device.name(), status, compute::opencl_error::to_string(status), build_log(device));
-    }
+    cl_int status = library().clBuildProgram(program_, 1, &device_, options.c_str(), nullptr, nullptr);
+    const auto action = [&] { return format("building a kernel for '{}'", {device.name()}); };
+    if (status != CL_SUCCESS) fail_for_kernel(status, action(), ". The build log:\n" + build_log(device));
     // Mali compiles here, so a binary taken earlier would save little.
-    kernel_ = compute::kernel(program_, "sinter_kernel");
+    kernel_ = compute::kernel(library().clCreateKernel(program_, "sinter_kernel", &status), /*retain=*/false);
+    if (status != CL_SUCCESS) fail_for_kernel(status, action());
     max_work_group_ = kernel_.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE);
     arguments_.assign(kernel_.arity(), unset);
   }

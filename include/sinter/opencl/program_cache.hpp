@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <sinter/core/cache_setting.hpp>
 #include <sinter/core/owned.hpp>
 #include <sinter/core/sorted_map.hpp>
 #include <sinter/core/trace.hpp>
@@ -29,8 +30,8 @@ class ProgramCache {
     return slot.program.get();
   }
 
-  [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return disk_.load(note_key(key)); }
-  void remember(std::string_view key, std::string_view text) const { disk_.store(note_key(key), text); }
+  [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return disk().load(note_key(key)); }
+  void remember(std::string_view key, std::string_view text) const { disk().store(note_key(key), text); }
 
   [[nodiscard]] std::uint64_t compilations() const { return compilations_; }
   [[nodiscard]] std::uint64_t disk_hits() const { return disk_hits_; }
@@ -40,6 +41,8 @@ class ProgramCache {
     std::mutex mutex;
     Owned<DeviceProgram> program;
   };
+
+  static DiskCache disk() { return DiskCache(CacheSetting::get().folder()); }
 
   [[nodiscard]] std::string program_key(const std::string& source, const std::string& options) const {
     return format("{}\nprogram\n{}\n{}", {identity_, options, source});
@@ -54,7 +57,7 @@ class ProgramCache {
   }
 
   Owned<DeviceProgram> load(const compute::command_queue& queue, const std::string& key, const std::string& options) {
-    const std::optional<std::string> binary = disk_.load(key);
+    const std::optional<std::string> binary = disk().load(key);
     if (!binary) return {};
     const TraceSpan span("cache", "load a kernel");
     try {
@@ -72,14 +75,13 @@ class ProgramCache {
     const TraceSpan span("compile", "compile a kernel");
     auto program = make_owned<DeviceProgram>(DeviceProgram::from_source(queue, source, options));
     ++compilations_;
-    if (disk_.enabled()) {
-      if (const std::string binary = program->binary(); !binary.empty()) disk_.store(key, binary);
+    if (const DiskCache cache = disk(); cache.enabled()) {
+      if (const std::string binary = program->binary(); !binary.empty()) cache.store(key, binary);
     }
     return program;
   }
 
   const std::string identity_;
-  const DiskCache disk_{default_cache_folder()};
   std::mutex mutex_;
   SortedMap<std::string, Owned<Slot>> slots_;
   std::atomic<std::uint64_t> compilations_ = 0;

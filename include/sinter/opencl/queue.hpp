@@ -23,7 +23,12 @@ class Queue {
       const DefaultFloatMode mode;
       // Intel's runtime takes a context for dead once its last handle is released, even while a queue of it lives.
       const compute::context context(device);
-      return new Queue(compute::command_queue(context, device, properties), device_name);
+      // Boost.Compute's constructor may call a function of OpenCL 2.0, which an older library lacks.
+      cl_int status = CL_SUCCESS;
+      compute::command_queue queue(library().clCreateCommandQueue(context, device.id(), properties, &status),
+                                   /*retain=*/false);
+      check(status, "opening the device");
+      return new Queue(std::move(queue), device_name);
     });
   }
 
@@ -67,10 +72,10 @@ class Queue {
 
     unflushed_items_ += work_items;
     if (ends_batch || unflushed_items_ >= items_worth_a_flush) {
-      clFlush(queue_);
+      library().clFlush(queue_);
       unflushed_items_ = 0;
     }
-    if (exiting()) clFinish(queue_);
+    if (exiting()) library().clFinish(queue_);
     if (timeline_) timeline_->add(label, done, submitted);
     if (ends_batch) last_batch_ = std::move(done);
     in_batch_ = ends_batch ? 0 : in_batch_ + 1;
@@ -78,7 +83,7 @@ class Queue {
   }
 
   void finish() {
-    check(clFinish(queue_), "waiting for the device");
+    check(library().clFinish(queue_), "waiting for the device");
     note_wait();
   }
 
@@ -105,7 +110,7 @@ class Queue {
   static void finish_all() noexcept {
     for (Queue* queue = newest_; queue != nullptr; queue = queue->older_) {
       if (queue->process_ != ::getpid() || exiting() || !queue->used_.exchange(false)) continue;
-      if (clFinish(queue->queue_) == CL_SUCCESS) queue->note_wait();
+      if (library().clFinish(queue->queue_) == CL_SUCCESS) queue->note_wait();
     }
   }
 

@@ -4,6 +4,7 @@
 #include <sinter/core/backend.hpp>
 #include <sinter/core/pool.hpp>
 #include <sinter/opencl/device_info.hpp>
+#include <sinter/opencl/mappings.hpp>
 #include <sinter/opencl/program_cache.hpp>
 #include <sinter/opencl/queue.hpp>
 #include <sinter/opencl/staging.hpp>
@@ -14,7 +15,9 @@ class Runtime : public detail::Backend, private Pool::Memory {
  public:
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   [[nodiscard]] std::string name() const override { return name_; }
-  [[nodiscard]] bool supports(Type type) const override { return type != Type::f64 || info_.has_double; }
+  [[nodiscard]] bool supports(Type type) const override {
+    return type == Type::f64 ? info_.has_double : type != Type::i64 || info_.has_long;
+  }
 
   [[nodiscard]] Stats stats() const override {
     Stats stats = pool_.stats();
@@ -51,7 +54,8 @@ class Runtime : public detail::Backend, private Pool::Memory {
       staging_.write(queue(), buffer_of(storage), first, static_cast<const std::byte*>(from), size);
     } else if (size != 0) {
       enqueue_with_room("copying to the device", [&] {
-        return clEnqueueWriteBuffer(queue().get(), buffer_of(storage), CL_TRUE, first, size, from, 0, nullptr, nullptr);
+        return library().clEnqueueWriteBuffer(queue().get(), buffer_of(storage), CL_TRUE, first, size, from, 0, nullptr,
+                                              nullptr);
       });
     }
   }
@@ -63,28 +67,20 @@ class Runtime : public detail::Backend, private Pool::Memory {
       staging_.read(queue(), buffer_of(storage), first, static_cast<std::byte*>(to), size);
     } else if (size != 0) {
       enqueue_with_room("copying from the device", [&] {
-        return clEnqueueReadBuffer(queue().get(), buffer_of(storage), CL_TRUE, first, size, to, 0, nullptr, nullptr);
+        return library().clEnqueueReadBuffer(queue().get(), buffer_of(storage), CL_TRUE, first, size, to, 0, nullptr,
+                                             nullptr);
       });
     }
     queue().note_wait();
   }
 
-  void* map(const Storage& storage, Index offset, Index bytes, Access access) override {
-    if (bytes == 0) return nullptr;
-    const cl_map_flags flags = access == Access::read ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE;
-    void* mapped = nullptr;
+  Mapped map(const Storage& storage, Index offset, Index bytes, Index element_bytes, Access access) override {
+    Mapped mapped;
     enqueue_with_room("mapping a tensor", [&] {
-      cl_int status = CL_SUCCESS;
-      mapped = clEnqueueMapBuffer(queue().get(), buffer_of(storage), CL_TRUE, flags, static_cast<std::size_t>(offset),
-                                  static_cast<std::size_t>(bytes), 0, nullptr, nullptr, &status);
-      return status;
+      return mappings_.open(queue(), static_cast<const Buffer&>(storage), offset, bytes, element_bytes, access, mapped);
     });
     queue().note_wait();
     return mapped;
-  }
-
-  void unmap(const Storage& storage, void* mapped) noexcept override {
-    if (mapped != nullptr) clEnqueueUnmapMemObject(queue().get(), buffer_of(storage), mapped, 0, nullptr, nullptr);
   }
 
   void finish() override {
@@ -98,11 +94,22 @@ class Runtime : public detail::Backend, private Pool::Memory {
   }
 
   /// Enqueues `global` work-items in groups of `local`. `program` must come from this back end's `build`.
+  /// Throws a `GroupRefused` if smaller groups might do.
   void launch(DeviceProgram& program, std::span<const ArgumentBits> arguments, std::size_t global, std::size_t local,
               const TraceLabel& label) {
     if (global == 0) return;
     submit(label, global, [&](cl_command_queue commands, cl_event* done) {
-      return program.enqueue(commands, arguments, releases_.load(std::memory_order_relaxed), global, local, done);
+      const auto enqueue = [&] {
+        return program.enqueue(commands, arguments, releases_.load(std::memory_order_relaxed), global, local, done);
+      };
+      cl_int status = enqueue();
+      // A refusal is remembered for good, so it must not come from a shortage that passes once the queue is empty.
+      if (status == CL_OUT_OF_RESOURCES) {
+        check(library().clFinish(commands), "waiting for the device");
+        status = enqueue();
+      }
+      if (may_mean_group_refused(status)) fail_for_kernel(status, "launching a kernel");
+      return status;
     });
   }
 
@@ -151,7 +158,7 @@ class Runtime : public detail::Backend, private Pool::Memory {
   struct BorrowedBuffer final : Buffer {
     BorrowedBuffer(Runtime* owner, cl_mem memory, cl_mem root, std::size_t first_byte, Index byte_count)
         : Buffer(owner, memory, root, first_byte, byte_count) {
-      check(clRetainMemObject(memory), "retaining a buffer");
+      check(library().clRetainMemObject(memory), "retaining a buffer");
     }
     ~BorrowedBuffer() override { static_cast<Runtime*>(backend)->let_go(handle); }
   };
@@ -180,7 +187,7 @@ class Runtime : public detail::Backend, private Pool::Memory {
     if (Queue::exiting()) return;
     auto* memory = static_cast<cl_mem>(handle);
     std::size_t bytes = 0;
-    clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
+    library().clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
     held_bytes_ -= static_cast<Index>(bytes);
     released_since_wait_ += static_cast<Index>(bytes);
     let_go(memory);
@@ -188,7 +195,7 @@ class Runtime : public detail::Backend, private Pool::Memory {
 
   void let_go(cl_mem memory) noexcept {
     ++releases_;
-    if (!Queue::exiting()) clReleaseMemObject(memory);
+    if (!Queue::exiting()) library().clReleaseMemObject(memory);
   }
 
   /// Null when there is no room.
@@ -198,15 +205,15 @@ class Runtime : public detail::Backend, private Pool::Memory {
     const Queue& open = queue();
     const cl_mem_flags flags = CL_MEM_READ_WRITE | (info_.unified_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
     cl_int status = CL_SUCCESS;
-    cl_mem memory = clCreateBuffer(open.context(), flags, static_cast<std::size_t>(bytes), nullptr, &status);
+    cl_mem memory = library().clCreateBuffer(open.context(), flags, static_cast<std::size_t>(bytes), nullptr, &status);
     if (means_no_room(status)) return nullptr;
     check(status, "allocating a buffer");
     // A discrete GPU allocates at first use. Making that now reports failure here, and keeps it out of a plan's run.
     // It is a fill of one byte, since NVIDIA's driver crashes when several threads migrate buffers.
     constexpr cl_uchar zero = 0;
     if (!info_.unified_memory &&
-        means_no_room(clEnqueueFillBuffer(open.get(), memory, &zero, 1, 0, 1, 0, nullptr, nullptr))) {
-      clReleaseMemObject(memory);
+        means_no_room(library().clEnqueueFillBuffer(open.get(), memory, &zero, 1, 0, 1, 0, nullptr, nullptr))) {
+      library().clReleaseMemObject(memory);
       return nullptr;
     }
     held_bytes_ += bytes;
@@ -241,6 +248,7 @@ class Runtime : public detail::Backend, private Pool::Memory {
   std::atomic<std::uint64_t> releases_ = 0;
   Pool pool_;
   Staging staging_;
+  Mappings mappings_{info_.unified_memory};
   ProgramCache programs_;
 };
 

@@ -22,10 +22,10 @@ class Staging {
       const std::size_t size = std::min(chunk_bytes, bytes - sent);
       Chunk& chunk = next_chunk(queue);
       std::memcpy(chunk.host, from + sent, size);
-      check(clEnqueueWriteBuffer(queue.get(), buffer, CL_FALSE, offset + sent, size, chunk.host, 0, nullptr,
-                                 &chunk.busy.get()),
+      check(library().clEnqueueWriteBuffer(queue.get(), buffer, CL_FALSE, offset + sent, size, chunk.host, 0, nullptr,
+                                           &chunk.busy.get()),
             "copying to the device");
-      clFlush(queue.get());
+      library().clFlush(queue.get());
     }
   }
 
@@ -33,10 +33,11 @@ class Staging {
     const std::lock_guard lock(mutex_);
     const auto request = [&](std::size_t first) {
       Chunk& chunk = next_chunk(queue);
-      check(clEnqueueReadBuffer(queue.get(), buffer, CL_FALSE, offset + first, std::min(chunk_bytes, bytes - first),
-                                chunk.host, 0, nullptr, &chunk.busy.get()),
+      check(library().clEnqueueReadBuffer(queue.get(), buffer, CL_FALSE, offset + first,
+                                          std::min(chunk_bytes, bytes - first), chunk.host, 0, nullptr,
+                                          &chunk.busy.get()),
             "copying from the device");
-      clFlush(queue.get());
+      library().clFlush(queue.get());
       return &chunk;
     };
     Chunk* ahead = request(0);

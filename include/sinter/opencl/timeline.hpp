@@ -32,7 +32,7 @@ class Timeline {
 
   static bool has_ended(const compute::event& event) {
     cl_int state = CL_COMPLETE;
-    clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+    library().clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
     return state <= CL_COMPLETE;
   }
 
@@ -40,7 +40,8 @@ class Timeline {
     bool timed = true;
     const auto device_time = [&](cl_profiling_info moment) {
       cl_ulong time = 0;
-      timed = timed && clGetEventProfilingInfo(launch.done.get(), moment, sizeof time, &time, nullptr) == CL_SUCCESS;
+      timed = timed &&
+              library().clGetEventProfilingInfo(launch.done.get(), moment, sizeof time, &time, nullptr) == CL_SUCCESS;
       return static_cast<std::int64_t>(time);
     };
     const std::int64_t queued = device_time(CL_PROFILING_COMMAND_QUEUED);

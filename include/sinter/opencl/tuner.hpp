@@ -5,7 +5,7 @@
 #include <charconv>
 #include <chrono>
 #include <cstdlib>
-#include <sinter/opencl/launches.hpp>
+#include <sinter/opencl/fitted_kernel.hpp>
 
 #include <sinter/core/optimize_lightly.hpp>
 
@@ -23,14 +23,14 @@ class Tuner {
     if (codegen::element_total(job.kernel) < smallest_tuned) return 0;
 
     // The first launch of a split kernel may be that of others too, but the last one has its stores.
-    const CompiledKernel::Program& last = usual.programs.back();
-    const Key key{usual.programs.front().program, last.program, size_class(job.kernel)};
+    const List<KernelVariant::Program>& programs = usual.variant.programs;
+    const Key key{programs.front().program, programs.back().program, size_class(job.kernel)};
     const std::lock_guard lock(mutex_);
     if (const std::size_t* found = winners_.find(key)) return *found;
 
     const std::size_t candidates = compiler_.candidates.size();
     std::string name = format("schedule among {} for size class {} of\n", {candidates, size_class(job.kernel)});
-    for (const CompiledKernel::Program& each : usual.programs) name += each.source.text;
+    for (const KernelVariant::Program& each : programs) name += each.source.text;
     std::size_t winner = 0;
     const char* setting = std::getenv("SINTER_TUNE");
     if (const auto note = runtime_.recall(name)) {
@@ -82,7 +82,7 @@ class Tuner {
     return magnitude(first_axes(kernel.rank)) / 2 * 100 + magnitude(kernel.reduced);
   }
 
-  double seconds_for(Launches& launches, Bindings bindings) {
+  double seconds_for(Executable& launches, Bindings bindings) {
     constexpr int batches = 3;
     constexpr int runs = 8;
     const Ref<Storage> scratch =
@@ -108,10 +108,11 @@ class Tuner {
     std::size_t winner = 0;
     double best = std::numeric_limits<double>::infinity();
     for (std::size_t candidate = 0; candidate < compiler_.candidates.size(); ++candidate) {
-      const CompiledKernel compiled = compiler_.compile(job.op, trial.kernel, compiler_.candidates[candidate]);
+      const codegen::Tuning tuning = compiler_.tuning_for(trial.kernel, candidate);
+      const CompiledKernel compiled = compiler_.compile(job.op, trial.kernel, tuning);
       if (std::find(tried.begin(), tried.end(), compiled.scheduled.schedule) != tried.end()) continue;
       tried.push_back(compiled.scheduled.schedule);
-      Launches launches(compiler_, job, compiled);
+      FittedKernel launches(compiler_, job, tuning, compiled);
       const double seconds = seconds_for(launches, {.buffers = trial.buffers.data(), .scalars = job.sample.scalars});
       if (seconds < best * margin) {
         best = seconds;

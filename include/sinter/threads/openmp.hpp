@@ -9,6 +9,8 @@
 
 namespace sinter::inline SINTER_ABI::detail::threads::openmp {
 
+#ifdef __ELF__
+
 // Each is null unless the program links OpenMP.
 [[gnu::weakref("omp_get_max_threads")]] static int thread_count();
 [[gnu::weakref("omp_get_proc_bind")]] static int binding();
@@ -30,5 +32,12 @@ void for_each_bound_core(const Visit& visit) {
     std::for_each_n(cores.begin(), count, visit);
   }
 }
+
+#else
+
+// Other linkers refuse a weak reference that nothing defines.
+inline int thread_count_or(int otherwise) { return otherwise; }
+
+#endif
 
 }  // namespace sinter::inline SINTER_ABI::detail::threads::openmp

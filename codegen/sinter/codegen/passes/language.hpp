@@ -18,6 +18,14 @@ struct Language {
   bool (*is_scalar_only)(Primitive op, LaneType type) = nullptr;
   /// Whether the code is for a device that computes vectors lane by lane. This changes only speed.
   bool for_gpu = false;
+  /// Whether a quotient of floats is correctly rounded. If not, it must be within a few units in the last place.
+  bool divides_exactly = true;
+  /// Whether the hardware multiplies and adds floats with one rounding. If not, asking for that is slow.
+  bool has_fused_multiply_add = true;
+  /// Whether the source states the size of its work-groups, which the driver must then make room for.
+  bool declares_group_size = true;
+  /// Past this many arguments, 32-bit ones are passed in pairs.
+  std::size_t most_arguments = std::numeric_limits<std::size_t>::max();
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -4,6 +4,7 @@
 #include <sinter/codegen/passes/accesses.hpp>
 #include <sinter/codegen/passes/conversions.hpp>
 #include <sinter/codegen/passes/dead_code.hpp>
+#include <sinter/codegen/passes/division.hpp>
 #include <sinter/codegen/passes/masks.hpp>
 #include <sinter/codegen/passes/primitives.hpp>
 #include <sinter/codegen/passes/reuse.hpp>
@@ -19,6 +20,7 @@ inline Code legalize(Code code, const Language& language) {
   code = rewrite(code, legalize_access, language);
   code = rewrite(code, legalize_conversion, language);
   code = rewrite(code, legalize_primitive, language);
+  if (!language.divides_exactly) code = rewrite(code, correct_division, language);
   if (language.is_scalar_only != nullptr) code = rewrite(code, call_lane_by_lane, language);
   if (language.for_gpu) code = rewrite(code, split_conditions, language);
   if (!language.has_boolean_vectors) code = rewrite(code, use_masks, language);

@@ -30,8 +30,8 @@ class PrimitiveLegalizer {
       case Primitive::select: return choose(a, b, c);
       case Primitive::exponent: return exponent_of(a);
       case Primitive::power_of_two: return two_to_the(a);
+      case Primitive::multiply_add: return multiply_then_add(a, b, c);
       // These mean the same everywhere, but for the accuracy of the functions.
-      case Primitive::multiply_add:
       case Primitive::add_sat:
       case Primitive::sub_sat:
       case Primitive::less:
@@ -84,6 +84,13 @@ class PrimitiveLegalizer {
 
   [[nodiscard]] Term negated(Term x) const { return wrapping(Primitive::subtract, number_like(x, 0), x); }
 
+  [[nodiscard]] Term multiply_then_add(Term a, Term b, Term c) const {
+    if (language_.has_fused_multiply_add || a.type == Type::f64) return native(Primitive::multiply_add, a, b, c);
+    const int width = std::max({a.width, b.width, c.width});
+    return a.builder->expression(Intrinsic::quick_multiply_add, a.type, width,
+                                 {broadcast(a, width), broadcast(b, width), broadcast(c, width)});
+  }
+
   /// A language's own maximum and minimum drop NaN. Here a NaN in `a` fails the comparison, and so stays.
   static Term extreme_or_nan(Primitive op, Term a, Term b) {
     const Term b_wins = op == Primitive::maximum ? native(Primitive::less, a, b) : native(Primitive::less, b, a);
@@ -101,7 +108,7 @@ class PrimitiveLegalizer {
   /// A GPU's exact division takes a slow path for a dividend of 0, and the work-items that run in step wait for it.
   /// So 0 is multiplied by a quotient that has the same sign, and is infinite or NaN just where 0 / b is NaN.
   [[nodiscard]] Term divide_reals(Term a, Term b) const {
-    if (!language_.for_gpu || !is_often_zero(a)) return native(Primitive::divide, a, b);
+    if (!language_.for_gpu || !language_.divides_exactly || !is_often_zero(a)) return native(Primitive::divide, a, b);
     const Term zero = number_like(a, 0);
     const Term is_zero = native(Primitive::equal, a, zero);
     const Term quotient =

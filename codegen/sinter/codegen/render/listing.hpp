@@ -13,7 +13,10 @@ struct RenderedKernel {
   std::string text;
   /// In the order that the kernel declares them.
   List<Argument> arguments;
+  /// The last this many are of 32 bits, and are passed two in one. Of an odd number, the last has a pair to itself.
+  std::size_t paired_arguments = 0;
   bool uses_double = false;
+  bool uses_long = false;
 };
 
 inline std::string join(std::initializer_list<std::string_view> pieces) {

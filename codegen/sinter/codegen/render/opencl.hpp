@@ -27,7 +27,8 @@ inline constexpr Language opencl_c{.integers_wrap = false,
 
 class OpenClRenderer {
  public:
-  explicit OpenClRenderer(const Routine& routine) : routine_(routine), code_(routine.code) {}
+  OpenClRenderer(const Routine& routine, const Language& language)
+      : routine_(routine), code_(routine.code), language_(language) {}
 
   /// The kernel is named `sinter_kernel`.
   RenderedKernel render() && {
@@ -35,6 +36,7 @@ class OpenClRenderer {
     texts_.resize(code_.instructions.size());
     for (id_ = 0; id_ < code_.size(); ++id_) {
       source_.uses_double = source_.uses_double || self().type == Type::f64;
+      source_.uses_long = source_.uses_long || self().type.element == Type::i64;
       if (const auto* statement = get_if<Statement>(&self().action)) {
         visit([&](const auto& kind) { print(kind); }, *statement);
         continue;
@@ -49,12 +51,11 @@ class OpenClRenderer {
       }
     }
 
+    const std::string head = kernel_head();
     // Left to itself, a compiler may fuse a product into one of its uses and not another, so that x - mean(x) is not 0.
     source_.text = join({"// ", routine_.summary, "\n",
                          source_.uses_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
-                         "#pragma OPENCL FP_CONTRACT OFF\n\n", helpers_,
-                         "__kernel __attribute__((reqd_work_group_size(", std::to_string(routine_.group_size),
-                         ", 1, 1)))\nvoid sinter_kernel(", parameters_, ") {\n", body_.text, "}\n"});
+                         "#pragma OPENCL FP_CONTRACT OFF\n\n", helpers_, head, body_.text, "}\n"});
     return std::move(source_);
   }
 
@@ -66,6 +67,10 @@ class OpenClRenderer {
   struct Text {
     std::string words;
     Precedence precedence = primary;
+  };
+  struct Parameter {
+    Argument argument;
+    std::string declaration;
   };
   /// An operator, or if it is `primary` a function.
   struct Spelling {
@@ -184,6 +189,45 @@ class OpenClRenderer {
     return name;
   }
 
+  /// Defines a type ahead of the kernel, once, for the memory of `first` that is also used as `second`, and gives its
+  /// name. C lets memory be accessed as another type only through such a union, whose member `value` is the `second`.
+  std::string overlay(LaneType first, LaneType second, int width) {
+    const std::string name = join({type_name(second, width), "_in_", type_name(first)});
+    if (std::exchange(declared_[name], true)) return name;
+    const std::string count = std::to_string(width * bytes_of(second) / bytes_of(first));
+    helpers_ += join({"typedef union { ", type_name(first), " parts[", count, "]; ", type_name(second, width),
+                      " value; } ", name, ";\n\n"});
+    return name;
+  }
+
+  /// All up to the body. It lists the arguments in `source_`.
+  std::string kernel_head() {
+    const auto is_paired = [&](const Parameter& parameter) {
+      const Argument& argument = parameter.argument;
+      return parameters_.size() > language_.most_arguments && !argument.is_buffer() && argument.type == u32;
+    };
+    std::string list;
+    Listing unpacking;
+    const auto add = [&](std::string_view text) { list += join({list.empty() ? "\n    " : ",\n    ", text}); };
+    for (const Parameter& parameter : parameters_) {
+      if (is_paired(parameter)) continue;
+      add(parameter.declaration);
+      source_.arguments.push_back(parameter.argument);
+    }
+    for (const Parameter& parameter : parameters_) {
+      if (!is_paired(parameter)) continue;
+      const std::string pair = "pair" + std::to_string(source_.paired_arguments / 2);
+      const bool is_first = source_.paired_arguments++ % 2 == 0;
+      if (is_first) add("const uint2 " + pair);
+      unpacking.line({parameter.declaration, " = ", pair, is_first ? ".x;" : ".y;"});
+      source_.arguments.push_back(parameter.argument);
+    }
+    const std::string group =
+        join({" __attribute__((reqd_work_group_size(", std::to_string(routine_.group_size), ", 1, 1)))"});
+    return join({"__kernel", language_.declares_group_size ? group : "", "\nvoid sinter_kernel(", list, ") {\n",
+                 unpacking.text});
+  }
+
   // Expressions.
 
   [[nodiscard]] Text spell(const Literal& literal) const {
@@ -212,11 +256,9 @@ class OpenClRenderer {
     const std::string name = name_of(argument, self().hint);
     if (std::exchange(declared_[name], true)) return {name};
     const bool may_overlap = routine_.buffers_overlap || argument.usage == Argument::Usage::read_and_written;
-    parameters_ += parameters_.empty() ? "\n    " : ",\n    ";
-    parameters_ += argument.is_buffer()
-                       ? join({address_space(self()), type_name(self()), may_overlap ? "* " : "* restrict ", name})
-                       : join({"const ", type_name(self()), " ", name});
-    source_.arguments.push_back(argument);
+    parameters_.push_back({argument, argument.is_buffer() ? join({address_space(self()), type_name(self()),
+                                                                  may_overlap ? "* " : "* restrict ", name})
+                                                          : join({"const ", type_name(self()), " ", name})});
     return {name};
   }
 
@@ -258,13 +300,16 @@ class OpenClRenderer {
     switch (intrinsic) {
       case Intrinsic::not_equal: return infix("!=", loose);
       case Intrinsic::multiply_high: return call("mul_hi");
+      case Intrinsic::quick_multiply_add: return call("mad");
       case Intrinsic::to_half:
         return call(helper(type, "to_half" + lanes,
-                           {"(const float", lanes, " x) {\n  ", type, " bits;\n  vstore_half", lanes,
-                            "_rte(x, 0, (half*)&bits);\n  return bits;\n"}));
+                           {"(const float", lanes, " x) {\n  ", overlay(Type::u8, Type::u16, self().width),
+                            " bits;\n  vstore_half", lanes, "_rte(x, 0, (half*)bits.parts);\n  return bits.value;\n"}));
       case Intrinsic::from_half:
-        return call(helper(type, "from_half" + lanes,
-                           {"(const ushort", lanes, " x) {\n  return vload_half", lanes, "(0, (const half*)&x);\n"}));
+        return call(
+            helper(type, "from_half" + lanes,
+                   {"(const ushort", lanes, " x) {\n  ", overlay(Type::u8, Type::u16, self().width),
+                    " bits;\n  bits.value = x;\n  return vload_half", lanes, "(0, (const half*)bits.parts);\n"}));
     }
     not_legalized();
   }
@@ -306,12 +351,13 @@ class OpenClRenderer {
   [[nodiscard]] std::string pointer() const { return join({text_of(array), " + ", text_of(offset, product)}); }
 
   /// The scalar, or the aligned vector, with the type of `moved`.
-  [[nodiscard]] std::string element(const Instruction& moved) const {
+  std::string element(const Instruction& moved) {
     const bool is_native = moved.width == 1 && moved.type == operand(array).type;
     if (is_native && !has_operand(index)) return join({text_of(array), "[", text_of(offset), "]"});
     if (is_native) return join({"(", pointer(), ")[", text_of(index), "]"});
-    const std::string typed = join({"(", address_space(operand(array)), type_name(moved), "*)(", pointer(), ")"});
-    return has_operand(index) ? join({"(", typed, ")[", text_of(index), "]"}) : "*" + typed;
+    const std::string both = overlay(operand(array).type, moved.type, moved.width);
+    const std::string typed = join({"((", address_space(operand(array)), both, "*)(", pointer(), "))"});
+    return has_operand(index) ? join({typed, "[", text_of(index), "].value"}) : typed + "->value";
   }
 
   Text spell(const LoadLanes& load) {
@@ -398,12 +444,14 @@ class OpenClRenderer {
 
   const Routine& routine_;
   const Code& code_;
+  const Language& language_;
   Id id_ = 0;
   /// What stands for each instruction so far: its name, or its whole expression.
   List<Text> texts_;
   /// The arguments and helpers so far.
   SortedMap<std::string, bool> declared_;
-  std::string helpers_, parameters_, loop_start_;
+  List<Parameter> parameters_;
+  std::string helpers_, loop_start_;
   Id loop_counter_ = absent;
   Listing body_;
   RenderedKernel source_;

@@ -29,8 +29,8 @@ class SchedulerBase {
         innermost_(kernel.rank - 1),
         draft_(kernel, {.along = {.axes = kernel.reduced},
                         .across = {.axes = kept_axes(kernel)},
-                        .uses_alignment = !device.is_cpu,
-                        .for_gpu = !device.is_cpu,
+                        .uses_alignment = !device.is_cpu(),
+                        .for_gpu = !device.is_cpu(),
                         .wide_indices = needs_wide_indices(kernel)}) {
     set_group_size(tuning.group);
   }
@@ -53,12 +53,12 @@ class SchedulerBase {
     int widest = 1;
     Index most = traffic_.resamples() ? most_scattered_lanes : most_lanes;
     for (const MemoryOperand& operand : traffic_.operands) {
-      if (!is_fed && !device_.is_cpu) widest = std::max(widest, operand.element_bytes);
+      if (!is_fed && !device_.is_cpu()) widest = std::max(widest, operand.element_bytes);
       if ((operand.axes & axes) == 0) continue;
       if (operand.is_streamed) widest = std::max(widest, operand.element_bytes);
       // Each lane of a column has a partial result, which may take the registers of two vectors.
       if (operand.is_store && !operand.is_streamed)
-        widest = std::max(widest, operand.element_bytes / (device_.is_cpu ? 1 : 2));
+        widest = std::max(widest, operand.element_bytes / (device_.is_cpu() ? 1 : 2));
       if (!operand.is_streamed) continue;
       if (!is_contiguous(kernel_, *operand.at, axes)) most = most_scattered_lanes;
       const Index full_width = std::max(tuning_.vector_bytes / operand.element_bytes, 1);
@@ -76,7 +76,7 @@ class SchedulerBase {
     schedule_.vector_axes = axes;
     // A CPU device builds kernels slowly and loses little by the check, so one kernel serves every length there.
     const bool may_be_short = !along_rows || axes == kernel_.reduced;
-    schedule_.short_vectors = kernel_.count(axes) % width != 0 || (device_.is_cpu && may_be_short);
+    schedule_.short_vectors = kernel_.count(axes) % width != 0 || (device_.is_cpu() && may_be_short);
   }
 
   void unvectorize() {

@@ -84,7 +84,7 @@ class MapScheduler : SchedulerBase {
     if (traffic_.most_taps > few_taps && contains(traffic_.resampled, innermost_)) return;
     if (contains(traffic_.unvectored, innermost_) || traffic_.streams_nested_rows) return;
     if (transposes && !resamples && !divides_row) return;
-    if (divides_row || (row_length() >= shortest_long_row && (resamples || device_.is_cpu)))
+    if (divides_row || (row_length() >= shortest_long_row && (resamples || device_.is_cpu())))
       return vectorize(axis_bit(innermost_), width);
     // Vectors run on from one row into the next, so that three channels or odd rows still fill them.
     if (!resamples) vectorize(trailing_axes(), best_width(trailing_axes()));

@@ -24,7 +24,7 @@ class ReductionScheduler : SchedulerBase {
     schedule_.segment_length = draft_.row_steps();
     if (schedule_.block_axis >= 0) {
       walk_blocks();
-    } else if (device_.is_cpu || schedule_.pools_columns || !hold_in_registers()) {
+    } else if (device_.is_cpu() || schedule_.pools_columns || !hold_in_registers()) {
       // A CPU device runs the work-items of a group one after another, so they gain nothing by sharing a row.
       is_looped_ = true;
       if (schedule_.width() > width_along(schedule_.vector_axes)) {
@@ -78,7 +78,7 @@ class ReductionScheduler : SchedulerBase {
 
   /// Whether a row lies in short runs that are far apart, with the runs of other rows between them.
   [[nodiscard]] bool gains_by_pooling() const {
-    if (device_.is_cpu || innermost_ < 2 || contains(kernel_.reduced, innermost_ - 1) || traffic_.resamples())
+    if (device_.is_cpu() || innermost_ < 2 || contains(kernel_.reduced, innermost_ - 1) || traffic_.resamples())
       return false;
     const AxisSet inner_axes = axis_bit(innermost_) | axis_bit(innermost_ - 1);
     const Index run = kernel_.extents[innermost_];
@@ -159,7 +159,7 @@ class ReductionScheduler : SchedulerBase {
   /// In a loop, moments keep five numbers for every lane, which leaves a GPU too few registers for wide vectors.
   [[nodiscard]] Index width_along(AxisSet axes) const {
     const Index width = best_width(axes);
-    return (!along_rows_ || is_looped_) && !device_.is_cpu && has_moments() ? std::min(width, narrow_width) : width;
+    return (!along_rows_ || is_looped_) && !device_.is_cpu() && has_moments() ? std::min(width, narrow_width) : width;
   }
 
   void choose_vectors() {
@@ -179,19 +179,19 @@ class ReductionScheduler : SchedulerBase {
              !is_aligned(*store.at, axis_bit(innermost_), width);
     };
     avoids_torn_stores_ =
-        along_rows_ && !device_.is_cpu && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);
+        along_rows_ && !device_.is_cpu() && inner >= items_in_step && std::ranges::any_of(traffic_.operands, is_torn);
     if (avoids_torn_stores_) return;
     if (inner % width == 0 && width > 1) return vectorize(axis_bit(innermost_), width);
     if (!along_rows_) {
-      if (inner >= fewest_useful_lanes || device_.is_cpu)
+      if (inner >= fewest_useful_lanes || device_.is_cpu())
         vectorize(axis_bit(innermost_), inner <= narrow_width ? narrow_width : width);
       return;
     }
-    if (!device_.is_cpu && inner >= items_in_step * width) return vectorize(axis_bit(innermost_), width);
+    if (!device_.is_cpu() && inner >= items_in_step * width) return vectorize(axis_bit(innermost_), width);
     // A short vector at the end of each of these runs would waste too much, so vectors run on into the next.
     const Index length = kernel_.count(kernel_.reduced);
-    if (device_.is_cpu ? length > narrow_width : length >= fewest_useful_lanes && trailing_axes() == kernel_.reduced)
-      vectorize(kernel_.reduced, device_.is_cpu ? width : std::min(width, power_at_least(length)));
+    if (device_.is_cpu() ? length > narrow_width : length >= fewest_useful_lanes && trailing_axes() == kernel_.reduced)
+      vectorize(kernel_.reduced, device_.is_cpu() ? width : std::min(width, power_at_least(length)));
   }
 
   /// The largest group whose partial results fit local memory.
@@ -267,7 +267,7 @@ class ReductionScheduler : SchedulerBase {
       return reduce != nullptr ? reduce->reducer != ir::Reducer::moments && !ir::reports_position(reduce->reducer)
                                : value.source_axes() == nullptr && ir::cost_of(value.operation) <= 2;
     };
-    return !device_.is_cpu && !writes_whole_rows(kernel_) && std::ranges::all_of(kernel_.values, is_light) &&
+    return !device_.is_cpu() && !writes_whole_rows(kernel_) && std::ranges::all_of(kernel_.values, is_light) &&
            std::ranges::count(traffic_.operands, true, &MemoryOperand::is_streamed) == 1;
   }
 
@@ -284,7 +284,7 @@ class ReductionScheduler : SchedulerBase {
         !has_moments())
       set_group_size(std::min<Index>(
           largest_group(), Index{tuning_.group} * tuning_.revisiting_factor * (writes_whole_rows(kernel_) ? 2 : 1)));
-    form_teams(device_.is_cpu || has_enough_columns ? 1 : power_at_least(ceil_div(steps, held)), neighbours);
+    form_teams(device_.is_cpu() || has_enough_columns ? 1 : power_at_least(ceil_div(steps, held)), neighbours);
     split_rows(neighbours);
   }
 
@@ -315,7 +315,9 @@ class ReductionScheduler : SchedulerBase {
     const Index steps_per_item = ceil_div(draft_.row_steps(), schedule_.along.items);
     const Index fewest_busy = wanted_items() / fewer_if_unwritten / items;
 
-    Index segments = !is_long ? 1 : writes_whole_rows(kernel_) || device_.is_cpu ? wanted_items() / items : fewest_busy;
+    Index segments = !is_long                                         ? 1
+                     : writes_whole_rows(kernel_) || device_.is_cpu() ? wanted_items() / items
+                                                                      : fewest_busy;
     segments = std::min(segments, steps_per_item / (fewest_batches_in_segment * schedule_.along.registers));
     const Index pooled = schedule_.pools_columns ? ceil_div(kernel_.extents[innermost_], tuning_.pooled_per_member) : 1;
     const Index most = std::clamp(fewest_busy, schedule_.along.items * usual_segments_per_member / pooled,

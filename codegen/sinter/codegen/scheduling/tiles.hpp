@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sinter/codegen/scheduling/base.hpp>
 #include <sinter/ir/filtering.hpp>
+#include <tuple>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

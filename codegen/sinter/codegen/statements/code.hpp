@@ -57,7 +57,8 @@ struct Decode {
 struct Native {
   Primitive op;
 };
-enum class Intrinsic : std::uint8_t { not_equal, multiply_high, to_half, from_half };
+/// `quick_multiply_add` rounds once or twice, whichever is faster.
+enum class Intrinsic : std::uint8_t { not_equal, multiply_high, quick_multiply_add, to_half, from_half };
 enum class Convert : std::uint8_t { plain, saturating, toward_zero, same_bits };
 /// A vector from one operand for each lane, or from one for all.
 struct Assemble {};
