@@ -27,7 +27,7 @@ syntax_check = cpp.cmd_array() + get_option('cpp_args') + march_args + [
   '-I' + meson.project_source_root() / 'codegen',
 ]
 
-foreach suite : ['support'] + get_option('suites')
+foreach suite : ['support', 'report'] + get_option('suites')
   if fs.exists(suite / 'meson.build')
     subdir(suite)
   endif

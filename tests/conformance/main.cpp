@@ -1,4 +1,5 @@
-// sinter-conformance FOLDER...: runs each folder's cases.jsonl on the default device. README.md has the format.
+// sinter-conformance [--device=NUMBER] FOLDER...: runs each folder's cases.jsonl on the default device, or on that one
+// of `devices()`. README.md has the format.
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
@@ -135,16 +136,20 @@ void run_folder(const path& folder, const Device& device, Tally& tally) {
 }  // namespace sinter::conformance
 
 int main(int argc, char** argv) {
-  if (argc < 2) {
-    std::cerr
-        << "usage: sinter-conformance FOLDER...\nEach folder holds a cases.jsonl. SINTER_DEVICE picks the device.\n";
+  constexpr std::string_view option = "--device=";
+  const bool names_device = argc > 1 && std::string_view(argv[1]).starts_with(option);
+  const int first_folder = names_device ? 2 : 1;
+  if (argc <= first_folder) {
+    std::cerr << "usage: sinter-conformance [--device=NUMBER] FOLDER...\nEach folder holds a cases.jsonl. The CPU is "
+                 "device 0; with no number, SINTER_DEVICE picks one.\n";
     return 2;
   }
   try {
-    const sinter::Device device = sinter::default_device();
+    const sinter::Device device =
+        names_device ? sinter::test::numbered_device(argv[1] + option.size()) : sinter::default_device();
     std::cout << "Device: " << device.name() << std::endl;
     sinter::conformance::Tally tally;
-    for (int i = 1; i < argc; ++i) sinter::conformance::run_folder(argv[i], device, tally);
+    for (int i = first_folder; i < argc; ++i) sinter::conformance::run_folder(argv[i], device, tally);
     std::cout << tally.passed << " passed, " << tally.failed << " failed\n";
     return tally.failed == 0 ? 0 : 1;
   } catch (const std::exception& error) {

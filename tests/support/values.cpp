@@ -16,6 +16,14 @@ bool within(double actual, double expected, Tolerance tolerance) {
 }  // namespace
 
 // The standard fixes the output of its engines but not of its distributions, so these two do without them.
+Device numbered_device(std::string_view number) {
+  const std::vector<Device> all = devices();
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    if (number == std::to_string(place)) return all[place];
+  }
+  throw std::invalid_argument(detail::format("there is no device '{}'; they are 0 to {}", {number, all.size() - 1}));
+}
+
 Values random_values(Index count, std::uint32_t seed, double low, double high) {
   std::mt19937 engine(seed);
   Values values(static_cast<std::size_t>(count));

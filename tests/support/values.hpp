@@ -17,6 +17,9 @@ using Values = std::vector<double>;
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
+/// The one of `devices()` that has this number, from 0. Two devices may have the same name.
+Device numbered_device(std::string_view number);
+
 /// Uniform values in [low, high], the same on every platform. Each is exactly a float.
 Values random_values(Index count, std::uint32_t seed, double low = -1, double high = 1);
 
