@@ -31,6 +31,18 @@ else
   sinter_args = ['-DSINTER_NO_OPENCL']
 endif
 
+have_gles = get_option('gles')
+if have_gles
+  sinter_args += '-DSINTER_GLES'
+  # Sinter loads the libraries itself, so it needs only their headers.
+  foreach module, header : {'egl': 'EGL/egl.h', 'glesv2': 'GLES3/gl31.h'}
+    headers_dep = dependency(module, required: false, include_type: 'system').partial_dependency(compile_args: true)
+    cpp.has_header(header, dependencies: headers_dep, required: true)
+    core_deps += headers_dep
+  endforeach
+  core_deps += dl_dep
+endif
+
 have_linalg = true
 foreach linalg_dep : linalg_deps
   have_linalg = have_linalg and linalg_dep.found()
@@ -105,6 +117,12 @@ foreach folder : ['bench', 'examples']
 endforeach
 
 summary(
-  {'OpenCL': have_opencl, 'OpenMP': openmp_dep.found(), 'matmul': have_linalg, 'tests': catch2_dep.found()},
+  {
+    'OpenCL': have_opencl,
+    'OpenGL ES': have_gles,
+    'OpenMP': openmp_dep.found(),
+    'matmul': have_linalg,
+    'tests': catch2_dep.found(),
+  },
   bool_yn: true,
 )

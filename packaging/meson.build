@@ -7,7 +7,8 @@ install_data('gdb/sinter_gdb.py', 'implementation.cpp', install_dir: get_option(
 pkgconfig = import('pkgconfig')
 pkgconfig_dir = get_option('datadir') / 'pkgconfig'
 thread_flags = openmp_dep.found() ? ['-pthread', '-fopenmp'] : ['-pthread']
-opencl_flags = have_opencl and dl_dep.found() ? ['-ldl'] : []
+loader_flags = (have_opencl or have_gles) and dl_dep.found() ? ['-ldl'] : []
+opencl_flags = []
 opencl_packages = []
 if have_opencl and opencl_dep.type_name() == 'pkgconfig'
   # A program that does not call OpenCL itself must not come to need its library to start.
@@ -24,7 +25,7 @@ pkgconfig.generate(
   description: 'Tensor expressions fused into one OpenCL kernel or SIMD loop',
   requires_private: opencl_packages,
   extra_cflags: sinter_args + thread_flags,
-  libraries: thread_flags + opencl_flags,
+  libraries: thread_flags + loader_flags + opencl_flags,
   variables: {'implementation': '${datadir}/sinter/implementation.cpp'},
   install_dir: pkgconfig_dir,
 )
@@ -47,6 +48,7 @@ cmake_values = {
   'VERSION': meson.project_version(),
   'INCLUDE_DIR': (fs.is_absolute(cmake_dir) ? get_option('prefix') : cmake_dir_to_prefix) / get_option('includedir'),
   'OPENCL': have_opencl ? 'ON' : 'OFF',
+  'GLES': have_gles ? 'ON' : 'OFF',
   'OPENMP': openmp_dep.found() ? 'ON' : 'OFF',
 }
 foreach name : ['sinter-config.cmake', 'sinter-config-version.cmake']

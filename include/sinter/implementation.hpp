@@ -22,4 +22,10 @@
 #include <sinter/opencl/present.hpp>
 #endif
 
+#ifdef SINTER_GLES
+#include <sinter/gles/present.hpp>
+#else
+#include <sinter/gles/absent.hpp>
+#endif
+
 #include <sinter/core/restore_macros.hpp>

@@ -108,6 +108,15 @@ Operand multiply(const char* op, const A& left, const B& right) {
     if (shape[-2] == 1 && b->shape.rank() > 1 && is_computed_for_one_use(*b, shape, a->shape[-1]))
       return sum_of_products<T>(op, right, transposed(left, 0), -2, result);
   }
+#ifdef SINTER_GLES
+  // There is no BLAS for it.
+  if (const Backend* device = common_backend(op, a->backend(), b->backend());
+      device != nullptr && device->kind() == Backend::Kind::gles) {
+    const Operand rows = unsqueeze_window(op, *with_two_axes(op, a, 0), -1);
+    const Operand columns = unsqueeze_window(op, *with_two_axes(op, b, 1), -3);
+    return sum_of_products<T>(op, leaf<T>(rows), leaf<T>(columns), -2, result);
+  }
+#endif
   const auto node = make_ref<LazyNode>(op, ir::Call{}, type_of<T>, shape, native_code<ir::Call, Products, T>());
   node->read(op, as_matrices(op, a, 0));
   node->read(op, as_matrices(op, b, 1));

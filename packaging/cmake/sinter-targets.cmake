@@ -1,7 +1,8 @@
 # Shared by the installed package and by CMakeLists.txt.
 #
 # Defines sinter::sinter and sinter::separate, and sinter::linalg where CBLAS (and CLBlast, with OpenCL) is found.
-# SINTER_OPENCL and SINTER_OPENMP choose the dependencies. Sets sinter_MISSING to those that are needed and lacking.
+# SINTER_OPENCL, SINTER_GLES and SINTER_OPENMP choose the dependencies. Sets sinter_MISSING to those that are needed
+# and lacking.
 function(sinter_add_targets include_dirs implementation)
   set(missing "")
   find_package(Threads QUIET)
@@ -31,6 +32,17 @@ function(sinter_add_targets include_dirs implementation)
     set(definitions CL_TARGET_OPENCL_VERSION=120)
   else()
     set(definitions SINTER_NO_OPENCL)
+  endif()
+
+  if(SINTER_GLES)
+    find_path(SINTER_EGL_INCLUDE_DIR EGL/egl.h)
+    find_path(SINTER_GLES_INCLUDE_DIR GLES3/gl31.h)
+    if(NOT SINTER_EGL_INCLUDE_DIR OR NOT SINTER_GLES_INCLUDE_DIR)
+      list(APPEND missing "EGL's and OpenGL ES 3.1's headers (or set SINTER_GLES to OFF)")
+    endif()
+    list(APPEND include_dirs "${SINTER_EGL_INCLUDE_DIR}" "${SINTER_GLES_INCLUDE_DIR}")
+    list(APPEND libraries ${CMAKE_DL_LIBS})
+    list(APPEND definitions SINTER_GLES)
   endif()
 
   set(sinter_MISSING "${missing}" PARENT_SCOPE)

@@ -94,7 +94,7 @@ class Window:
         kind = enumerator(member(backend, "kind_"))
         require(kind.isidentifier())
         try:
-            name = member(as_derived(backend, f"{kind}::Runtime"), "name_")["_M_dataplus"]["_M_p"].string()
+            name = member(as_derived(backend, "gpu::Runtime"), "target")["name"]["_M_dataplus"]["_M_p"].string()
         except (gdb.error, KeyError, UnicodeError):
             return kind
         return f'{kind} "{name}"'

@@ -1,1 +1,2 @@
-test('accuracy', executable('test-accuracy', 'accuracy.cpp', dependencies: test_support_dep), suite: 'accuracy')
+accuracy = executable('test-accuracy', 'accuracy.cpp', dependencies: test_support_dep)
+test('accuracy', accuracy, suite: 'accuracy')

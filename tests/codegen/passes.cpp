@@ -109,7 +109,7 @@ TEST_CASE("a vector that may be short is moved whole if it can be, or by guarded
 
   const Code by_lane = rewrite(snippet.out.code, legalize_access, {.moves_partial_vectors = false});
   const auto is_guarded = [&](const Instruction& load) { return by_lane.operands_of(load).back() != absent; };
-  CHECK((count<If>(by_lane) == 0 && count<LoadLanes>(by_lane) == 8));
+  CHECK((count<If>(by_lane) == 1 && count<LoadLanes>(by_lane) == 1 + 8));
   // The first lane always exists.
   CHECK(count<LoadLanes>(by_lane, is_guarded) == 7);
 }

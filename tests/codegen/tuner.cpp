@@ -1,4 +1,5 @@
-// The tuner, across processes that share a cache. Each is forked before anything touches OpenCL.
+// The tuner, across processes that share a cache. Each is forked before anything touches a driver. SINTER_DEVICE names
+// the device.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,7 +49,7 @@ bool passes_in_new_process(const char* tune, void (*check)(Device)) {
   const pid_t child = fork();
   if (child == 0) {
     try {
-      check(Device::opencl());
+      check(default_device());
     } catch (const std::exception& error) {
       std::cerr << "SINTER_TUNE=" << tune << ": " << error.what() << "\n";
       std::exit(1);

@@ -1,7 +1,8 @@
-# The manual shows OpenCL, matmul and every interop header, so it compiles only where all of them are present.
+# The manual shows both GPU back ends, matmul and every interop header, so it compiles only where all are present.
 docs_eigen_dep = dependency('eigen3', required: false, method: 'pkg-config', include_type: 'system')
-if not (have_opencl and have_linalg and opencv_dep.found() and docs_eigen_dep.found() and cpp.has_header('dlpack/dlpack.h'))
-  warning('The code in the manual is not tested: that needs OpenCL, matmul, OpenCV, Eigen and DLPack')
+has_other_libraries = opencv_dep.found() and docs_eigen_dep.found() and cpp.has_header('dlpack/dlpack.h')
+if not (have_opencl and have_gles and have_linalg and has_other_libraries)
+  warning('The code in the manual is not tested: that needs OpenCL, OpenGL ES, matmul, OpenCV, Eigen and DLPack')
   subdir_done()
 endif
 

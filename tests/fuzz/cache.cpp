@@ -3,11 +3,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <sinter/opencl/disk_cache.hpp>
+#include <sinter/gpu/disk_cache.hpp>
 
 namespace {
 
-using namespace sinter::detail::opencl;
+using namespace sinter::detail::gpu;
 
 class ScratchCache {
  public:

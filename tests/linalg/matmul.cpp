@@ -210,8 +210,8 @@ TEST_CASE("matmul by a vector converts its matrix on the way, and stores none of
   };
   CHECK_FALSE(calls_library(matmul(weights, x)));
   CHECK_FALSE(calls_library(matmul(x, transpose(weights))));
-  // With several vectors each weight is used again, which the library does better.
-  CHECK(calls_library(matmul(broadcast_to(x, {5, 1, 70}), transpose(weights))));
+  // With several vectors each weight is used again, which a library does better. OpenGL ES has none.
+  CHECK(calls_library(matmul(broadcast_to(x, {5, 1, 70}), transpose(weights))) == !is_gles(device));
 }
 
 TEST_CASE("matmul keeps the precision of double", "[matmul]") {

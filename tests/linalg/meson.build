@@ -6,15 +6,12 @@ linalg_test_deps = [sinter_separate_dep, sinter_linalg_dep]
 if have_opencl
   linalg_test_deps += declare_dependency(
     link_whole: static_library('no-binaries', 'no_binaries.cpp', dependencies: sinter_dep),
-    dependencies: cpp.find_library('dl', required: false),
+    dependencies: dl_dep,
   )
 endif
 
-test(
-  'linalg',
-  executable('test-linalg', 'matmul.cpp', dependencies: [test_support_dep, linalg_test_deps]),
-  suite: 'linalg',
-)
+test_linalg = executable('test-linalg', 'matmul.cpp', dependencies: [test_support_dep, linalg_test_deps])
+test('linalg', test_linalg, suite: 'linalg')
 
 json_dep = dependency('nlohmann_json', include_type: 'system')
 test(

@@ -46,7 +46,7 @@ TEST_CASE("explain reports kernels, source and splits without running anything",
   const auto report = explain(two_ways);
   CHECK(device.stats().launches == before.launches);
   CHECK(report.kernel_count() == 2);
-  if (device != Device::cpu()) CHECK_THAT(report.source(), contains("kernel"));
+  if (device != Device::cpu()) CHECK_THAT(report.source(), contains(is_gles(device) ? "void main" : "kernel"));
   std::ostringstream text;
   text << report;
   CHECK_THAT(text.str(), contains("2 kernels") && contains("bytes") && contains("axes"));

@@ -111,6 +111,10 @@ TEST_CASE("many taps drift", "[extreme]") {
   const ResizeOptions options = GENERATE(ResizeOptions{.height = 1, .width = 1, .interpolation = Interpolation::area},
                                          ResizeOptions{.height = 2, .width = 3, .antialias = true});
   CAPTURE(device, shape, options.antialias);
+  if (is_gles(device) && device.name().starts_with("llvmpipe") && count_of(shape) > 65535) {
+    WARN("skipped: llvmpipe ends loops of so many taps early, which the tests of OpenGL ES show to be an error");
+    return;
+  }
   const Extents result{options.height, options.width, shape[2]};
   const auto everywhere = [](const Extents& extents, double value) {
     return Array{extents, Values(count_of(extents), value)};

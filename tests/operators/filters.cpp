@@ -338,7 +338,8 @@ TEST_CASE("windows over branches do not make a kernel that takes minutes to comp
   const auto framed = [](const auto& x) { return pad(pad(x, 1, 2, 2, Border::wrap), 2, 2, 2, Border::wrap); };
   const auto boxed = [](const auto& x) { return box_blur(x, Layout::nchw, {.size = {3, 3}}); };
   const std::string source = explain(boxed(framed(boxed(framed(zeros<float>({1, 20, 20}, device)))))).source();
-  CHECK(std::count(source.begin(), source.end(), '\n') < 3000);
+  // A shader has a line for each lane.
+  CHECK(std::count(source.begin(), source.end(), '\n') < (is_gles(device) ? 15000 : 3000));
 }
 
 TEST_CASE("a chain of filters that each have two readers computes none of them many times", "[filter][explain]") {

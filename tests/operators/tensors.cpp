@@ -41,7 +41,7 @@ TEST_CASE("devices are listed, named and compared", "[device]") {
   device.synchronize();
 }
 
-TEST_CASE("an OpenCL device is found by name, ignoring case, and never by fallback", "[device]") {
+TEST_CASE("a device is found by name, ignoring case, and never by fallback", "[device]") {
   const Device device = each_device();
   if (device == Device::cpu()) {
     CHECK(throws<DeviceError>([] { Device::opencl("no such device"); }));
@@ -49,9 +49,10 @@ TEST_CASE("an OpenCL device is found by name, ignoring case, and never by fallba
   }
   std::string shouted(device.name());
   for (char& letter : shouted) letter = static_cast<char>(std::toupper(letter));
-  CHECK(Device::opencl(shouted) == device);
+  const auto find = is_gles(device) ? Device::gles : Device::opencl;
+  CHECK(find(shouted) == device);
   const std::string name(device.name());
-  CHECK(throws<DeviceError>([] { Device::opencl("no such device"); }, {"no such device", name.c_str()}));
+  CHECK(throws<DeviceError>([&] { find("no such device"); }, {"no such device", name.c_str()}));
 }
 
 TEST_CASE("nothing moves between devices unless asked to", "[device]") {

@@ -41,6 +41,10 @@ bool computes_correctly(const Device& device) {
 }  // namespace
 
 bool every_device_computes_correctly() {
+#ifdef WITH_GLES
+  // The package must have passed the switch on, or this throws.
+  Device::gles();
+#endif
   for (const Device& device : devices()) {
     const bool correct = computes_correctly(device);
     std::cout << device.name() << (correct ? ": right" : ": wrong") << '\n';

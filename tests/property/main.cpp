@@ -25,23 +25,23 @@ constexpr const char* usage = R"(usage: sinter-property [OPTION NUMBER]...
 
 using Options = std::map<std::string, std::uint64_t>;
 
-#ifdef SINTER_NO_OPENCL
-constexpr bool has_opencl = false;
+#if defined(SINTER_NO_OPENCL) && !defined(SINTER_GLES)
+constexpr bool has_schedules = false;
 #else
-constexpr bool has_opencl = true;
+constexpr bool has_schedules = true;
 #endif
 
 class Session {
  public:
   explicit Session(const Options& options) : options_(options), varies_(option("--vary") != 0 || covers()) {
-    if constexpr (has_opencl) {
+    if constexpr (has_schedules) {
       if (!covers()) return;
       // A CPU device builds kernels slowly, and has few schedules.
       const std::uint64_t times = Variation::is_like_gpu(device_) ? option("--cover") : 1;
       for (const std::string& kind : Variation::all_kinds(device_))
         missing_[kind] = kind.starts_with("candidate") ? 1 : times;
     } else if (varies_) {
-      throw std::invalid_argument("this build has no OpenCL, and so no schedules to vary");
+      throw std::invalid_argument("this build has no GPU back end, and so no schedules to vary");
     }
   }
 
@@ -70,7 +70,7 @@ class Session {
   [[nodiscard]] Variation variation(std::uint64_t seed) const { return {device_, seed / seeds_per_structure}; }
 
   [[nodiscard]] bool is_wanted(const Graph& graph, std::uint64_t seed) const {
-    if constexpr (has_opencl) {
+    if constexpr (has_schedules) {
       if (covers()) {
         const Kinds kinds = variation(seed).kinds(graph.assignments());
         return std::any_of(kinds.begin(), kinds.end(),
@@ -87,7 +87,7 @@ class Session {
       const test::ForeignFloatMode mode(process.percent(25) ? process.below(test::ForeignFloatMode::count) : -1);
       return detail::run_assignments("assign", graph.assignments());
     }
-    if constexpr (has_opencl) {
+    if constexpr (has_schedules) {
       for (const std::string& kind : variation(seed).run(graph.assignments())) {
         if (missing_.contains(kind) && --missing_[kind] == 0) missing_.erase(kind);
       }
@@ -95,7 +95,7 @@ class Session {
   }
 
   [[nodiscard]] std::string explanation(const Graph& graph, std::uint64_t seed) const try {
-    if constexpr (has_opencl) {
+    if constexpr (has_schedules) {
       if (varies_) return variation(seed).source(graph.assignments());
     }
     std::vector<Operand> sources;

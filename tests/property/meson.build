@@ -12,7 +12,7 @@ steps = static_library(
     'shape_steps.cpp',
     'warp_steps.cpp',
     'window_steps.cpp',
-  ) + (have_opencl ? files('variation.cpp') : []),
+  ) + (have_opencl or have_gles ? files('variation.cpp') : []),
   dependencies: sinter_separate_dep,
   # Optimizing their many loops would take far longer than running them.
   override_options: as_one_file + ['optimization=0'],

@@ -1,7 +1,7 @@
 #include "variation.hpp"
 
 #include <sinter/eval/compiled_plan.hpp>
-#include <sinter/opencl/backend.hpp>
+#include <sinter/gpu/backend.hpp>
 
 #include "dice.hpp"
 
@@ -10,11 +10,12 @@ namespace {
 
 namespace codegen = detail::codegen;
 namespace ir = detail::ir;
-using detail::opencl::Compiler;
+using detail::gpu::Compiler;
 
 Compiler& compiler_of(Device device) {
-  if (device.is_cpu()) throw std::invalid_argument("only OpenCL has schedules to vary; set SINTER_DEVICE=opencl");
-  return static_cast<detail::opencl::Backend&>(detail::backend_of(device)).compiler();
+  if (device.is_cpu())
+    throw std::invalid_argument("the CPU has no schedules to vary; set SINTER_DEVICE to opencl or gles");
+  return static_cast<detail::gpu::Backend&>(detail::backend_of(device)).compiler();
 }
 
 struct ScheduleKind {
@@ -193,12 +194,12 @@ std::string candidate_name(std::size_t candidate, bool reduces) {
 }
 
 /// Throws unless the sizes that an outline erases make no difference to the source.
-void check_outline(const detail::opencl::CompiledKernel& compiled, const codegen::Language& language) {
+void check_outline(const detail::gpu::CompiledKernel& compiled, const detail::gpu::Target& target) {
   codegen::Outline with_sizes(compiled.scheduled);
   with_sizes.kernel = compiled.scheduled.kernel;
   with_sizes.schedule = compiled.scheduled.schedule;
   for (int number = 0; const auto& [source, program] : compiled.variant.programs) {
-    if (codegen::emit(with_sizes, number++, language).text != source.text)
+    if (target.emit(with_sizes, number++, target.language).text != source.text)
       throw std::logic_error("the source of a kernel depends on more than its outline");
   }
 }
@@ -245,11 +246,11 @@ class VariedPlan {
     Kinds kinds;
     const detail::TraceLabel label;
     for (const detail::Stage& stage : stages_.list) {
-      const detail::opencl::CompiledKernel compiled = compiler_.compile(read_.op, stage.kernel, tuning_);
-      check_outline(compiled, compiler_.language);
-      const auto scratch = compiler_.runtime.allocate(compiled.scheduled.scratch_bytes());
-      const detail::Bindings bindings{buffers.data(), statement_.scalars.begin(), scratch.get()};
-      detail::opencl::Launches(compiler_, read_.attachments, label, compiled).run(bindings);
+      const detail::gpu::CompiledKernel compiled = compiler_.compile(read_.op, stage.kernel, tuning_);
+      check_outline(compiled, compiler_.runtime.target);
+      detail::gpu::Launches launches(compiler_, read_.attachments, label, compiled);
+      const auto scratch = compiler_.runtime.allocate(launches.scratch_bytes());
+      launches.run({buffers.data(), statement_.scalars.begin(), scratch.get()});
       add_kinds(compiled.scheduled, kinds);
     }
     return kinds;
@@ -264,7 +265,7 @@ class VariedPlan {
       text += detail::format("// Candidate {}: extents {}, {} teams of {}, {} segments\n",
                              {candidate_, extents, s.across.items, s.along.items, s.along.groups});
       for (int program = 0; program < scheduled.program_count(); ++program)
-        text += codegen::emit(codegen::Outline(scheduled), program, compiler_.language).text;
+        text += compiler_.runtime.target.emit(codegen::Outline(scheduled), program, compiler_.language).text;
     }
     return text;
   }
@@ -286,7 +287,7 @@ class VariedPlan {
   void widen_indices() {
     for (detail::Stage& stage : stages_.list) {
       // The planner counted on 32-bit arguments.
-      if (2 * codegen::argument_bytes(stage.kernel) <= compiler_.runtime.info().max_argument_bytes)
+      if (2 * codegen::argument_bytes(stage.kernel) <= compiler_.runtime.target.max_argument_bytes)
         stage.kernel.stores.back().address.reach = max_elements;
     }
   }

@@ -2,6 +2,8 @@
 #include <iostream>
 #include <support/values.hpp>
 
+#include <sinter/gpu/runtime.hpp>
+
 #ifndef SINTER_NO_OPENCL
 #include <sinter/opencl/backend.hpp>
 #endif
@@ -11,25 +13,34 @@
 namespace sinter::report {
 namespace {
 
-#ifndef SINTER_NO_OPENCL
-void print_facts(const detail::opencl::DeviceInfo& info) {
-  std::string identity = info.identity;
+const char* yes_or_no(bool holds) { return holds ? "yes" : "no"; }
+
+void print_facts(const detail::gpu::Runtime& device) {
+  const detail::codegen::DeviceLimits& limits = device.target.limits;
+  const detail::codegen::Language& language = device.target.language;
+  std::string identity = device.target.identity;
   std::ranges::replace(identity, '\n', '|');
-  const auto yes = [](bool holds) { return holds ? "yes" : "no"; };
   constexpr std::array families = {"discrete", "integrated", "Mali", "Adreno", "CPU"};
-  std::cout << "  Driver: " << identity
-            << "\n  Schedules: " << families.at(static_cast<std::size_t>(detail::opencl::family_of(info)))
-            << "\n  Compute units: " << info.compute_units << "; largest group: " << info.max_work_group
-            << "; bytes of arguments: " << info.max_argument_bytes << "\n  Memory: " << (info.memory_bytes >> 20U)
-            << " MiB; largest buffer: " << (info.max_buffer_bytes >> 20U)
-            << " MiB; unified: " << yes(info.unified_memory) << "\n  Local memory: " << info.local_memory_bytes
-            << " bytes; on the chip: " << yes(info.has_local_memory) << "\n  double: " << yes(info.has_double)
-            << "; 64-bit integers: " << yes(info.has_long)
-            << "; fused multiply-add: " << yes(info.has_fused_multiply_add)
-            << "; exact division: " << yes(info.correctly_rounded_divide)
-            << "\n  Infinities, rounding to nearest and a compiler: " << yes(info.keeps_the_rules) << '\n';
-}
+  std::cout << "  Driver: " << identity << "\n  Schedules: " << families.at(static_cast<std::size_t>(limits.family))
+            << "\n  Compute units: " << limits.compute_units << "; largest group that is used: " << limits.max_group
+            << "; bytes of arguments: " << device.target.max_argument_bytes
+            << "\n  Largest buffer: " << (device.target.largest_buffer >> 20U)
+            << " MiB; local memory: " << limits.local_bytes
+            << " bytes; on the chip: " << yes_or_no(limits.has_local_memory)
+            << "\n  double: " << yes_or_no(device.supports(detail::Type::f64))
+            << "; 64-bit integers: " << yes_or_no(device.supports(detail::Type::i64))
+            << "; fused multiply-add: " << yes_or_no(language.has_fused_multiply_add)
+            << "; exact division: " << yes_or_no(language.divides_exactly) << '\n';
+  if (device.kind() == detail::Backend::Kind::gles)
+    std::cout << "  Buffers of a shader: " << limits.most_buffers
+              << "; precise: " << yes_or_no(language.keeps_float_order) << '\n';
+#ifndef SINTER_NO_OPENCL
+  if (device.kind() != detail::Backend::Kind::opencl) return;
+  const detail::opencl::DeviceInfo& info = static_cast<const detail::opencl::Backend&>(device).info();
+  std::cout << "  Memory: " << (info.memory_bytes >> 20U) << " MiB; unified: " << yes_or_no(info.unified_memory)
+            << "; infinities, rounding to nearest and a compiler: " << yes_or_no(info.keeps_the_rules) << '\n';
 #endif
+}
 
 void print_devices() {
   std::cout << "Sinter " << SINTER_VERSION_MAJOR << '.' << SINTER_VERSION_MINOR << '.' << SINTER_VERSION_PATCH
@@ -37,14 +48,14 @@ void print_devices() {
   for (int number = 0; const Device device : devices()) {
     std::cout << "Device " << number++ << ": " << device << (device == default_device() ? " (the default)" : "")
               << '\n';
-#ifndef SINTER_NO_OPENCL
-    if (!device.is_cpu()) print_facts(static_cast<detail::opencl::Backend&>(detail::backend_of(device)).info());
-#endif
+    if (!device.is_cpu()) print_facts(static_cast<detail::gpu::Runtime&>(detail::backend_of(device)));
   }
-  try {
-    Device::opencl();
-  } catch (const DeviceError& why_none) {
-    std::cout << why_none.what() << '\n';
+  for (const auto find : {Device::opencl, Device::gles}) {
+    try {
+      find("");
+    } catch (const DeviceError& why_none) {
+      std::cout << why_none.what() << '\n';
+    }
   }
 }
 

@@ -1,14 +1,14 @@
-#include <sinter/opencl/disk_cache.hpp>
+#include <sinter/gpu/disk_cache.hpp>
 #include <thread>
 
 #include "scratch_folder.hpp"
 #include "support/catch.hpp"
 
 using namespace sinter::test;
-using sinter::detail::opencl::DiskCache;
+using sinter::detail::gpu::DiskCache;
 
 TEST_CASE("the cache's checksum is CRC-64/XZ", "[cache]") {
-  CHECK(sinter::detail::opencl::digest("123456789") == "995dc9bbdf1939fa");
+  CHECK(sinter::detail::gpu::digest("123456789") == "995dc9bbdf1939fa");
 }
 
 TEST_CASE("the cache keeps any bytes under any key, in files private to the user", "[cache]") {
@@ -30,7 +30,7 @@ TEST_CASE("an entry that is cut, changed, grown or another key's is not found", 
   const ScratchFolder scratch;
   const DiskCache cache(scratch / "cache");
   // Holding a shorter entry's checksum, this could pass for that entry when cut.
-  using namespace sinter::detail::opencl;
+  using namespace sinter::detail::gpu;
   const std::string value = "v" + digest(entry_heading("key") + "v") + "alue";
   cache.store("key", value);
   cache.store("yek", value);

@@ -1,6 +1,6 @@
 // The default schedules of each family of GPUs, on a device that is disguised as one. Nothing is built.
 #include <sinter/eval/compiled_plan.hpp>
-#include <sinter/opencl/backend.hpp>
+#include <sinter/gpu/backend.hpp>
 
 #include "fake_driver.hpp"
 #include "own_queue.hpp"
@@ -21,7 +21,7 @@ struct Gpu {
 };
 
 /// It claims more than any of these has, so that only the family holds a schedule back.
-detail::opencl::Compiler& compiler_for(const Gpu& gpu) {
+detail::gpu::Compiler& compiler_for(const Gpu& gpu) {
   fake_driver.answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
   fake_driver.answer(CL_DEVICE_NAME, gpu.name);
   fake_driver.answer(CL_DEVICE_VENDOR, gpu.vendor);
@@ -30,13 +30,13 @@ detail::opencl::Compiler& compiler_for(const Gpu& gpu) {
   fake_driver.answer(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{32768});
   fake_driver.answer(CL_DEVICE_MAX_WORK_GROUP_SIZE, std::size_t{1024});
   fake_driver.answer(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{4});
-  return static_cast<detail::opencl::Backend&>(detail::backend_of(fresh_device())).compiler();
+  return static_cast<detail::gpu::Backend&>(detail::backend_of(fresh_device())).compiler();
 }
 
 /// The most that the default schedules of some expressions ask for.
 class Demands {
  public:
-  explicit Demands(detail::opencl::Compiler& compiler) : compiler_(compiler) {}
+  explicit Demands(detail::gpu::Compiler& compiler) : compiler_(compiler) {}
 
   template <class X>
   void add(const char* name, const X& x) {
@@ -62,10 +62,10 @@ class Demands {
     }
   }
 
-  detail::opencl::Compiler& compiler_;
+  detail::gpu::Compiler& compiler_;
 };
 
-Demands demands_on(detail::opencl::Compiler& compiler) {
+Demands demands_on(detail::gpu::Compiler& compiler) {
   const Device device = detail::device_of(compiler.runtime);
   Demands demands(compiler);
   for (const Index length : {10, 768, 1001, 4096, 32000}) {
@@ -89,7 +89,7 @@ Demands demands_on(detail::opencl::Compiler& compiler) {
     demands.add("resize", to_nchw(resize(cast<float>(frame), nhwc, {.height = 224, .width = 224})));
     demands.add("antialias", resize(image, nhwc, {.height = 100, .width = 100, .antialias = true}));
     demands.add("gaussian_blur", gaussian_blur(frame, nhwc, {.size = 5, .sigma = 1}));
-    demands.add("box_blur", box_blur(image, nhwc, {.size = 15}));
+    demands.add("box_blur", box_blur(image, nhwc, {.size = {15}}));
     demands.add("instance_norm", instance_norm(image, {.layout = nhwc}));
   }
   return demands;
@@ -107,7 +107,7 @@ TEST_CASE("a GPU's family follows from its name, its maker and its memory", "[fa
         Gpu{"Intel(R) UHD Graphics 620", "Intel(R) Corporation", true, Family::integrated},
         Gpu{"gfx1100", "Advanced Micro Devices, Inc.", false, Family::discrete}}) {
     CAPTURE(gpu.name);
-    const detail::opencl::Compiler& compiler = compiler_for(gpu);
+    const detail::gpu::Compiler& compiler = compiler_for(gpu);
     CHECK(compiler.limits.family == gpu.family);
     CHECK(compiler.limits.has_local_memory == (gpu.family != Family::mali));
     CHECK(compiler.language.declares_group_size == (gpu.family != Family::adreno));

@@ -5,17 +5,14 @@ references = static_library(
   override_options: as_one_file,
 )
 
-test(
-  'threads',
-  executable(
-    'test-threads',
-    files('selection_threads.cpp', 'sharing.cpp', 'threads.cpp'),
-    dependencies: test_support_dep,
-    link_with: references,
-    override_options: as_one_file,
-  ),
-  suite: ['runtime', 'threads'],
+test_threads = executable(
+  'test-threads',
+  files('selection_threads.cpp', 'sharing.cpp', 'threads.cpp'),
+  dependencies: test_support_dep,
+  link_with: references,
+  override_options: as_one_file,
 )
+test('threads', test_threads, suite: ['runtime', 'threads'])
 
 runtime_sources = files(
   'allocation_count.cpp',
@@ -44,7 +41,13 @@ endif
 if not meson.is_cross_build()
   scenario = static_library('scenario', 'scenario.cpp', dependencies: sinter_separate_dep)
   runtime_programs = [
-    executable('scenario', dependencies: [sinter_separate_dep, dl_dep], link_whole: [scenario, fake_driver]),
+    executable(
+      'scenario',
+      have_gles ? ['fake_renderer.cpp'] : [],
+      dependencies: [sinter_separate_dep, dl_dep],
+      link_whole: [scenario, fake_driver],
+      export_dynamic: true,
+    ),
     executable('plain-scenario', dependencies: sinter_separate_dep, link_whole: scenario),
     shared_module('pixel-library', 'pixel_library.cpp', dependencies: dl_dep, name_prefix: ''),
     executable('plugin-host', 'plugin_host.cpp', dependencies: dl_dep),
@@ -89,17 +92,26 @@ test(
   suite: 'runtime',
 )
 
-test(
-  'runtime',
-  executable(
-    'test-runtime',
-    runtime_sources,
-    cpp_args: '-DUNDER_ADDRESS_SANITIZER=@0@'.format(get_option('b_sanitize').contains('address')),
-    dependencies: [test_support_dep, dl_dep, dependency('nlohmann_json', include_type: 'system')],
-    link_whole: fake_driver,
-    link_with: references,
-    override_options: as_one_file,
-  ),
-  depends: runtime_programs,
-  suite: 'runtime',
+test_runtime = executable(
+  'test-runtime',
+  runtime_sources,
+  cpp_args: '-DUNDER_ADDRESS_SANITIZER=@0@'.format(get_option('b_sanitize').contains('address')),
+  dependencies: [test_support_dep, dl_dep, dependency('nlohmann_json', include_type: 'system')],
+  link_whole: fake_driver,
+  link_with: references,
+  override_options: as_one_file,
 )
+test('runtime', test_runtime, depends: runtime_programs, suite: 'runtime')
+
+# The same promises hold there.
+if have_gles
+  test('threads-gles', test_threads, env: {'SINTER_DEVICE': 'gles'}, suite: ['gles', 'threads'])
+  test(
+    'runtime-gles',
+    test_runtime,
+    args: '[plan],[pool],[trace],[exit]~[threads]',
+    env: {'SINTER_DEVICE': 'gles'},
+    depends: runtime_programs,
+    suite: 'gles',
+  )
+endif

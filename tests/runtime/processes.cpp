@@ -43,16 +43,18 @@ Outcome run_scenario(const std::string& environment, const std::string& mode = "
 
 constexpr const char* without_leak_check = "LSAN_OPTIONS=detect_leaks=0";
 
-std::string selecting(Device device) { return device.is_cpu() ? "SINTER_DEVICE=cpu " : "SINTER_DEVICE=opencl "; }
+std::string selecting(Device device) {
+  return device.is_cpu() ? "SINTER_DEVICE=cpu " : is_gles(device) ? "SINTER_DEVICE=gles " : "SINTER_DEVICE=opencl ";
+}
 
 }  // namespace
 
 TEST_CASE("exit is clean with global tensors and plans, whether or not work is running", "[exit]") {
   const Device device = each_device();
   const ScratchFolder scratch;
-  // With an empty cache of its own, PoCL is still compiling on its threads when the program ends.
+  // With an empty cache of its own, a driver is still compiling on another thread when the program ends.
   const std::string cold = "SINTER_CACHE_DIR=" + scratch / "sinter" + " POCL_CACHE_DIR=" + scratch / "pocl" +
-                           " POCL_WORK_GROUP_SPECIALIZATION=1";
+                           " POCL_WORK_GROUP_SPECIALIZATION=1 MESA_SHADER_CACHE_DIR=" + scratch / "mesa";
   for (const Outcome& outcome : {run_scenario(selecting(device)), run_scenario(selecting(device) + cold, "abandon")}) {
     CAPTURE(device, outcome.output);
     CHECK(outcome.status == 0);
@@ -146,6 +148,52 @@ TEST_CASE("with no OpenCL platform the CPU is the default, and asking for OpenCL
   CHECK(WEXITSTATUS(asked.status) == 3);
   CHECK_THAT(asked.output, contains("Device::opencl") && contains(Device::cpu().name()));
 }
+
+#ifdef SINTER_GLES
+
+TEST_CASE("with no EGL or no OpenGL ES 3.1 the default falls back, and asking for it is an error", "[gles]") {
+  const ScratchFolder folder;
+  for (const char* name : {"libEGL.so.1", "libEGL.so"}) std::ofstream(folder / name) << "not a library";
+  const std::string only_mesa =
+      "OCL_ICD_VENDORS=" + folder / "" + " __EGL_VENDOR_LIBRARY_FILENAMES=/usr/share/glvnd/egl_vendor.d/50_mesa.json ";
+  const std::map<std::string, std::string> reasons = {
+      {"LD_LIBRARY_PATH=" + folder / "", "since no EGL library"},
+      {"__EGL_VENDOR_LIBRARY_FILENAMES=/dev/null", "no OpenGL ES 3.1 device"},
+      {"MESA_GLES_VERSION_OVERRIDE=3.0", "no OpenGL ES 3.1 device"}};
+  for (const auto& [lack, reason] : reasons) {
+    CAPTURE(lack);
+    CHECK_THAT(run_scenario(only_mesa + lack + " SINTER_DEVICE=").output, contains("right on cpu"));
+    CHECK_THAT(run_scenario(only_mesa + lack + " SINTER_DEVICE=gles").output, contains(reason));
+  }
+}
+
+TEST_CASE("an OpenGL ES GPU is the default after an OpenCL one, and a software renderer never is", "[gles]") {
+  const ScratchFolder no_platform;
+  const auto with = [&](const std::string& renderer, const std::string& environment) {
+    return run_scenario("SINTER_DEVICE= FAKE_RENDERER=" + renderer + " " + environment).output;
+  };
+  CHECK_THAT(with("llvmpipe", "OCL_ICD_VENDORS=" + no_platform / ""), contains("right on cpu"));
+  CHECK_THAT(with("Mali-G52", "OCL_ICD_VENDORS=" + no_platform / ""), contains("right on gles"));
+  CHECK_THAT(with("Mali-G52", "SINTER_DEVICE=gles:mali"), contains("right on gles"));
+#ifndef SINTER_NO_OPENCL
+  CHECK_THAT(with("Mali-G52", "FAKE_GPU_FLOATS=" + std::to_string(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST)),
+             contains("right on opencl"));
+#endif
+}
+
+TEST_CASE("a second process compiles no shader, unless the cache is torn or from another device", "[gles]") {
+  const ScratchFolder scratch;
+  const auto with = [&](const std::string& environment) {
+    return run_scenario("SINTER_DEVICE=gles SINTER_CACHE_DIR=" + scratch / "cache" + " " + environment).output;
+  };
+  CHECK(with("") == "right on gles, compiled 1, loaded 0\n");
+  CHECK(with("") == "right on gles, compiled 0, loaded 1\n");
+  fs::resize_file(files_in(scratch / "cache").at(0), 100);
+  CHECK(with("") == "right on gles, compiled 1, loaded 0\n");
+  CHECK(with("FAKE_RENDERER=another") == "right on gles, compiled 1, loaded 0\n");
+}
+
+#endif
 
 #ifndef SINTER_NO_OPENCL
 
@@ -241,7 +289,7 @@ TEST_CASE("a program starts with no OpenCL library, and finds one under its vend
         .output;
   };
   CHECK(with("") == "right on cpu, compiled 0, loaded 0\n");
-  CHECK_THAT(with("opencl"), contains("Device::opencl: no OpenCL library") && contains(Device::cpu().name()));
+  CHECK_THAT(with("opencl"), contains("since no OpenCL library") && contains(Device::cpu().name()));
 
   Dl_info loader{};
   REQUIRE(dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &loader) != 0);

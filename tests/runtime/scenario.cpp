@@ -38,8 +38,10 @@ void run(std::string_view mode) {
 
   const Stats stats = x.device().stats();
   std::cout << (globals.tensor.to_vector() == std::vector{2.f, 3.f, 4.f} ? "right" : "wrong") << " on "
-            << (x.device().is_cpu() ? "cpu" : "opencl") << ", compiled " << stats.compilations << ", loaded "
-            << stats.disk_cache_hits << std::endl;
+            << (x.device().is_cpu()                  ? "cpu"
+                : x.device().name().ends_with("ES)") ? "gles"
+                                                     : "opencl")
+            << ", compiled " << stats.compilations << ", loaded " << stats.disk_cache_hits << std::endl;
   { const detail::TraceSpan span("test", "a \"quote\", a \\, a\nline, {} and \xff"); }
   if (mode == "kill") std::raise(SIGKILL);
 }

@@ -22,6 +22,8 @@ const std::vector<Device>& test_devices() {
   return found;
 }
 
+bool is_gles(Device device) { return device.name().find("(OpenGL ES") != std::string::npos; }
+
 Device each_device() { return test_devices()[GENERATE(range(std::size_t{0}, test_devices().size()))]; }
 
 Verdict throws_if(bool (*has_type)(const std::exception&), const std::function<void()>& action,

@@ -19,6 +19,8 @@ namespace sinter::test {
 /// The device that SINTER_DEVICE names; when it is unset, the CPU and the default OpenCL device.
 const std::vector<Device>& test_devices();
 
+bool is_gles(Device device);
+
 /// Runs the rest of the calling test case once for each of test_devices().
 Device each_device();
 

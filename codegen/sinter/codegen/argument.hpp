@@ -55,7 +55,8 @@ struct Argument {
     of_launch,
   };
   /// A GPU has no integer divider. A 32-bit n below 2^31, over the number, is `(mul_hi(n, multiplier) + n) >> shift`.
-  enum class Part : std::uint8_t { itself, multiplier, shift };
+  /// `gathered_at` stands in for a buffer or a table that is read from scratch memory: it is what to add, in bytes.
+  enum class Part : std::uint8_t { itself, multiplier, shift, gathered_at };
   enum class Usage : std::uint8_t { scalar, read, written, read_and_written };
 
   What what;
@@ -70,6 +71,11 @@ struct Argument {
   int index = 0;
 
   [[nodiscard]] bool is_buffer() const { return usage != Usage::scalar; }
+
+  friend bool operator==(const Argument&, const Argument&) = default;
 };
+
+inline constexpr Argument scratch_memory{
+    .what = Argument::What::scratch, .type = Type::u8, .usage = Argument::Usage::read_and_written};
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,6 +1,7 @@
 // The few facts about sizes, strides and offsets that the source of a kernel depends on, value by value.
 #pragma once
 
+#include <sinter/codegen/buffers.hpp>
 #include <sinter/codegen/geometry.hpp>
 #include <sinter/codegen/related_loads.hpp>
 #include <sinter/codegen/text_size.hpp>
@@ -71,6 +72,7 @@ struct ValueFit {
   /// Of a load, along the unrolled axis.
   Shift shift{};
   Field field{};
+  BufferFit buffer{};
   /// Of a resample, for each axis: whether its tables are read in aligned vectors.
   std::array<bool, 2> aligned_tables{};
   /// And whether they are read along the unrolled axis instead, for `table_run` steps at a time.
@@ -93,6 +95,7 @@ class FitFinder {
  public:
   explicit FitFinder(const ScheduledKernel& scheduled)
       : scheduled_(scheduled), kernel_(scheduled.kernel), schedule_(scheduled.schedule), sizes_(kernel_) {
+    if (schedule_.most_buffers > 0) buffers_.emplace(kernel_);
     const int unrolled = scheduled.unrolled_axis();
     if (unrolled >= 0) {
       shifts_ = shifts_along(kernel_, unrolled);
@@ -151,6 +154,7 @@ class FitFinder {
     const ir::Affine& at = value.address()->at;
     ValueFit fit{.vectors = of_vectors(at), .staged_vectors = of_staged_vectors(at)};
     if (!value.is<ir::Load>()) return fit;
+    if (buffers_) fit.buffer = buffers_->of_load(number, schedule_.most_buffers);
     if (schedule_.uses_alignment) fit.field = field_of(kernel_, number);
     if (!shifts_.empty()) fit.shift = shifts_[number];
     for (int axis = 0; axis < ir::max_kernel_axes && fit.shift.leader < 0 && !fit.vectors.contiguous; ++axis) {
@@ -185,6 +189,7 @@ class FitFinder {
   const ir::Kernel& kernel_;
   const Schedule& schedule_;
   const TextSizes sizes_;
+  std::optional<BufferSurvey> buffers_;
   List<Shift> shifts_;
   /// By axis, the most steps that a work-item takes at once, if they start at a multiple of their number and all exist.
   std::array<int, ir::max_kernel_axes> longest_runs_{};

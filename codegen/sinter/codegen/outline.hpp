@@ -14,7 +14,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 inline void erase_size(Index& number) { number = number == 0 || number == 1 ? number : 2; }
 
 inline void erase_sizes(ir::Address& address) {
-  address.at.offset = address.at.drift = address.reach = 0;
+  address.at.offset = address.at.drift = address.reach = address.lowest = 0;
   for (Index& stride : address.at.strides) erase_size(stride);
 }
 

@@ -77,7 +77,9 @@ struct Schedule {
   bool for_gpu = false;
   /// Whether indices have 64 bits.
   bool wide_indices = false;
-  /// For a kernel with a row operation, this stands in for all but `group_size` and `wide_indices`.
+  /// As in `DeviceLimits`.
+  int most_buffers = 0;
+  /// For a kernel with a row operation, this stands in for all but `group_size` and the last two.
   RowSchedule rows{};
 
   friend bool operator==(const Schedule&, const Schedule&) = default;

@@ -19,6 +19,10 @@ struct DeviceLimits {
   Index compute_units = 8;
   /// Whether local memory is on the chip, and so worth staging tiles in.
   bool has_local_memory = false;
+  /// The buffers of one kernel, at least 4; or 0 if only the bytes of its arguments are limited.
+  int most_buffers = 0;
+  /// The turns that one work-item may take in all its loops together; or 0 for any number.
+  Index most_turns = 0;
 };
 
 struct Tuning {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <sinter/core/executable.hpp>
 #include <string>
 #include <vector>
@@ -67,6 +68,8 @@ struct Capabilities {
   Index longest_inner_scan = 0;
   /// A buffer is bound at a multiple of this power of two, in elements, so a kernel's own offsets show its alignment.
   Index binding_granule = 1;
+  /// The most outputs of one kernel: at least two.
+  int most_stores = std::numeric_limits<int>::max();
 };
 
 /// A kernel to compile, with what goes with it. All but `sample` outlives the result.
@@ -90,7 +93,7 @@ struct Mapped {
 /// may outlive everything else. Offsets and sizes are in bytes, and sizes may be 0.
 class Backend {
  public:
-  enum class Kind : std::uint8_t { cpu, opencl };
+  enum class Kind : std::uint8_t { cpu, opencl, gles };
   enum class Access : std::uint8_t { read, read_write };
 
   explicit Backend(Kind kind) : kind_(kind) {}

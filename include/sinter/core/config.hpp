@@ -3,8 +3,12 @@
 
 #include <sinter/core/build_flags.hpp>
 
-#ifdef SINTER_NO_OPENCL
+#if defined(SINTER_NO_OPENCL) && defined(SINTER_GLES)
+#define SINTER_ABI_BACKENDS gles
+#elif defined(SINTER_NO_OPENCL)
 #define SINTER_ABI_BACKENDS cpu
+#elif defined(SINTER_GLES)
+#define SINTER_ABI_BACKENDS opencl_gles
 #else
 #define SINTER_ABI_BACKENDS opencl
 #endif

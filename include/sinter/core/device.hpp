@@ -16,7 +16,7 @@ inline Device device_of(Backend& backend);
 inline Backend& backend_of(Device device);
 }  // namespace detail
 
-/// A cheap handle to the CPU or to one OpenCL queue.
+/// A cheap handle to the CPU, to one OpenCL queue or to one OpenGL ES context.
 class Device {
  public:
   /// The native SIMD back end.
@@ -24,6 +24,9 @@ class Device {
   /// The first OpenCL GPU on any platform, else the first OpenCL device. With a `name`, only devices whose own or
   /// whose platform's name contains it, ignoring case. Throws a `DeviceError` that lists the devices if none fits.
   SINTER_ENTRY static Device opencl(std::string_view name = {});
+  /// The same for OpenGL ES 3.1, where a software renderer comes last and `name` may be the maker's. It needs the
+  /// switch SINTER_GLES.
+  SINTER_ENTRY static Device gles(std::string_view name = {});
 
   [[nodiscard]] std::string name() const { return backend_->name(); }
   [[nodiscard]] bool is_cpu() const { return backend_->kind() == detail::Backend::Kind::cpu; }
@@ -56,10 +59,11 @@ class Device {
   detail::Backend* backend_;
 };
 
-/// The CPU, then every OpenCL device.
+/// The CPU, then every OpenCL device, then every OpenGL ES device.
 SINTER_ENTRY std::vector<Device> devices();
 
-/// The device that `SINTER_DEVICE` names (`cpu`, `opencl` or `opencl:NAME`), else an OpenCL GPU, else the CPU.
+/// The device that `SINTER_DEVICE` names (`cpu`, `opencl[:NAME]` or `gles[:NAME]`), else an OpenCL GPU, else an OpenGL
+/// ES GPU, else the CPU.
 SINTER_ENTRY Device default_device();
 
 namespace detail {

@@ -30,13 +30,13 @@ class MemoryHandle {
   cl_mem memory_ = nullptr;
 };
 
-inline const Buffer& buffer_under(std::string_view op, const Window& window) {
+inline const gpu::Buffer& buffer_under(std::string_view op, const Window& window) {
   check_has_data(op, *window.source);
   if (window.backend()->kind() != detail::Backend::Kind::opencl) {
     fail<DeviceError>(op, "the tensor is on '{}', which is not an OpenCL device; move it with to(device)",
                       window.backend()->name());
   }
-  return static_cast<const Buffer&>(window.storage());
+  return static_cast<const gpu::Buffer&>(window.storage());
 }
 
 }  // namespace detail::opencl
@@ -79,9 +79,9 @@ requires Element<std::remove_const_t<T>> View<T> wrap(detail::opencl::MemoryHand
 /// the storage does, or longer if the caller retains it: Sinter never reuses it for another tensor.
 template <detail::Stored X>
 cl_mem buffer(const X& x) {
-  const detail::opencl::Buffer& storage = detail::opencl::buffer_under("opencl::buffer", *operand_of(x));
+  const detail::gpu::Buffer& storage = detail::opencl::buffer_under("opencl::buffer", *operand_of(x));
   storage.exported = true;
-  return storage.handle;
+  return detail::opencl::buffer_of(storage);
 }
 
 /// How many elements into `buffer(x)` element 0 lies.

@@ -42,6 +42,8 @@ struct Address {
   Affine at{};
   /// More than any number that `at` gives.
   Index reach = 0;
+  /// Of a load: no more than any of them.
+  Index lowest = 0;
 
   friend bool operator==(const Address& a, const Address& b) { return a.at == b.at; }
 };

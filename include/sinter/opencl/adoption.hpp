@@ -1,6 +1,7 @@
 // Checks and takes on the queues and buffers of other OpenCL code.
 #pragma once
 
+#include <sinter/gpu/wrapping.hpp>
 #include <sinter/opencl/discovery.hpp>
 #include <sinter/opencl/native.hpp>
 
@@ -83,24 +84,14 @@ SINTER_ENTRY Operand adopt_buffer(cl_mem memory, Type type, bool writable, const
   cl_context context = native_context(op, backend_of(device));
   auto& backend = static_cast<Backend&>(backend_of(device));
   check_support(op, backend, type);
-  const Span span = checked_span(op, shape, strides);
+  checked_span(op, shape, strides);
   if (memory == nullptr) fail<ArgumentError>(op, "the buffer is null");
 
   return checked("adopting a buffer", [&] {
     const compute::buffer buffer(memory);
     check_adoptable(op, buffer, writable, context);
     const auto bytes = static_cast<Index>(buffer.size());
-    if (offset < -span.first) {
-      fail<ArgumentError>(op, "shape {} with strides {} at offset {} starts before the buffer; the least offset is {}",
-                          shape, strides, offset, -span.first);
-    }
-    if (offset > bytes / size_of(type) - span.last) {
-      fail<ArgumentError>(
-          op,
-          "the buffer is too small: it has {} bytes, or {} of {}, but shape {} with strides {} needs {} "
-          "from offset {} on; strides and offsets count elements",
-          bytes, bytes / size_of(type), type, shape, strides, span.last, offset);
-    }
+    gpu::check_within_buffer(op, bytes, type, shape, strides, offset);
     auto* parent = buffer.get_info<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT);
     const auto origin = buffer.get_info<std::size_t>(CL_MEM_OFFSET);
     Ref<Storage> storage = backend.borrow(memory, parent != nullptr ? parent : memory, origin, bytes);

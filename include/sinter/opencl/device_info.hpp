@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <sinter/core/text.hpp>
 #include <sinter/opencl/driver.hpp>
 #include <string>
 #include <vector>
@@ -20,8 +21,6 @@ struct DeviceInfo {
   bool is_gpu = false;
   bool is_mali = false;
   bool is_adreno = false;
-  /// Mesa and PoCL drive NVIDIA's hardware too, and have none of the habits of its own driver.
-  bool has_nvidias_driver = false;
   bool unified_memory = false;
   /// Whether local memory is on the chip. Mali's, for one, is ordinary memory by another name.
   bool has_local_memory = false;
@@ -42,10 +41,9 @@ struct DeviceInfo {
   Index max_buffer_bytes = 0;
 };
 
-inline bool contains_ignoring_case(std::string_view text, std::string_view part) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : +letter; };
-  const auto same = [&](char a, char b) { return lower(a) == lower(b); };
-  return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
+/// Mesa and PoCL drive NVIDIA's hardware too, and have none of the habits of its own driver.
+inline bool has_nvidias_driver(const compute::device& device) {
+  return device.platform().vendor().starts_with("NVIDIA");
 }
 
 inline DeviceInfo describe(const compute::device& device) {
@@ -69,7 +67,6 @@ inline DeviceInfo describe(const compute::device& device) {
   info.is_mali = info.is_gpu && (maker == "ARM" || contains_ignoring_case(info.name, "Mali"));
   info.is_adreno =
       info.is_gpu && (contains_ignoring_case(maker, "Qualcomm") || contains_ignoring_case(info.name, "Adreno"));
-  info.has_nvidias_driver = platform.vendor().starts_with("NVIDIA");
   info.unified_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   info.has_local_memory =
       !info.is_cpu && !info.is_mali && device.get_info<cl_device_local_mem_type>(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL;

@@ -2,16 +2,12 @@
 #pragma once
 
 #include <sinter/core/error.hpp>
+#include <sinter/gpu/program.hpp>
 #include <sinter/opencl/boost_compute.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
 namespace compute = boost::compute;
-
-/// A failure to build or launch a kernel that a smaller work-group might avoid.
-struct GroupRefused : DeviceError {
-  using DeviceError::DeviceError;
-};
 
 inline bool may_mean_group_refused(cl_int status) {
   return status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE || status == CL_OUT_OF_RESOURCES ||
@@ -23,7 +19,7 @@ inline bool may_mean_group_refused(cl_int status) {
                                                     std::string_view more = "") {
   const std::string text =
       format("{} failed with error {} ({}){}", {action, status, compute::opencl_error::to_string(status), more});
-  if (may_mean_group_refused(status)) fail<GroupRefused>("OpenCL", "{}", text);
+  if (may_mean_group_refused(status)) fail<gpu::GroupRefused>("OpenCL", "{}", text);
   fail<DeviceError>("OpenCL", "{}", text);
 }
 

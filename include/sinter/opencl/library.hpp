@@ -31,7 +31,7 @@ namespace sinter::inline SINTER_ABI::detail::opencl {
 /// The functions that the program is linked with. Each is null if it is not, and none makes the linker keep a library.
 namespace linked {
 #ifdef __ELF__
-#define SINTER_DECLARE(name) [[gnu::weakref(#name)]] static decltype(::name) name;
+#define SINTER_DECLARE(name) [[gnu::weakref(#name)]] static decltype(::name) name;  // NOLINT(*-macro-parentheses)
 #else
 #define SINTER_DECLARE(name) constexpr decltype(&::name) name = nullptr;
 #endif
@@ -102,7 +102,7 @@ class LibraryFile {
 struct Library {
   explicit Library(const LibraryFile& file) {
 #define SINTER_FIND(name) \
-  if ((name = file.find(#name, linked::name)) == nullptr && missing == nullptr) missing = #name;
+  if (((name) = file.find(#name, linked::name)) == nullptr && missing == nullptr) missing = #name;
     SINTER_FOR_EACH_OPENCL_FUNCTION(SINTER_FIND)
 #undef SINTER_FIND
   }
@@ -114,7 +114,7 @@ struct Library {
     return format("the OpenCL library has no {}, but OpenCL 1.2 is needed", {missing});
   }
 
-#define SINTER_DECLARE(name) decltype(&::name) name;
+#define SINTER_DECLARE(name) decltype(&::name) name;  // NOLINT(*-macro-parentheses)
   SINTER_FOR_EACH_OPENCL_FUNCTION(SINTER_DECLARE)
 #undef SINTER_DECLARE
 

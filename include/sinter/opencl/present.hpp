@@ -13,14 +13,9 @@ SINTER_ENTRY std::vector<Backend*> opencl_devices() {
   return {found.begin(), found.end()};
 }
 
-SINTER_ENTRY Backend* find_opencl(std::string_view name) {
-  Backend* const found = opencl::find_backend(name);
-  if (const std::string fault = opencl::library().fault(); !fault.empty())
-    fail<DeviceError>("Device::opencl", "{}; present: '{}'", fault, Device::cpu().name());
-  return found;
-}
-
-SINTER_ENTRY Backend* first_gpu() { return opencl::first_gpu(); }
+SINTER_ENTRY std::string opencl_lack() { return opencl::library().fault(); }
+SINTER_ENTRY Backend* find_opencl(std::string_view name) { return opencl::find_backend(name); }
+SINTER_ENTRY Backend* first_opencl_gpu() { return opencl::first_gpu(); }
 // NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace sinter::inline SINTER_ABI::detail::drivers

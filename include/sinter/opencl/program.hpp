@@ -4,35 +4,27 @@
 #include <algorithm>
 #include <cstdint>
 #include <sinter/core/list.hpp>
-#include <sinter/opencl/driver.hpp>
+#include <sinter/opencl/device_info.hpp>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
-/// A scalar or a `cl_mem`, in the first `size` bytes of `bits`.
-struct ArgumentBits {
-  std::size_t size;
-  std::uint64_t bits;
-
-  friend bool operator==(const ArgumentBits&, const ArgumentBits&) = default;
-};
-
 /// A program whose one kernel is named `sinter_kernel`, built for the device of one queue.
-class DeviceProgram {
+class Program final : public gpu::Program {
  public:
   /// Throws a `DeviceError` with the build log.
-  static DeviceProgram from_source(const compute::command_queue& queue, const std::string& source,
-                                   const std::string& options) {
+  static Owned<gpu::Program> from_source(const compute::command_queue& queue, const std::string& source,
+                                         const std::string& options) {
     return checked("building a kernel", [&] {
-      return DeviceProgram(compute::program::create_with_source(source, queue.get_context()), queue.get_device(),
-                           options);
+      return Owned<gpu::Program>(
+          new Program(compute::program::create_with_source(source, queue.get_context()), queue.get_device(), options));
     });
   }
 
-  static DeviceProgram from_binary(const compute::command_queue& queue, const std::string& binary,
-                                   const std::string& options) {
+  static Owned<gpu::Program> from_binary(const compute::command_queue& queue, const std::string& binary,
+                                         const std::string& options) {
     return checked("loading a kernel", [&] {
       // Boost.Compute's own function would load it for the context's first device, which may not be this one.
       const compute::device device = queue.get_device();
@@ -44,15 +36,13 @@ class DeviceProgram {
           library().clCreateProgramWithBinary(queue.get_context(), 1, &id, &size, &bytes, nullptr, &status),
           /*retain=*/false);
       check(status, "loading a kernel");
-      return DeviceProgram(program, device, options);
+      return Owned<gpu::Program>(new Program(program, device, options));
     });
   }
 
-  /// The largest work-group for this kernel, which may be less than the device's.
-  [[nodiscard]] std::size_t max_work_group() const { return max_work_group_; }
+  [[nodiscard]] Index largest_group() const override { return largest_group_; }
 
-  /// Empty if the driver gives none.
-  [[nodiscard]] std::string binary() const {
+  [[nodiscard]] std::string binary() const override {
     try {
       const auto devices = program_.get_info<std::vector<cl_device_id>>(CL_PROGRAM_DEVICES);
       const auto sizes = program_.get_info<std::vector<std::size_t>>(CL_PROGRAM_BINARY_SIZES);
@@ -71,7 +61,7 @@ class DeviceProgram {
   /// Sets the arguments that differ from the last launch's, and enqueues. A `local` of 0 is the driver's choice.
   /// Arguments live in the kernel object, so calls must take turns. A released buffer's handle may come back as
   /// another buffer's, so `generation` must change with each release.
-  cl_int enqueue(cl_command_queue queue, std::span<const ArgumentBits> arguments, std::uint64_t generation,
+  cl_int enqueue(cl_command_queue queue, std::span<const gpu::ArgumentBits> arguments, std::uint64_t generation,
                  std::size_t global, std::size_t local, cl_event* done) {
     if (arguments.size() != arguments_.size()) return CL_INVALID_KERNEL_ARGS;
     if (std::exchange(generation_, generation) != generation) std::fill(arguments_.begin(), arguments_.end(), unset);
@@ -86,9 +76,9 @@ class DeviceProgram {
   }
 
  private:
-  static constexpr ArgumentBits unset{0, 0};
+  static constexpr gpu::ArgumentBits unset{0, false, 0};
 
-  DeviceProgram(compute::program program, const compute::device& device, const std::string& options)
+  Program(compute::program program, const compute::device& device, const std::string& options)
       : program_(std::move(program)), device_(device.id()) {
     cl_int status = library().clBuildProgram(program_, 1, &device_, options.c_str(), nullptr, nullptr);
     const auto action = [&] { return format("building a kernel for '{}'", {device.name()}); };
@@ -96,7 +86,9 @@ class DeviceProgram {
     // Mali compiles here, so a binary taken earlier would save little.
     kernel_ = compute::kernel(library().clCreateKernel(program_, "sinter_kernel", &status), /*retain=*/false);
     if (status != CL_SUCCESS) fail_for_kernel(status, action());
-    max_work_group_ = kernel_.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE);
+    // NVIDIA's driver reports 256 for every kernel, but compiles each to fit the group size that it declares.
+    if (!has_nvidias_driver(device))
+      largest_group_ = static_cast<Index>(kernel_.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE));
     arguments_.assign(kernel_.arity(), unset);
   }
 
@@ -111,8 +103,8 @@ class DeviceProgram {
   compute::program program_;
   cl_device_id device_;
   compute::kernel kernel_;
-  std::size_t max_work_group_ = 0;
-  List<ArgumentBits> arguments_;
+  Index largest_group_ = std::numeric_limits<Index>::max();
+  List<gpu::ArgumentBits> arguments_;
   std::uint64_t generation_ = 0;
 };
 

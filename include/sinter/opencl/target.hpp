@@ -1,9 +1,8 @@
-// An OpenCL device in the terms of the code generator and the planner.
+// An OpenCL device in the terms of the code that all drivers share.
 #pragma once
 
-#include <sinter/core/backend.hpp>
+#include <sinter/gpu/runtime.hpp>
 #include <sinter/opencl/device_info.hpp>
-#include <sinter/opencl/generator.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::opencl {
 
@@ -35,20 +34,21 @@ inline codegen::Language language_of(const DeviceInfo& device) {
   return language;
 }
 
-inline Capabilities capabilities_of(const DeviceInfo& device) {
-  // A launch takes some microseconds, in which a GPU's compute unit could run a million simple instructions.
-  const double launch_cost_per_unit = device.is_cpu ? 1 << 16 : 1 << 20;
-  return {.cost_of_byte = device.is_cpu ? 3.0 : 10.0,
-          .cost_of_kernel = launch_cost_per_unit * static_cast<double>(device.compute_units),
-          .cost_of_gathered_run = 0,
-          .resamples_by_rows = false,
-          .rows_sharing_taps = codegen::default_tuning(limits_of(device)).stencil_rows,
-          .filters_in_tiles = device.has_local_memory,
-          .pays_for_every_tap = !device.is_cpu,
-          .outputs_sharing_a_value = 4,
-          .fewest_nested_results = 1024 * static_cast<Index>(device.compute_units),
-          .most_concat_inputs = 8,
-          .binding_granule = codegen::most_lanes};
+inline std::string build_options(const DeviceInfo& device) {
+  return device.correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+}
+
+inline gpu::Target target_of(const compute::device& device, const DeviceInfo& info, std::string_view name_suffix) {
+  return {.name = std::string(info.name).append(name_suffix),
+          .identity = info.identity + "\n" + build_options(info),
+          .limits = limits_of(info),
+          .language = language_of(info),
+          .emit = codegen::emit,
+          .max_argument_bytes = info.max_argument_bytes,
+          .largest_buffer = info.max_buffer_bytes,
+          .pool_bytes = info.memory_bytes / 4,
+          .maps_in_place = info.unified_memory,
+          .builds_in_parallel = has_nvidias_driver(device)};
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::opencl

@@ -439,10 +439,11 @@ class Fuser {
   [[gnu::noinline]] int load(const ir::Edge& edge, const ir::Affine& at) {
     const BufferView view = graph_.view_of(edge);
     const int next = static_cast<int>(values.size());
-    const Index reach = reach_of(view);
-    const int value = intern({ir::Load{view.buffer}, view.type, {}, ir::Address{at, reach}});
-    Index& known_reach = get<ir::Address>(values[value].placement).reach;
-    known_reach = std::max(known_reach, reach);
+    const ir::Address address{at, reach_of(view), view.offset + span_of(view.shape, view.strides).first};
+    const int value = intern({ir::Load{view.buffer}, view.type, {}, address});
+    auto& known = get<ir::Address>(values[value].placement);
+    known.reach = std::max(known.reach, address.reach);
+    known.lowest = std::min(known.lowest, address.lowest);
 
     Index elements = value == next ? edge.distinct_elements() : 0;
     if (at.axes() >> max_rank == 0) elements = std::min(elements, domain_.count(at.axes()));

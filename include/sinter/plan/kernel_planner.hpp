@@ -77,7 +77,8 @@ class KernelPlanner {
     const int rank = destination.shape.rank();
     const AxisSet axes = axes_for(destination);
     const bool has_room = output.source.node == outputs_[0].source.node || fuser.operands < budget_;
-    if (!has_room || domain_.count(axes) != destination.size()) return postpone(output);
+    const bool is_one_too_many = std::ssize(stage.writes) == backend_.capabilities().most_stores;
+    if (!has_room || is_one_too_many || domain_.count(axes) != destination.size()) return postpone(output);
     Coordinates position;
     const Fit fit = domain_.spread(axes, destination.shape, first_axes(rank), position);
     if (fit != Fit::fits) return fit == Fit::misfit && postpone(output);

@@ -1,4 +1,4 @@
-// Transcendental functions of a register of floats. Each polynomial is a minimax fit over the range that it is used on.
+// Transcendental functions of a register of floats.
 
 namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET::maths {
 
@@ -10,13 +10,13 @@ inline constexpr float rounder = 0x1.8p23F;
 inline constexpr float ln2_high = 0x1.62e4p-1F;
 inline constexpr float ln2_low = 0x1.7f7d1cp-20F;
 
-/// Coefficients go from the constant term up.
-template <class V, class... Rest>
-inline V polynomial([[maybe_unused]] V x, float first, Rest... rest) {
-  if constexpr (sizeof...(Rest) == 0) {
+template <const auto& Coefficients, std::size_t First = 0, class V>
+inline V polynomial([[maybe_unused]] V x) {
+  constexpr float first = Coefficients[First];
+  if constexpr (First + 1 == Coefficients.size()) {
     return filled<V>(first);
   } else {
-    return times_plus(polynomial(x, rest...), x, filled<V>(first));
+    return times_plus(polynomial<Coefficients, First + 1>(x), x, filled<V>(first));
   }
 }
 
@@ -50,7 +50,7 @@ inline V exp(V x) {
 #else
   const Octaves<V> split(x);
 #endif
-  const V fraction = polynomial(split.rest, 1, 0.999999702F, 0.499991477F, 0.166676491F, 0.0418981574F, 0.00828962028F);
+  const V fraction = polynomial<ir::polynomials::exp>(split.rest);
 #if SINTER_AVX512
   return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(x, filled<V>(lowest), _CMP_NLT_UQ), fraction, split.exponent);
 #else
@@ -63,8 +63,7 @@ template <class V>
 inline V expm1(V x) {
   const Octaves<V> split(clamped(x, -20, 89));
   const V r = split.rest;
-  const V small =
-      times_plus(r * r, polynomial(r, 0.49999997F, 0.166665465F, 0.0416674353F, 0.00836625881F, 0.00138706458F), r);
+  const V small = times_plus(r * r, polynomial<ir::polynomials::expm1>(r), r);
   // Half the power of two, which stays finite at the top of the range.
   const V half = bits_as<float>(split.exponent_bits() + 0x3F000000);
   return magnitude(x) < 0x1p-25F ? x : 2 * times_plus(half, small, half - 0.5F);
@@ -91,8 +90,7 @@ template <class V>
 inline V log(V x, V correction = V{}) {
   const Binade<V> split(x);
   const V f = split.fraction - 1;
-  const V curve = polynomial(f, -0.499999881F, 0.333333254F, -0.250016034F, 0.200020075F, -0.166086674F, 0.141809359F,
-                             -0.13245289F, 0.129109621F, -0.0762456283F);
+  const V curve = polynomial<ir::polynomials::log>(f);
   const V small = times_plus(f * f, curve, scaled_plus(split.exponent, ln2_low, correction));
   const V result = scaled_plus(split.exponent, ln2_high, small + f);
   return x > 0 ? (x < infinity ? result : x) : (x == 0 ? filled<V>(-infinity) : filled<V>(not_a_number));
@@ -113,10 +111,8 @@ inline V tanh(V x) {
 template <class V>
 inline V erf(V x) {
   const V size = smaller(magnitude(x), filled<V>(4));
-  const V slope = polynomial(size * size, 0.128379166F, -0.376126289F, 0.112836182F, -0.026855126F, 0.00519073382F,
-                             -0.000803076138F, 7.92036808e-05F);
-  const V log_of_tail = polynomial(size - 1, -1.84960556F, -2.63896298F, -0.843166173F, -0.0413043499F, 0.00956047699F,
-                                   -0.00159274577F, 0.00012930714F);
+  const V slope = polynomial<ir::polynomials::erf>(size * size);
+  const V log_of_tail = polynomial<ir::polynomials::erf_tail>(size - 1);
   return flip_sign(size < 1 ? times_plus(size, slope, size) : 1 - exp(log_of_tail), x);
 }
 
@@ -148,8 +144,8 @@ inline V sine(V x) {
         __builtin_convertvector(size, Wide) - turns * 0x1.921fb544p0 - turns * 0x1.0b4611a626331p-34, V);
   }
   const V square = r * r;
-  const V odd = times_plus(r * square, polynomial(square, -0.166666538F, 0.0083320979F, -0.000195060231F), r);
-  const V even = polynomial(square, 1, -0.5F, 0.0416666456F, -0.00138872908F, 2.44286457e-05F);
+  const V odd = times_plus(r * square, polynomial<ir::polynomials::sin>(square), r);
+  const V even = polynomial<ir::polynomials::cos>(square);
   const auto quadrant = unsigned_bits(sum) + (Cosine ? 1 : 0);
   V result = flip_sign((quadrant & 1) != 0 ? even : odd, bits_as<float>(quadrant << 30));
   if (!Cosine) result = flip_sign(result, x);
@@ -200,8 +196,7 @@ inline V atan2(V y, V x) {
   const V high = larger(rise, run);
   const V t = high == 0 ? high : low == high ? filled<V>(1) : low / high;
   const V square = t * t;
-  const V curve = polynomial(square, -0.333331674F, 0.199941471F, -0.142142847F, 0.106792226F, -0.0758115426F,
-                             0.0435600914F, -0.0165850837F, 0.00297553698F);
+  const V curve = polynomial<ir::polynomials::atan>(square);
   V angle = times_plus(t * square, curve, t);
   angle = rise > run ? 0x1.921fb6p0F - (angle + 0x1.777a5cp-25F) : angle;
   angle = signed_bits(x) < 0 ? 0x1.921fb6p1F - (angle + 0x1.777a5cp-24F) : angle;

@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <sinter/threads/cores.hpp>
 #include <sinter/threads/job.hpp>
+#include <sinter/threads/signals.hpp>
 #include <utility>
 
 namespace sinter::inline SINTER_ABI::detail::threads {
@@ -143,14 +143,6 @@ class Helper {
         phase_ = Phase::idle;
       });
     }
-  }
-
-  /// All but those that a task can itself cause.
-  static void leave_signals_to_the_application() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
   }
 
   std::atomic<Job*> job_ = nullptr;

@@ -7,6 +7,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 
 inline Term buffer_of(Values& values, int load) {
   const Type type = values.kernel.values[load].type;
+  if (const int first = values.fits[load].buffer.first_load; first >= 0) load = first;
   return values.out.argument(
       {.what = Argument::What::buffer, .type = type, .usage = Argument::Usage::read, .owner = load}, "in");
 }

@@ -6,9 +6,9 @@
 #pragma once
 
 #include <optional>
-#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/reduction.hpp>
 #include <sinter/codegen/emit/running_sum.hpp>
+#include <sinter/core/callback.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

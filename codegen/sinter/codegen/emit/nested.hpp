@@ -4,9 +4,9 @@
 // `sum(a[i, k] * b[j, k], k)`, four steps of the loop are 12 loads of vectors for 128 products.
 #pragma once
 
-#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/fold_rule.hpp>
 #include <sinter/codegen/emit/values.hpp>
+#include <sinter/core/callback.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

@@ -4,9 +4,9 @@
 // pair of taps, at a point whose source axes have those coordinates, so whatever produces it is fused in.
 #pragma once
 
-#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/running_sum.hpp>
 #include <sinter/codegen/emit/values.hpp>
+#include <sinter/core/callback.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

@@ -125,8 +125,7 @@ class Row {
 
   /// Where in scratch memory the result of a segment is.
   [[nodiscard]] MemoryAccess scratch_slot(int plane, Term which) const {
-    const Term scratch =
-        out_.argument({.what = What::scratch, .type = Type::u8, .usage = Argument::Usage::read_and_written});
+    const Term scratch = out_.argument(scratch_memory);
     // Either way, neighbouring work-items read neighbouring slots.
     const Term slot = along_lanes_ ? number_ * (index_.size(What::segments) + 1) + which
                                    : which * index_.size(What::outer_steps) + number_;

@@ -1,9 +1,9 @@
 // The work-items that share a row, and how they merge their partial results: across vectors, then through local memory.
 #pragma once
 
-#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/partial.hpp>
 #include <sinter/codegen/emit/values.hpp>
+#include <sinter/core/callback.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

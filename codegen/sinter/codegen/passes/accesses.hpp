@@ -13,9 +13,9 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// branch.
 inline constexpr int widest_tested_by_lane = 4;
 
-inline bool moves_by_lane(const MemoryAccess& at, int width, const Language& language) {
+inline bool moves_by_lane(const MemoryAccess& at, int width) {
   if (at.offset.width > 1) return true;
-  return at.count && (!language.moves_partial_vectors || (!at.aligned && width <= widest_tested_by_lane));
+  return at.count && !at.aligned && width <= widest_tested_by_lane;
 }
 
 /// The access to one lane of a vector. It is guarded if `checks_count` and the lane may not exist.
@@ -39,16 +39,19 @@ inline Term load_whole(MemoryAccess at, LaneType type, int width, const Language
   return reinterpret(type, at.array.builder->load(at, moved, width * bytes_of(type) / bytes_of(moved)));
 }
 
+inline Term load_by_lane(const MemoryAccess& at, LaneType type, int width) {
+  List<Term> lanes;
+  for (int lane = 0; lane < width; ++lane)
+    lanes.push_back(at.array.builder->load(lane_access(at, lane, at.offset.width == 1), type, 1));
+  return assemble(lanes);
+}
+
 inline Term legal_load(MemoryAccess at, LaneType type, int width, const Language& language) {
   Builder& out = *at.array.builder;
   const bool is_scattered = at.offset.width > 1;
   if (width == 1 || (!is_scattered && !at.count)) return load_whole(at, type, width, language);
 
-  if (!at.guard && moves_by_lane(at, width, language)) {
-    List<Term> lanes;
-    for (int lane = 0; lane < width; ++lane) lanes.push_back(out.load(lane_access(at, lane, !is_scattered), type, 1));
-    return assemble(lanes);
-  }
+  if (!at.guard && moves_by_lane(at, width)) return load_by_lane(at, type, width);
 
   const Term loaded = out.variable("loaded", broadcast(out.number(type, 0), width));
   if (at.guard) {
@@ -59,7 +62,7 @@ inline Term legal_load(MemoryAccess at, LaneType type, int width, const Language
     out.begin_if(equal(at.count, width));
     out.assign(loaded, load_whole(at, type, width, language));
     out.begin_else();
-    out.assign(loaded, out.load(at, type, width));
+    out.assign(loaded, language.moves_partial_vectors ? out.load(at, type, width) : load_by_lane(at, type, width));
   }
   out.end();
   return out.read(loaded);
@@ -68,6 +71,13 @@ inline Term legal_load(MemoryAccess at, LaneType type, int width, const Language
 inline Term store_whole(MemoryAccess at, Term value, const Language& language) {
   at.count = {};
   return at.array.builder->store(at, reinterpret(moved_type(at, value.type, value.width, language), value));
+}
+
+inline Term store_by_lane(const MemoryAccess& at, Term value) {
+  Term last;
+  for (int lane = 0; lane < value.width; ++lane)
+    last = at.array.builder->store(lane_access(at, lane, true), lane_of(value, lane));
+  return last;
 }
 
 inline Term legal_store(MemoryAccess at, Term value, const Language& language) {
@@ -80,15 +90,11 @@ inline Term legal_store(MemoryAccess at, Term value, const Language& language) {
     legal_store(at, value, language);
     return out.end();
   }
-  if (moves_by_lane(at, value.width, language)) {
-    Term last;
-    for (int lane = 0; lane < value.width; ++lane) last = out.store(lane_access(at, lane, true), lane_of(value, lane));
-    return last;
-  }
+  if (moves_by_lane(at, value.width)) return store_by_lane(at, value);
   out.begin_if(equal(at.count, value.width));
   store_whole(at, value, language);
   out.begin_else();
-  out.store(at, value);
+  language.moves_partial_vectors ? out.store(at, value) : store_by_lane(at, value);
   return out.end();
 }
 

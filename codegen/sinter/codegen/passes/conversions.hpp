@@ -69,17 +69,55 @@ inline Term float_to_bfloat(Term x) {
   return convert(Type::u16, select(is_nan(x), upper | number_like(bits, quiet_bit), rounded));
 }
 
-inline Term legalize_conversion(const Instruction& instruction, Terms operands, const Language& /*language*/) {
+/// A half has 13 bits fewer of fraction than a float, and an exponent whose bias is 112 less.
+struct HalfBits {
+  static constexpr Index dropped = 13;
+  static constexpr Index rebias = Index{112} << 23;
+  static constexpr Index sign = 0x8000;
+  static constexpr Index infinite = 0x7C00;
+  static constexpr Index least_normal = 0x400;
+};
+
+inline Term float_to_half(Term x) {
+  using P = Primitive;
+  const Term bits = reinterpret(u32, x);
+  const Term size = native(P::bit_and, bits, highest(Type::i32));
+  const Term is_odd = native(P::bit_and, native(P::shift_right, size, HalfBits::dropped), 1);
+  const Index under_half = (Index{1} << (HalfBits::dropped - 1)) - 1;
+  const Term rounded = native(P::shift_right, size - (HalfBits::rebias - under_half) + is_odd, HalfBits::dropped);
+  // The floats just above 0.5 are as far apart as denormal halves are, so the sum is rounded as those must be.
+  const Term shift = real_like(x, 0.5);
+  const Term denormal = reinterpret(u32, reinterpret(Type::f32, size) + shift) - reinterpret(u32, shift);
+  const Term number = select(size < HalfBits::rebias + (HalfBits::least_normal << HalfBits::dropped), denormal,
+                             native(P::minimum, rounded, HalfBits::infinite));
+  const Term sign = native(P::bit_and, native(P::shift_right, bits, 16), HalfBits::sign);
+  return convert(Type::u16, select(is_nan(x), number_like(bits, HalfBits::sign - 1), number) | sign);
+}
+
+inline Term half_to_float(Term half) {
+  using P = Primitive;
+  const Term bits = convert(u32, half);
+  const Term size = native(P::bit_and, bits, HalfBits::sign - 1);
+  const Term rebias =
+      select(size < HalfBits::infinite, number_like(bits, HalfBits::rebias), number_like(bits, 2 * HalfBits::rebias));
+  const Term units = convert(Type::f32, size);
+  const Term wide = select(size < HalfBits::least_normal, reinterpret(u32, units * real_like(units, 0x1p-24)),
+                           native(P::shift_left, size, HalfBits::dropped) + rebias);
+  return reinterpret(Type::f32, wide | native(P::shift_left, bits - size, 16));
+}
+
+inline Term legalize_conversion(const Instruction& instruction, Terms operands, const Language& language) {
   const Term x = operands[0];
   Builder& out = *x.builder;
   if (const auto* cast = instruction.as<CastLanes>()) return legal_cast(instruction.type, x, cast->saturates);
   if (const auto* encode = instruction.as<Encode>()) {
     if (encode->format == Type::bf16) return float_to_bfloat(rounded_to_odd(x));
+    if (!language.converts_halves) return float_to_half(rounded_to_odd(x));
     return out.expression(Intrinsic::to_half, Type::u16, x.width, {rounded_to_odd(x)});
   }
   if (const auto* decode = instruction.as<Decode>()) {
-    if (decode->format == Type::f16) return out.expression(Intrinsic::from_half, Type::f32, x.width, {x});
-    return reinterpret(Type::f32, native(Primitive::shift_left, convert(u32, x), out.number(u32, 16)));
+    if (decode->format == Type::bf16) return reinterpret(Type::f32, native(Primitive::shift_left, convert(u32, x), 16));
+    return language.converts_halves ? out.expression(Intrinsic::from_half, Type::f32, x.width, {x}) : half_to_float(x);
   }
   return {};
 }

@@ -20,9 +20,9 @@ class ExactDivision {
   /// (Brisebarre, Muller and Raina, "Accelerating correctly rounded floating-point division", 2004).
   [[nodiscard]] Term by_fused_steps() const {
     // Both are scaled by the power of two that brings the divisor near 2^24, so that no remainder is a denormal.
-    const Term exponent = with(P::bit_and, bits(b_), Index{0xFF} << fraction_bits);
+    const Term exponent = native(P::bit_and, bits(b_), Index{0xFF} << fraction_bits);
     const Term opposite = native(P::subtract, number_like(exponent, Index{2 * bias + 24} << fraction_bits), exponent);
-    const Term scale = reinterpret(Type::f32, with(P::minimum, opposite, Index{2 * bias} << fraction_bits));
+    const Term scale = reinterpret(Type::f32, native(P::minimum, opposite, Index{2 * bias} << fraction_bits));
     const Term a = native(P::multiply, a_, scale);
     const Term b = native(P::multiply, b_, scale);
     const auto improved = [&](Term quotient, Term dividend, Term reciprocal) {
@@ -34,7 +34,7 @@ class ExactDivision {
     Term y = native(P::divide, one, b);
     for (int step = 0; step < 2; ++step) y = improved(y, one, y);
     // Newton's steps stop one short just where every bit of the divisor's fraction is set. Adding 1 carries only then.
-    const Term carry = with(P::shift_right, with(P::add, fraction_of(b), 1), fraction_bits);
+    const Term carry = native(P::shift_right, native(P::add, fraction_of(b), 1), fraction_bits);
     y = named("reciprocal", reinterpret(Type::f32, native(P::bit_or, bits(y), carry)));
 
     const Term quotient = improved(native(P::multiply, a, y), a, y);
@@ -47,26 +47,26 @@ class ExactDivision {
     const Term y = named("reciprocal", native(P::divide, number_like(b_, 1), as_real(b)));
     // Doubled if that makes the quotient at least 1, so that it too has 24 bits.
     Term a = significand_of(a_);
-    a = native(P::select, native(P::less, a, b), with(P::shift_left, a, 1), a);
+    a = native(P::select, native(P::less, a, b), native(P::shift_left, a, 1), a);
     // The products wrap, but their difference is small.
     const auto remainder_of = [&](Term quotient) {
-      return native(P::subtract, with(P::shift_left, a, fraction_bits), native(P::multiply, quotient, b));
+      return native(P::subtract, native(P::shift_left, a, fraction_bits), native(P::multiply, quotient, b));
     };
 
-    Term q = truncated(native(P::multiply, as_real(a), with(P::multiply, y, Index{1} << fraction_bits)));
+    Term q = truncated(native(P::multiply, as_real(a), native(P::multiply, y, Index{1} << fraction_bits)));
     // That is a few units off. This step rounds down from a quarter above the quotient, by way of a positive number,
     // which leaves the nearest integer or the one below it.
     constexpr Index most_units = 32;
     const Term units = native(P::multiply, as_real(remainder_of(q)), y);
-    q = native(P::add, with(P::subtract, q, most_units),
+    q = native(P::add, native(P::subtract, q, most_units),
                truncated(native(P::add, units, real_like(units, most_units + 0.25))));
-    const Term twice_remainder = with(P::shift_left, remainder_of(q), 1);
-    q = native(P::select, native(P::less, as_signed(b), as_signed(twice_remainder)), with(P::add, q, 1), q);
+    const Term twice_remainder = native(P::shift_left, remainder_of(q), 1);
+    q = native(P::select, native(P::less, as_signed(b), as_signed(twice_remainder)), native(P::add, q, 1), q);
 
     // Neighbouring floats have neighbouring bits, so the estimate moves by the short way from its fraction to this one.
     constexpr Index other_bits = 32 - fraction_bits;
-    const Term apart = as_signed(with(P::shift_left, native(P::subtract, q, bits(estimate_)), other_bits));
-    const Term moved = native(P::add, bits(estimate_), bits(with(P::shift_right, apart, other_bits)));
+    const Term apart = as_signed(native(P::shift_left, native(P::subtract, q, bits(estimate_)), other_bits));
+    const Term moved = native(P::add, bits(estimate_), bits(native(P::shift_right, apart, other_bits)));
     const Term least = native(P::minimum, native(P::abs, a_), native(P::abs, b_));
     const Term are_normal = native(P::less_equal, real_like(least, std::numeric_limits<float>::min()), least);
     return native(P::select, native(P::bit_and, is_in_range(estimate_), are_normal), reinterpret(Type::f32, moved),
@@ -80,18 +80,17 @@ class ExactDivision {
   static constexpr int bias = ir::float_bits(Type::f32).bias;
   static constexpr int widest_exponent = 100;
 
-  static Term with(Primitive op, Term x, Index number) { return native(op, x, number_like(x, number)); }
   static Term bits(Term x) { return reinterpret(u32, x); }
   static Term as_signed(Term x) { return reinterpret(Type::i32, x); }
   static Term as_real(Term integer) { return convert(Type::f32, as_signed(integer)); }
   static Term truncated(Term real) { return bits(convert(Type::i32, real)); }
-  static Term fraction_of(Term x) { return with(P::bit_and, bits(x), (Index{1} << fraction_bits) - 1); }
-  static Term significand_of(Term x) { return with(P::bit_or, fraction_of(x), Index{1} << fraction_bits); }
+  static Term fraction_of(Term x) { return native(P::bit_and, bits(x), (Index{1} << fraction_bits) - 1); }
+  static Term significand_of(Term x) { return native(P::bit_or, fraction_of(x), Index{1} << fraction_bits); }
 
   /// One comparison serves for both ends, since what lies below the lower one wraps.
   static Term is_in_range(Term x) {
-    const Term above = with(P::subtract, bits(native(P::abs, x)), Index{bias - widest_exponent} << fraction_bits);
-    return with(P::less, above, Index{2 * widest_exponent} << fraction_bits);
+    const Term above = native(P::subtract, bits(native(P::abs, x)), Index{bias - widest_exponent} << fraction_bits);
+    return native(P::less, above, Index{2 * widest_exponent} << fraction_bits);
   }
 
   Term a_, b_, estimate_;

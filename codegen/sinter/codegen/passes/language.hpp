@@ -22,6 +22,12 @@ struct Language {
   bool divides_exactly = true;
   /// Whether the hardware multiplies and adds floats with one rounding. If not, asking for that is slow.
   bool has_fused_multiply_add = true;
+  /// Whether its conversions to and from half floats round to even and keep denormals.
+  bool converts_halves = true;
+  /// Whether a float operation can be marked as one to compute just as it is written.
+  bool keeps_float_order = true;
+  /// Whether its driver may end a loop early, without a word. A kernel with loops then has to report that itself.
+  bool may_cut_loops = false;
   /// Whether the source states the size of its work-groups, which the driver must then make room for.
   bool declares_group_size = true;
   /// Past this many arguments, 32-bit ones are passed in pairs.

@@ -3,6 +3,7 @@
 
 #include <sinter/codegen/passes/language.hpp>
 #include <sinter/codegen/statements/terms.hpp>
+#include <sinter/core/callback.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -17,7 +18,11 @@ inline void look_up_operands(const Code& code, const Instruction& instruction, T
   for (const Id id : code.operands_of(instruction)) operands.push_back(id == absent ? Term{} : replacements[id]);
 }
 
-inline Code rewrite(const Code& code, Rewrite rule, const Language& language) {
+/// For a rule with state of its own, or one that replaces instructions without operands too. It is given the builder of
+/// the new code first.
+using Replacer = Callback<Term(Builder& out, const Instruction& instruction, Terms operands)>;
+
+inline Code rewrite(const Code& code, const Replacer& rule) {
   Builder out;
   out.code.instructions.reserve(code.instructions.size());
   out.code.operands.reserve(code.operands.size());
@@ -26,10 +31,16 @@ inline Code rewrite(const Code& code, Rewrite rule, const Language& language) {
   List<Term> operands;
   for (const Instruction& instruction : code.instructions) {
     look_up_operands(code, instruction, replacements, operands);
-    const Term replacement = operands.empty() ? Term{} : rule(instruction, operands, language);
+    const Term replacement = rule(out, instruction, operands);
     replacements.push_back(replacement ? named(instruction.hint, replacement) : out.copy(instruction, operands));
   }
   return std::move(out.code);
+}
+
+inline Code rewrite(const Code& code, Rewrite rule, const Language& language) {
+  return rewrite(code, [&](Builder& /*out*/, const Instruction& instruction, Terms operands) {
+    return operands.empty() ? Term{} : rule(instruction, operands, language);
+  });
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

@@ -1,6 +1,7 @@
 // The part of rendering that no language's spelling enters: names, indentation, and which results get a line.
 #pragma once
 
+#include <charconv>
 #include <initializer_list>
 #include <sinter/codegen/row_schedule.hpp>
 #include <sinter/codegen/statements/code.hpp>
@@ -25,15 +26,25 @@ inline std::string join(std::initializer_list<std::string_view> pieces) {
   return text;
 }
 
+/// A finite number as a literal of `f32` or `f64`, with the fewest digits that give it back.
+inline std::string digits_of(LaneType type, double value) {
+  std::array<char, 32> digits{};
+  char* end = type == Type::f32 ? std::to_chars(digits.data(), &digits.back(), static_cast<float>(value)).ptr
+                                : std::to_chars(digits.data(), &digits.back(), value).ptr;
+  const std::string_view number(digits.data(), static_cast<std::size_t>(end - digits.data()));
+  const bool is_whole = number.find_first_of(".e") == std::string_view::npos;
+  return join({number, is_whole ? ".0" : "", type == Type::f32 ? "f" : ""});
+}
+
 /// Different arguments get different names. `prefix` is the hint of the argument's instruction.
 inline std::string name_of(const Argument& argument, const char* prefix) {
   using What = Argument::What;
   const std::string value = std::to_string(argument.owner);
   const std::string index = std::to_string(argument.index);
-  const char* part = argument.part == Argument::Part::itself       ? ""
-                     : argument.part == Argument::Part::multiplier ? "_multiplier"
-                                                                   : "_shift";
-  const auto of_owner = [&](const char* role) { return join({prefix != nullptr ? prefix : "buffer", value, role}); };
+  const char* part = std::array{"", "_multiplier", "_shift", "_at"}[static_cast<std::size_t>(argument.part)];
+  const auto of_owner = [&](const char* role) {
+    return join({prefix != nullptr ? prefix : "buffer", value, role, part});
+  };
   const auto of_value = [&](const char* role) { return join({role, value, "_", index, part}); };
   const auto of_axis = [&](const char* role) { return join({role, index, part}); };
   const auto of_kernel = [&](const char* role) { return join({role, part}); };
@@ -138,10 +149,10 @@ inline List<TextPlace> place_expressions(const Code& code) {
 /// The lines of a body, and the names in it.
 class Listing {
  public:
-  /// `row`, `row1`, `row2` and so on. A single letter is always numbered.
-  std::string fresh_name(std::string_view hint) {
+  /// `row`, `row1`, `row2` and so on. A single letter is always numbered, and so is a word that `is_reserved`.
+  std::string fresh_name(std::string_view hint, bool is_reserved = false) {
     const int number = name_counts_[hint]++;
-    return join({hint, number == 0 && hint.size() > 1 ? "" : std::to_string(number)});
+    return join({hint, number == 0 && hint.size() > 1 && !is_reserved ? "" : std::to_string(number)});
   }
 
   void line(std::initializer_list<std::string_view> pieces) {

@@ -5,11 +5,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
-#include <sinter/codegen/passes/language.hpp>
-#include <sinter/codegen/render/listing.hpp>
-#include <stdexcept>
+#include <sinter/codegen/render/c_style.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
@@ -25,32 +22,17 @@ inline constexpr Language opencl_c{.integers_wrap = false,
                                    .moves_words = true,
                                    .is_scalar_only = is_scalar_only_in_opencl};
 
-class OpenClRenderer {
+class OpenClRenderer final : CStyleRenderer {
  public:
-  OpenClRenderer(const Routine& routine, const Language& language)
-      : routine_(routine), code_(routine.code), language_(language) {}
+  OpenClRenderer(const Routine& routine, const Language& language) : CStyleRenderer(routine, language) {}
 
   /// The kernel is named `sinter_kernel`.
   RenderedKernel render() && {
-    const List<TextPlace> placements = place_expressions(code_);
-    texts_.resize(code_.instructions.size());
-    for (id_ = 0; id_ < code_.size(); ++id_) {
-      source_.uses_double = source_.uses_double || self().type == Type::f64;
-      source_.uses_long = source_.uses_long || self().type.element == Type::i64;
-      if (const auto* statement = get_if<Statement>(&self().action)) {
-        visit([&](const auto& kind) { print(kind); }, *statement);
-        continue;
-      }
-      Text text = visit([&](const auto& kind) { return spell(kind); }, get<Computation>(self().action));
-      const bool is_inline = placements[id_] == TextPlace::in_every_user || self().is<LocalArray>() ||
-                             (placements[id_] == TextPlace::in_user && text.words.size() <= longest_inline);
-      if (is_inline) {
-        texts_[id_] = std::move(text);
-      } else {
-        body_.line({"const ", declare(), " = ", text.words, ";"});
-      }
+    write_body(*this);
+    for (const Instruction& instruction : code_.instructions) {
+      source_.uses_double = source_.uses_double || instruction.type == Type::f64;
+      source_.uses_long = source_.uses_long || instruction.type.element == Type::i64;
     }
-
     const std::string head = kernel_head();
     // Left to itself, a compiler may fuse a product into one of its uses and not another, so that x - mean(x) is not 0.
     source_.text = join({"// ", routine_.summary, "\n",
@@ -60,48 +42,38 @@ class OpenClRenderer {
   }
 
  private:
-  static constexpr std::size_t longest_inline = 72;
+  friend CStyleRenderer;
+  using CStyleRenderer::print;
+  using CStyleRenderer::spell;
 
-  /// How loosely the outermost operator of a text binds.
-  enum Precedence : std::uint8_t { primary, prefix, product, sum, bitwise, loose };
-  struct Text {
-    std::string words;
-    Precedence precedence = primary;
-  };
   struct Parameter {
     Argument argument;
     std::string declaration;
   };
-  /// An operator, or if it is `primary` a function.
-  struct Spelling {
-    const char* symbol;
-    Precedence precedence = primary;
-  };
-
   static Spelling spelling_of(Primitive op, LaneType type) {
     const bool is_real = is_float(type);
     switch (op) {
-      case Primitive::add: return {"+", sum};
-      case Primitive::subtract: return {"-", sum};
-      case Primitive::multiply: return {"*", product};
-      case Primitive::divide: return {"/", product};
-      case Primitive::remainder: return is_real ? Spelling{"fmod"} : Spelling{"%", product};
+      case Primitive::remainder: return is_real ? Spelling{"fmod"} : *operator_of(op, type);
       case Primitive::multiply_add: return {"fma"};
-      case Primitive::negate: return {"-", prefix};
       case Primitive::abs: return {"fabs"};
       case Primitive::maximum: return {is_real ? "fmax" : "max"};
       case Primitive::minimum: return {is_real ? "fmin" : "min"};
       case Primitive::add_sat: return {"add_sat"};
       case Primitive::sub_sat: return {"sub_sat"};
-      case Primitive::less: return {"<", loose};
-      case Primitive::less_equal: return {"<=", loose};
-      case Primitive::equal: return {"==", loose};
-      case Primitive::bit_and: return {"&", bitwise};
-      case Primitive::bit_or: return {"|", bitwise};
-      case Primitive::bit_xor: return {"^", bitwise};
-      case Primitive::bit_not: return {type == Type::boolean ? "!" : "~", prefix};
-      case Primitive::shift_left: return {"<<", bitwise};
-      case Primitive::shift_right: return {">>", bitwise};
+      case Primitive::add:
+      case Primitive::subtract:
+      case Primitive::multiply:
+      case Primitive::divide:
+      case Primitive::negate:
+      case Primitive::less:
+      case Primitive::less_equal:
+      case Primitive::equal:
+      case Primitive::bit_and:
+      case Primitive::bit_or:
+      case Primitive::bit_xor:
+      case Primitive::bit_not:
+      case Primitive::shift_left:
+      case Primitive::shift_right: return *operator_of(op, type);
       case Primitive::select: return {"select"};
       case Primitive::sqrt: return {"sqrt"};
       case Primitive::rsqrt: return {"rsqrt"};
@@ -126,8 +98,6 @@ class OpenClRenderer {
     not_legalized();
   }
 
-  [[noreturn]] static void not_legalized() { throw std::logic_error("codegen: OpenCL C has no such operation"); }
-
   static std::string lanes_suffix(int width) { return width == 1 ? "" : std::to_string(width); }
 
   /// A boolean is an `int` that is 0 or 1.
@@ -140,32 +110,8 @@ class OpenClRenderer {
   }
   static std::string type_name(const Instruction& of) { return type_name(of.type, of.width); }
 
-  // The instruction in hand, and its operands.
-
-  [[nodiscard]] const Instruction& self() const { return code_[id_]; }
-  [[nodiscard]] Id operand_id(std::size_t k) const { return code_.operands_of(self())[k]; }
-  [[nodiscard]] bool has_operand(std::size_t k) const { return operand_id(k) != absent; }
-  [[nodiscard]] const Instruction& operand(std::size_t k) const { return code_[operand_id(k)]; }
-
-  /// In parentheses if it binds more loosely than `loosest`.
-  static std::string bound(const Text& text, Precedence loosest) {
-    return text.precedence <= loosest ? text.words : join({"(", text.words, ")"});
-  }
-  [[nodiscard]] std::string text_of(std::size_t k, Precedence loosest = loose) const {
-    return bound(texts_[operand_id(k)], loosest);
-  }
-
-  /// Names the instruction, and gives its type and name.
-  std::string declare() {
-    texts_[id_] = {body_.fresh_name(self().hint != nullptr ? self().hint : "v")};
-    return join({type_name(self()), " ", texts_[id_].words});
-  }
-
-  [[nodiscard]] Text call(std::string_view function) const {
-    std::string words = join({function, "("});
-    for (std::size_t k = 0; k < self().operand_count; ++k) words += join({k == 0 ? "" : ", ", text_of(k)});
-    return {words + ")"};
-  }
+  std::string declare() override { return join({type_name(self()), " ", name_result()}); }
+  void define(const Text& text) { body_.line({"const ", declare(), " = ", text.words, ";"}); }
 
   static Text cast_to(LaneType type, const Text& x) {
     return {join({"(", type_name(type), ")", bound(x, prefix)}), prefix};
@@ -174,13 +120,6 @@ class OpenClRenderer {
   /// C promotes the narrow scalar operands of an operator to `int`.
   [[nodiscard]] Text demoted(const Text& x) const {
     return self().width == 1 && self().type != Type::boolean && bytes_of(self().type) < 4 ? cast_to(self().type, x) : x;
-  }
-
-  [[nodiscard]] Text infix(const char* symbol, Precedence precedence) const {
-    // Few readers know how the operators on bits bind, so their operands get parentheses that C does not need.
-    const Precedence left = precedence == bitwise ? prefix : std::min(precedence, sum);
-    const Precedence right = precedence == sum ? product : precedence == loose ? sum : prefix;
-    return demoted({join({text_of(0, left), " ", symbol, " ", text_of(1, right)}), precedence});
   }
 
   /// Defines a function ahead of the kernel, once, and gives its name.
@@ -192,7 +131,7 @@ class OpenClRenderer {
   /// Defines a type ahead of the kernel, once, for the memory of `first` that is also used as `second`, and gives its
   /// name. C lets memory be accessed as another type only through such a union, whose member `value` is the `second`.
   std::string overlay(LaneType first, LaneType second, int width) {
-    const std::string name = join({type_name(second, width), "_in_", type_name(first)});
+    std::string name = join({type_name(second, width), "_in_", type_name(first)});
     if (std::exchange(declared_[name], true)) return name;
     const std::string count = std::to_string(width * bytes_of(second) / bytes_of(first));
     helpers_ += join({"typedef union { ", type_name(first), " parts[", count, "]; ", type_name(second, width),
@@ -244,12 +183,7 @@ class OpenClRenderer {
   static Text spell_real(LaneType type, double value) {
     if (std::isnan(value)) return cast_to(type, {"NAN"});
     if (std::isinf(value)) return cast_to(type, {value < 0 ? "-INFINITY" : "INFINITY"});
-    std::array<char, 32> digits{};
-    char* end = type == Type::f32 ? std::to_chars(digits.data(), &digits.back(), static_cast<float>(value)).ptr
-                                  : std::to_chars(digits.data(), &digits.back(), value).ptr;
-    const std::string_view number(digits.data(), static_cast<std::size_t>(end - digits.data()));
-    const bool is_whole = number.find_first_of(".e") == std::string_view::npos;
-    return {join({number, is_whole ? ".0" : "", type == Type::f32 ? "f" : ""}), number[0] == '-' ? prefix : primary};
+    return finite_literal(type, value);
   }
 
   Text spell(const Argument& argument) {
@@ -278,11 +212,6 @@ class OpenClRenderer {
     not_legalized();
   }
 
-  static Text spell(const Apply& /*apply*/) { not_legalized(); }
-  static Text spell(const CastLanes& /*cast*/) { not_legalized(); }
-  static Text spell(const Encode& /*encode*/) { not_legalized(); }
-  static Text spell(const Decode& /*decode*/) { not_legalized(); }
-
   [[nodiscard]] Text spell(const Native& native) const {
     const auto [symbol, precedence] = spelling_of(native.op, self().type);
     if (native.op == Primitive::select) {
@@ -290,7 +219,8 @@ class OpenClRenderer {
       return demoted({join({text_of(0, sum), " ? ", text_of(1, sum), " : ", text_of(2, sum)}), loose});
     }
     if (precedence == primary) return call(symbol);
-    return precedence == prefix ? demoted({join({symbol, text_of(0, primary)}), prefix}) : infix(symbol, precedence);
+    return precedence == prefix ? demoted({join({symbol, text_of(0, primary)}), prefix})
+                                : demoted(infix(symbol, precedence));
   }
 
   /// Half floats convert only on their way to or from memory, which may be private. That needs no extension.
@@ -301,6 +231,7 @@ class OpenClRenderer {
       case Intrinsic::not_equal: return infix("!=", loose);
       case Intrinsic::multiply_high: return call("mul_hi");
       case Intrinsic::quick_multiply_add: return call("mad");
+      case Intrinsic::divide_pairs: break;
       case Intrinsic::to_half:
         return call(helper(type, "to_half" + lanes,
                            {"(const float", lanes, " x) {\n  ", overlay(Type::u8, Type::u16, self().width),
@@ -336,12 +267,7 @@ class OpenClRenderer {
     return {text_of(0, primary) + ".s" + "0123456789abcdef"[extract.first]};
   }
 
-  [[nodiscard]] Text spell(const Read& /*read*/) const { return texts_[operand_id(0)]; }
-
   // Memory.
-
-  /// The operands of a load or a store.
-  enum AccessOperand : std::uint8_t { array, offset, index, count, guard, stored_value };
 
   static const char* address_space(const Instruction& memory) {
     const auto* buffer = memory.as<Argument>();
@@ -401,60 +327,19 @@ class OpenClRenderer {
     print_guarded(join({"atomic_add(&", element(operand(stored_value)), ", ", text_of(stored_value), ")"}));
   }
 
-  void print_guarded(const std::string& words) {
-    body_.line({has_operand(guard) ? join({"if (", text_of(guard), ") "}) : "", words, ";"});
-  }
+  static void print(const StoreBits& /*store*/) { not_legalized(); }
 
   // The other statements.
 
-  void print(const Variable& /*variable*/) { body_.line({declare(), " = ", text_of(0), ";"}); }
-  void print(const Assign& /*assign*/) { body_.line({text_of(0), " = ", text_of(1), ";"}); }
-  void print(const ReturnIf& /*exit*/) { body_.line({"if (", text_of(0), ") return;"}); }
-
-  void print(const If& /*branch*/) {
-    body_.line({"if (", text_of(0), ") {"});
-    ++body_.depth;
-  }
-  void print(const Else& /*branch*/) {
-    --body_.depth;
-    body_.line({"} else {"});
-    ++body_.depth;
-  }
   void print(const Loop& loop) {
     if (!loop.may_unroll) body_.line({"#pragma unroll 1"});
-    loop_start_ = join({declare(), " = ", text_of(0)});
-    loop_counter_ = id_;
+    CStyleRenderer::print(loop);
   }
-  void print(const While& /*head*/) {
-    body_.line({"for (", loop_start_, "; ", text_of(0), "; ", texts_[loop_counter_].words, " = ", text_of(1), ") {"});
-    ++body_.depth;
-  }
-  void print(const End& /*end*/) {
-    --body_.depth;
-    body_.line({"}"});
-  }
-
   void print(const Barrier& barrier) {
     body_.line({"barrier(CLK_LOCAL_MEM_FENCE", barrier.orders_buffers ? " | CLK_GLOBAL_MEM_FENCE" : "", ");"});
   }
-  void print(const Comment& /*comment*/) {
-    body_.text += '\n';
-    body_.line({"// ", self().hint});
-  }
 
-  const Routine& routine_;
-  const Code& code_;
-  const Language& language_;
-  Id id_ = 0;
-  /// What stands for each instruction so far: its name, or its whole expression.
-  List<Text> texts_;
-  /// The arguments and helpers so far.
-  SortedMap<std::string, bool> declared_;
   List<Parameter> parameters_;
-  std::string helpers_, loop_start_;
-  Id loop_counter_ = absent;
-  Listing body_;
-  RenderedKernel source_;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

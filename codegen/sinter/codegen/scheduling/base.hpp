@@ -31,7 +31,8 @@ class SchedulerBase {
                         .across = {.axes = kept_axes(kernel)},
                         .uses_alignment = !device.is_cpu(),
                         .for_gpu = !device.is_cpu(),
-                        .wide_indices = needs_wide_indices(kernel)}) {
+                        .wide_indices = needs_wide_indices(kernel),
+                        .most_buffers = device.most_buffers}) {
     set_group_size(tuning.group);
   }
 

@@ -323,7 +323,16 @@ class ReductionScheduler : SchedulerBase {
     const Index most = std::clamp(fewest_busy, schedule_.along.items * usual_segments_per_member / pooled,
                                   schedule_.along.items * most_segments_per_member / pooled);
     if (!schedule_.is_alone()) segments = std::min(segments, most);
-    return std::max(segments, ceil_div(steps_per_item, most_steps_per_item));
+    return std::max(segments, ceil_div(steps_per_item, longest_walk()));
+  }
+
+  /// The most steps for one work-item. It may walk them once for each level and once more to write them.
+  [[nodiscard]] Index longest_walk() const {
+    if (device_.most_turns == 0) return most_steps_per_item;
+    const auto turns_in_a_step = static_cast<Index>(std::ranges::max(traffic_.repeats)) * (traffic_.most_taps + 1);
+    // Half is left for merging.
+    return std::max<Index>(device_.most_turns / 2 / (draft_.level_count() + 1) / std::max<Index>(turns_in_a_step, 1),
+                           1);
   }
 
   const bool along_rows_;

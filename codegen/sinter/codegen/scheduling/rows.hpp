@@ -26,6 +26,7 @@ class RowScheduler {
         group_(static_cast<Index>(
             std::bit_floor(static_cast<std::uint64_t>(std::min<Index>(tuning.group, device.max_group))))) {
     schedule_.wide_indices = wide_indices;
+    schedule_.most_buffers = device.most_buffers;
     schedule_.rows.registers = tuning.tile_registers;
     while (group_ > 1 && local_bytes() > device.local_bytes) group_ /= 2;
     schedule_.group_size = static_cast<int>(group_);

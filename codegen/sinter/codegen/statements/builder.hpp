@@ -92,6 +92,10 @@ class Builder {
     statement(AtomicAdd{}, {at.array, at.offset, at.index, at.count, at.guard, value});
   }
 
+  void store_bits(const MemoryAccess& at, Term value, Term mask) {
+    statement(StoreBits{}, {at.array, at.offset, at.index, at.count, at.guard, value, mask});
+  }
+
   /// The term that this gives serves only for `read` and `assign`.
   Term variable(const char* hint, Term first) {
     return append(Statement(Variable{}), first.type, first.width, {&first, 1}, hint);

@@ -57,8 +57,9 @@ struct Decode {
 struct Native {
   Primitive op;
 };
-/// `quick_multiply_add` rounds once or twice, whichever is faster.
-enum class Intrinsic : std::uint8_t { not_equal, multiply_high, quick_multiply_add, to_half, from_half };
+/// `quick_multiply_add` rounds once or twice, whichever is faster. `divide_pairs` takes two unsigned 64-bit numbers as
+/// four words, low first, and gives their quotient and remainder likewise.
+enum class Intrinsic : std::uint8_t { not_equal, multiply_high, quick_multiply_add, divide_pairs, to_half, from_half };
 enum class Convert : std::uint8_t { plain, saturating, toward_zero, same_bits };
 /// A vector from one operand for each lane, or from one for all.
 struct Assemble {};
@@ -82,6 +83,8 @@ struct StoreLanes {
 };
 /// As `StoreLanes` of one `u32`, but it adds to what is there, in one step that no other work-item can come between.
 struct AtomicAdd {};
+/// As `StoreLanes` of one `u32`, with a mask as one more operand. It leaves the other bits to other work-items.
+struct StoreBits {};
 /// Declares a variable. The operand is its first value.
 struct Variable {};
 /// The operands are a variable and its new value.
@@ -106,7 +109,7 @@ struct Barrier {
 struct Comment {};
 
 using Statement =
-    Variant<StoreLanes, AtomicAdd, Variable, Assign, If, Else, Loop, While, End, ReturnIf, Barrier, Comment>;
+    Variant<StoreLanes, AtomicAdd, StoreBits, Variable, Assign, If, Else, Loop, While, End, ReturnIf, Barrier, Comment>;
 
 using Action = Variant<Computation, Statement>;
 

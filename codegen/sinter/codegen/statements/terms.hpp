@@ -96,6 +96,9 @@ inline Term native(Primitive op, Term a, Term b = {}, Term c = {}) {
   return append_primitive(Native{op}, op, a, b, c);
 }
 
+/// The same, with a plain number as the second operand.
+inline Term native(Primitive op, Term a, Index b) { return native(op, a, number_like(a, b)); }
+
 inline Term intrinsic(Intrinsic what, LaneType type, Term a, Term b) {
   const int width = std::max(a.width, b.width);
   return a.builder->expression(what, type, width, {broadcast(a, width), broadcast(b, width)});

@@ -6,6 +6,7 @@
 #include <limits>
 #include <sinter/cpu/loops/elements.hpp>
 #include <sinter/expr/lanes.hpp>
+#include <sinter/ir/polynomials.hpp>
 #include <utility>
 
 #if SINTER_X86

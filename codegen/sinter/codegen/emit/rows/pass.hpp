@@ -54,9 +54,7 @@ class PassEmitter {
     return {out.expression(LocalArray{count * width * bytes_of(type)}, Type::u8, 1), index.number(0), type, width};
   }
   [[nodiscard]] WorkArray scratch_array(N start, LaneType type, int width = 1) const {
-    const Argument scratch{
-        .what = Argument::What::scratch, .type = Type::u8, .usage = Argument::Usage::read_and_written};
-    return {out.argument(scratch), number(start), type, width};
+    return {out.argument(scratch_memory), number(start), type, width};
   }
 
   /// A row, from its number along `axes`.

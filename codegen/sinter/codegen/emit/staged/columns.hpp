@@ -6,10 +6,10 @@
 // shared out one by one, so the border costs nothing anywhere else.
 #pragma once
 
-#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/block.hpp>
 #include <sinter/codegen/emit/staged/tile.hpp>
 #include <sinter/codegen/emit/window_taps.hpp>
+#include <sinter/core/callback.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

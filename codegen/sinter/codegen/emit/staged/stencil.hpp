@@ -2,8 +2,8 @@
 // local memory.
 #pragma once
 
-#include <sinter/codegen/callback.hpp>
 #include <sinter/codegen/emit/staged/columns.hpp>
+#include <sinter/core/callback.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

@@ -7,7 +7,7 @@
 #include <sinter/core/backend.hpp>
 #include <sinter/ir/taps.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 /// Any thread may call any member.
 class TapTables {
@@ -48,4 +48,4 @@ class TapTables {
   std::array<Table, 64> tables_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu

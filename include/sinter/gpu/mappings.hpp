@@ -1,4 +1,4 @@
-// Opens parts of buffers to the host. OpenCL forbids maps for writing that overlap, but views may: two channels of an
+// Opens parts of buffers to the host. Drivers forbid maps for writing that overlap, but views may: two channels of an
 // image have no element in common, and yet each spans nearly all of the other.
 //
 // So the driver is asked only for the pieces that are not open for writing already, and the rest are shared. Drivers
@@ -12,27 +12,35 @@
 #include <sinter/core/backend.hpp>
 #include <sinter/core/host_memory.hpp>
 #include <sinter/core/list.hpp>
-#include <sinter/opencl/queue.hpp>
+#include <sinter/gpu/buffer.hpp>
 
 #include <sinter/core/optimize_lightly.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 /// Any thread may call `open`, and release what it gives.
 class Mappings {
  public:
   using Access = detail::Backend::Access;
 
-  explicit Mappings(bool unified_memory) : unified_memory_(unified_memory) {}
+  class Driver {
+   public:
+    /// As `Backend::map`, but no two pieces that are open for writing overlap. The keeper must keep the buffer alive.
+    virtual Mapped map_piece(const Buffer& buffer, Index offset, Index bytes, Access access) = 0;
 
-  /// As `Backend::map`. If the driver fails, this gives its status and leaves nothing open.
-  cl_int open(const Queue& queue, const Buffer& buffer, Index offset, Index bytes, Index element_bytes, Access access,
-              Mapped& mapped) {
+   protected:
+    ~Driver() = default;
+  };
+
+  Mappings(Driver& driver, bool maps_in_place) : driver_(driver), maps_in_place_(maps_in_place) {}
+
+  /// As `Backend::map`. If the driver fails, nothing is left open.
+  Mapped open(const Buffer& buffer, Index offset, Index bytes, Index element_bytes, Access access) {
     const Index first = static_cast<Index>(buffer.origin) + offset;
     const Ref<Region> region = make_ref<Region>(*this, first, first + bytes, element_bytes, access);
     const std::lock_guard lock(mutex_);
     // Where the device has memory of its own, mapping again would fetch the old bytes over what the host has written.
-    const bool shares = access == Access::read_write || !unified_memory_;
+    const bool shares = access == Access::read_write || !maps_in_place_;
     bool has_shared = false;
     for (Index next = first; next < region->end; next = region->pieces.back()->end) {
       Piece* const ahead = shares ? first_written(buffer.space, next, region->end) : nullptr;
@@ -41,50 +49,37 @@ class Mappings {
         has_shared = true;
         continue;
       }
-      const Ref<Piece> piece =
-          make_ref<Piece>(*this, queue, buffer, next, ahead != nullptr ? ahead->first : region->end);
-      if (const cl_int status = piece->map(buffer, access); status != CL_SUCCESS) return status;
-      region->pieces.push_back(piece);
+      region->pieces.push_back(
+          make_ref<Piece>(*this, buffer, next, ahead != nullptr ? ahead->first : region->end, access));
     }
     // Kernels may read beside a reader, so that must not keep a piece open for writing.
     const bool needs_copy = !region->is_one_run() || (has_shared && access == Access::read);
-    mapped = {needs_copy ? region->make_copy() : region->pieces[0]->at(first), region};
-    return CL_SUCCESS;
+    return {needs_copy ? region->make_copy() : region->pieces[0]->at(first), region};
   }
 
  private:
   /// One map of the driver's. Its bounds count from the start of the root buffer. Made and destroyed under the lock.
   struct Piece final : Counted {
-    Piece(Mappings& all, const Queue& on, const Buffer& buffer, Index from, Index to)
-        : owner(all), queue(on), memory(buffer.handle), space(buffer.space), first(from), end(to) {}
+    Piece(Mappings& all, const Buffer& buffer, Index from, Index to, Access access)
+        : owner(all),
+          space(buffer.space),
+          first(from),
+          end(to),
+          mapped(all.driver_.map_piece(buffer, from - static_cast<Index>(buffer.origin), to - from, access)) {
+      if (access == Access::read_write) owner.written_.push_back(this);
+    }
 
     ~Piece() override {
       if (auto* const entry = std::ranges::find(owner.written_, this); entry != owner.written_.end())
         owner.written_.erase(entry);
-      if (host != nullptr) library().clEnqueueUnmapMemObject(queue.get(), memory.get(), host, 0, nullptr, nullptr);
     }
 
-    cl_int map(const Buffer& buffer, Access access) {
-      const cl_map_flags flags = access == Access::read ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE;
-      cl_int status = CL_SUCCESS;
-      void* const opened = library().clEnqueueMapBuffer(
-          queue.get(), memory.get(), CL_TRUE, flags, static_cast<std::size_t>(first) - buffer.origin,
-          static_cast<std::size_t>(end - first), 0, nullptr, nullptr, &status);
-      if (status != CL_SUCCESS) return status;
-      host = static_cast<std::byte*>(opened);
-      if (access == Access::read_write) owner.written_.push_back(this);
-      return CL_SUCCESS;
-    }
-
-    [[nodiscard]] std::byte* at(Index place) const { return host + (place - first); }
+    [[nodiscard]] std::byte* at(Index place) const { return mapped.first + (place - first); }
 
     Mappings& owner;
-    const Queue& queue;
-    /// Retained, since another view of the buffer may keep this piece open.
-    const compute::buffer memory;
     const void* const space;
     const Index first, end;
-    std::byte* host = nullptr;
+    const Mapped mapped;
   };
 
   /// What one call has opened.
@@ -99,7 +94,7 @@ class Mappings {
     }
 
     [[nodiscard]] bool is_one_run() const {
-      const auto has_gap = [](const Ref<Piece>& a, const Ref<Piece>& b) { return a->at(a->end) != b->host; };
+      const auto has_gap = [](const Ref<Piece>& a, const Ref<Piece>& b) { return a->at(a->end) != b->at(b->first); };
       return std::adjacent_find(pieces.begin(), pieces.end(), has_gap) == pieces.end();
     }
 
@@ -152,11 +147,12 @@ class Mappings {
     return found;
   }
 
-  const bool unified_memory_;
+  Driver& driver_;
+  const bool maps_in_place_;
   std::mutex mutex_;
   List<Piece*> written_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu
 
 #include <sinter/core/restore_optimization.hpp>

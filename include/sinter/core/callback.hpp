@@ -3,7 +3,7 @@
 
 #include <sinter/core/ref.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::codegen {
+namespace sinter::inline SINTER_ABI::detail {
 
 template <class Signature>
 class Callback;
@@ -33,4 +33,4 @@ class Callback<Result(Arguments...)> {
   Ref<const Target> target_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::codegen
+}  // namespace sinter::inline SINTER_ABI::detail

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 inline constexpr std::size_t digest_length = 16;
 
@@ -40,4 +40,4 @@ inline std::optional<std::string> decode_entry(std::string_view key, std::string
   return std::string(body.substr(heading.size()));
 }
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu

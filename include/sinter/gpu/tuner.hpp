@@ -5,11 +5,11 @@
 #include <charconv>
 #include <chrono>
 #include <cstdlib>
-#include <sinter/opencl/fitted_kernel.hpp>
+#include <sinter/gpu/fitted_kernel.hpp>
 
 #include <sinter/core/optimize_lightly.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 /// Any thread may call `choose`.
 class Tuner {
@@ -33,19 +33,19 @@ class Tuner {
     for (const KernelVariant::Program& each : programs) name += each.source.text;
     std::size_t winner = 0;
     const char* setting = std::getenv("SINTER_TUNE");
-    if (const auto note = runtime_.recall(name)) {
+    if (const auto note = runtime_.programs.recall(name)) {
       std::from_chars(note->data(), note->data() + note->size(), winner);
     } else if (setting != nullptr && std::string_view(setting) == "1") {
       winner = fastest(job);
-      runtime_.remember(name, std::to_string(winner));
+      runtime_.programs.remember(name, std::to_string(winner));
     }
     return winners_[key] = winner < candidates ? winner : 0;
   }
 
  private:
   struct Key {
-    DeviceProgram* first_program;
-    DeviceProgram* last_program;
+    Program* first_program;
+    Program* last_program;
     Index size_class;
 
     friend auto operator<=>(const Key&, const Key&) = default;
@@ -55,8 +55,10 @@ class Tuner {
   /// yet.
   struct Trial {
     Trial(Runtime& runtime, const KernelJob& job) : kernel(job.kernel) {
-      for (ir::Value& value : kernel.values) {
-        if (auto* load = get_if<ir::Load>(&value.operation)) load->buffer = add(job.sample.buffers[load->buffer]);
+      // Loads keep their slots, since the code depends on which of them share one.
+      for (const ir::Value& value : kernel.values) {
+        const auto* const load = value.find<ir::Load>();
+        while (load != nullptr && std::ssize(buffers) <= load->buffer) add(job.sample.buffers[buffers.size()]);
       }
       for (ir::Store& store : kernel.stores) {
         const Binding& real = job.sample.buffers[store.buffer];
@@ -128,6 +130,6 @@ class Tuner {
   SortedMap<Key, std::size_t> winners_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu
 
 #include <sinter/core/restore_optimization.hpp>

@@ -7,29 +7,30 @@
 #include <sinter/core/owned.hpp>
 #include <sinter/core/sorted_map.hpp>
 #include <sinter/core/trace.hpp>
-#include <sinter/opencl/disk_cache.hpp>
-#include <sinter/opencl/program.hpp>
+#include <sinter/gpu/disk_cache.hpp>
+#include <sinter/gpu/program.hpp>
 
 #include <sinter/core/optimize_lightly.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 /// The programs and notes of one device in one context. Any thread may call any member.
 class ProgramCache {
  public:
   /// Whatever is saved is found again only under the same `identity`.
-  explicit ProgramCache(std::string identity) : identity_(std::move(identity)) {}
+  ProgramCache(ProgramMaker& maker, std::string identity) : maker_(maker), identity_(std::move(identity)) {}
 
-  /// `queue` must be the same at every call. The program lasts as long as this cache.
-  DeviceProgram* get(const compute::command_queue& queue, const std::string& source, const std::string& options) {
-    const std::string key = program_key(source, options);
+  /// The program lasts as long as this cache.
+  Program* get(const std::string& source) {
+    const std::string key = format("{}\nprogram\n{}", {identity_, source});
     Slot& slot = slot_for(key);
     const std::lock_guard lock(slot.mutex);
-    if (!slot.program) slot.program = load(queue, key, options);
-    if (!slot.program) slot.program = compile(queue, key, source, options);
+    if (!slot.program) slot.program = load(key);
+    if (!slot.program) slot.program = compile(key, source);
     return slot.program.get();
   }
 
+  /// Small notes about the device, kept on disk.
   [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return disk().load(note_key(key)); }
   void remember(std::string_view key, std::string_view text) const { disk().store(note_key(key), text); }
 
@@ -39,14 +40,11 @@ class ProgramCache {
  private:
   struct Slot {
     std::mutex mutex;
-    Owned<DeviceProgram> program;
+    Owned<Program> program;
   };
 
   static DiskCache disk() { return DiskCache(CacheSetting::get().folder()); }
 
-  [[nodiscard]] std::string program_key(const std::string& source, const std::string& options) const {
-    return format("{}\nprogram\n{}\n{}", {identity_, options, source});
-  }
   [[nodiscard]] std::string note_key(std::string_view key) const { return format("{}\nnote\n{}", {identity_, key}); }
 
   Slot& slot_for(const std::string& key) {
@@ -56,12 +54,12 @@ class ProgramCache {
     return *slot;
   }
 
-  Owned<DeviceProgram> load(const compute::command_queue& queue, const std::string& key, const std::string& options) {
+  Owned<Program> load(const std::string& key) {
     const std::optional<std::string> binary = disk().load(key);
     if (!binary) return {};
     const TraceSpan span("cache", "load a kernel");
     try {
-      auto program = make_owned<DeviceProgram>(DeviceProgram::from_binary(queue, *binary, options));
+      Owned<Program> program = maker_.load(*binary);
       ++disk_hits_;
       return program;
     } catch (const DeviceError&) {
@@ -70,10 +68,9 @@ class ProgramCache {
     }
   }
 
-  Owned<DeviceProgram> compile(const compute::command_queue& queue, const std::string& key, const std::string& source,
-                               const std::string& options) {
+  Owned<Program> compile(const std::string& key, const std::string& source) {
     const TraceSpan span("compile", "compile a kernel");
-    auto program = make_owned<DeviceProgram>(DeviceProgram::from_source(queue, source, options));
+    Owned<Program> program = maker_.compile(source);
     ++compilations_;
     if (const DiskCache cache = disk(); cache.enabled()) {
       if (const std::string binary = program->binary(); !binary.empty()) cache.store(key, binary);
@@ -81,6 +78,7 @@ class ProgramCache {
     return program;
   }
 
+  ProgramMaker& maker_;
   const std::string identity_;
   std::mutex mutex_;
   SortedMap<std::string, Owned<Slot>> slots_;
@@ -88,6 +86,6 @@ class ProgramCache {
   std::atomic<std::uint64_t> disk_hits_ = 0;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu
 
 #include <sinter/core/restore_optimization.hpp>

@@ -13,6 +13,7 @@
 #include <numeric>
 #include <optional>
 #include <sinter/codegen/statements/builder.hpp>
+#include <sinter/core/callback.hpp>
 #include <sinter/core/owned.hpp>
 #include <sinter/core/ref.hpp>
 #include <sinter/core/sorted_map.hpp>

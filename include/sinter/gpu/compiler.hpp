@@ -4,18 +4,18 @@
 #include <exception>
 #include <sinter/core/hash_index.hpp>
 #include <sinter/core/window.hpp>
-#include <sinter/opencl/generator.hpp>
-#include <sinter/opencl/runtime.hpp>
-#include <sinter/opencl/tap_tables.hpp>
-#include <sinter/opencl/target.hpp>
+#include <sinter/gpu/generator.hpp>
+#include <sinter/gpu/runtime.hpp>
+#include <sinter/gpu/tap_tables.hpp>
 #include <thread>
 
 #include <sinter/core/optimize_lightly.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 inline std::size_t size_in_bytes(const codegen::Argument& argument) {
-  return argument.is_buffer() ? sizeof(cl_mem) : static_cast<std::size_t>(codegen::bytes_of(argument.type));
+  if (argument.part == codegen::Argument::Part::gathered_at) return sizeof(std::uint32_t);
+  return argument.is_buffer() ? sizeof(void*) : static_cast<std::size_t>(codegen::bytes_of(argument.type));
 }
 
 /// All that is known of the kernels with one outline. Only the compiler changes it, and keeps it for good.
@@ -23,7 +23,7 @@ struct KernelVariant {
   struct Program {
     codegen::RenderedKernel source;
     /// Null until it is built. Equal sources share one, which the runtime keeps for good.
-    DeviceProgram* program = nullptr;
+    gpu::Program* program = nullptr;
   };
 
   const codegen::Outline outline;
@@ -46,11 +46,10 @@ class Compiler {
  public:
   explicit Compiler(Runtime& device)
       : runtime(device),
-        limits(limits_of(device.info())),
-        language(language_of(device.info())),
+        limits(device.target.limits),
+        language(device.target.language),
         candidates(codegen::tuning_candidates(limits)),
-        tables(device),
-        options_(device.info().correctly_rounded_divide ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
+        tables(device) {}
 
   /// One of the candidates. The first, which is the default, is kept within the budget of the device's family.
   codegen::Tuning tuning_for(const ir::Kernel& kernel, std::size_t candidate = 0) {
@@ -68,7 +67,7 @@ class Compiler {
     const codegen::Outline outline(scheduled);
     List<KernelVariant::Program> programs;
     for (int number = 0; number < scheduled.program_count(); ++number) {
-      programs.push_back({codegen::emit(outline, number, language)});
+      programs.push_back({runtime.target.emit(outline, number, language)});
       check_limits(op, programs.back().source);
     }
     return programs;
@@ -105,7 +104,7 @@ class Compiler {
     for (KernelVariant* const variant : refused) {
       const std::lock_guard lock(variant->mutex);
       variant->is_refused = true;
-      runtime.remember(refusal_note(*variant), "");
+      runtime.programs.remember(refusal_note(*variant), "");
     }
   }
 
@@ -124,7 +123,7 @@ class Compiler {
 
     void run() noexcept {
       try {
-        wanted.program = compiler.runtime.build(wanted.source.text, compiler.options_);
+        wanted.program = compiler.runtime.programs.get(wanted.source.text);
       } catch (...) {
         failure = std::current_exception();
       }
@@ -147,11 +146,11 @@ class Compiler {
     std::size_t bytes = 0;
     for (const codegen::Argument& argument : source.arguments) bytes += size_in_bytes(argument);
     const std::size_t count = source.arguments.size() - source.paired_arguments / 2;
-    if (bytes > runtime.info().max_argument_bytes || count > language.most_arguments) {
+    if (bytes > runtime.target.max_argument_bytes || count > language.most_arguments) {
       fail<DeviceError>(op,
                         "one operator needs {} bytes of kernel arguments in {} of them, but '{}' allows {} in {}; give "
                         "it fewer operands or axes",
-                        bytes, count, runtime.name(), runtime.info().max_argument_bytes, language.most_arguments);
+                        bytes, count, runtime.name(), runtime.target.max_argument_bytes, language.most_arguments);
     }
   }
 
@@ -177,33 +176,29 @@ class Compiler {
     const std::lock_guard lock(variant.mutex);
     Index largest = scheduled.schedule.group_size;
     if (variant.programs.empty()) variant.programs = emit(op, scheduled);
-    if (!variant.is_refused) variant.is_refused = runtime.recall(refusal_note(variant)).has_value();
+    if (!variant.is_refused) variant.is_refused = runtime.programs.recall(refusal_note(variant)).has_value();
     if (*variant.is_refused && largest > 1) return largest / 2;
 
-    // Each program costs tens of milliseconds however small it is. NVIDIA's driver is known to build several at once.
-    const bool is_nvidias = runtime.info().has_nvidias_driver;
+    // Each program costs tens of milliseconds however small it is.
     List<Owned<Build>> builds;
     for (KernelVariant::Program& each : variant.programs) {
       if (each.program != nullptr) continue;
       Build& added = *builds.emplace_back(new Build{*this, each});
-      if (builds.size() > 1 && is_nvidias) added.thread = std::thread([&added] { added.run(); });
+      if (builds.size() > 1 && runtime.target.builds_in_parallel) added.thread = std::thread([&added] { added.run(); });
     }
     for (const Owned<Build>& pending : builds) pending->await();
 
-    // It also reports 256 for every kernel, but compiles each to fit the group size that it declares.
-    if (is_nvidias) return largest;
-    // Elsewhere, a kernel that needs many registers may allow a smaller group than its device does.
+    // A kernel that needs many registers may allow a smaller group than its device does.
     for (const KernelVariant::Program& each : variant.programs)
-      largest = std::clamp<Index>(static_cast<Index>(each.program->max_work_group()), 1, largest);
+      largest = std::clamp<Index>(each.program->largest_group(), 1, largest);
     return largest;
   }
 
-  const std::string options_;
   std::mutex mutex_;
   List<Owned<KernelVariant>> variants_;
   HashIndex places_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu
 
 #include <sinter/core/restore_optimization.hpp>

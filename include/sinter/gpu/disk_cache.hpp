@@ -12,11 +12,11 @@
 #include <ctime>
 #include <memory>
 #include <sinter/core/list.hpp>
-#include <sinter/opencl/cache_entry.hpp>
+#include <sinter/gpu/cache_entry.hpp>
 
 #include <sinter/core/optimize_lightly.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 /// Nothing here reports a failure: a value that cannot be saved or trusted is one that is not found.
 /// Files appear by renaming and are checked when read, so neither threads nor processes need a lock.
@@ -131,6 +131,6 @@ class DiskCache {
   std::size_t max_bytes_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu
 
 #include <sinter/core/restore_optimization.hpp>

@@ -2,11 +2,11 @@
 // it.
 #pragma once
 
-#include <sinter/opencl/launches.hpp>
+#include <sinter/gpu/launches.hpp>
 
 #include <sinter/core/optimize_lightly.hpp>
 
-namespace sinter::inline SINTER_ABI::detail::opencl {
+namespace sinter::inline SINTER_ABI::detail::gpu {
 
 class FittedKernel final : public Executable {
  public:
@@ -18,8 +18,8 @@ class FittedKernel final : public Executable {
         attachments_(job.attachments),
         label_(job.label),
         tuning_(tuning),
-        scratch_bytes_(compiled.scheduled.scratch_bytes()),
-        current_(attempt_of(compiled)) {}
+        current_{&compiled.variant, make_owned<Launches>(compiler, attachments_, label_, compiled), {}},
+        scratch_bytes_(current_.launches->scratch_bytes()) {}
 
   [[nodiscard]] Index scratch_bytes() const override { return scratch_bytes_; }
   [[nodiscard]] Index held_bytes() const override {
@@ -49,9 +49,10 @@ class FittedKernel final : public Executable {
   };
 
   Attempt attempt_of(const CompiledKernel& compiled) {
-    const Index needed = compiled.scheduled.scratch_bytes();
-    return {&compiled.variant, make_owned<Launches>(compiler_, attachments_, label_, compiled),
-            needed > scratch_bytes_ ? compiler_.runtime.allocate(needed) : Ref<Storage>()};
+    Attempt attempt{&compiled.variant, make_owned<Launches>(compiler_, attachments_, label_, compiled), {}};
+    if (const Index needed = attempt.launches->scratch_bytes(); needed > scratch_bytes_)
+      attempt.scratch = compiler_.runtime.allocate(needed);
+    return attempt;
   }
 
   /// False if the kernel has not run. Nothing is remembered if no size helps, since the size was then not the cause.
@@ -80,10 +81,10 @@ class FittedKernel final : public Executable {
   const ir::Attachments& attachments_;
   const TraceLabel& label_;
   const codegen::Tuning tuning_;
-  const Index scratch_bytes_;
   Attempt current_;
+  const Index scratch_bytes_;
 };
 
-}  // namespace sinter::inline SINTER_ABI::detail::opencl
+}  // namespace sinter::inline SINTER_ABI::detail::gpu
 
 #include <sinter/core/restore_optimization.hpp>

@@ -1,0 +1,76 @@
+// What a kernel's buffers come to, for a device that allows only a few.
+#pragma once
+
+#include <sinter/codegen/survey.hpp>
+#include <sinter/codegen/tuning.hpp>
+
+namespace sinter::inline SINTER_ABI::detail::codegen {
+
+/// How a load stands to the buffers of its kernel.
+struct BufferFit {
+  /// The first load of the same buffer, whose argument serves them all; or -1 if each has its own.
+  int first_load = -1;
+  /// Whether it is cheap to copy. That is noted only if the kernel may have too many buffers.
+  bool is_small = false;
+
+  friend bool operator==(const BufferFit&, const BufferFit&) = default;
+};
+
+class BufferSurvey {
+ public:
+  explicit BufferSurvey(const ir::Kernel& kernel) : kernel_(kernel) {
+    for (int number = 0; number < value_count(kernel); ++number) {
+      const ir::Value& value = kernel.values[number];
+      small_ += value.is<ir::Resample>() ? 4 : value.is<ir::LoadTable>() || value.is<ir::Histogram>() ? 1 : 0;
+      if (!value.is<ir::Load>()) continue;
+      const BufferFit fit = fit_of(number);
+      if (fit.first_load == number) ++(fit.is_small ? small_ : large_);
+    }
+  }
+
+  [[nodiscard]] BufferFit of_load(int number, int most_buffers) const {
+    BufferFit fit = fit_of(number);
+    fit.is_small = fit.is_small && stores() + large_ + small_ + 1 > most_buffers;
+    return fit;
+  }
+
+  /// Whether none but small inputs would have to be copied to scratch memory.
+  [[nodiscard]] bool fits(int most_buffers) const {
+    const bool may_need_scratch = small_ > 0 || kernel_.reduced != 0;
+    return stores() + large_ + (may_need_scratch ? 1 : 0) <= most_buffers;
+  }
+
+ private:
+  /// Copying this takes about as long as a launch.
+  static constexpr Index most_small_bytes = Index{1} << 16;
+
+  [[nodiscard]] int stores() const { return static_cast<int>(kernel_.stores.size()); }
+
+  [[nodiscard]] BufferFit fit_of(int load) const {
+    const auto slot_of = [](const ir::Value& value) {
+      return value.is<ir::Load>() ? value.find<ir::Load>()->buffer : -1;
+    };
+    const ir::Value& own = kernel_.values[load];
+    ir::Address all = *own.address();
+    int first = load;
+    for (int number = 0; number < value_count(kernel_); ++number) {
+      const ir::Value& other = kernel_.values[number];
+      if (slot_of(other) != slot_of(own) || other.type != own.type) continue;
+      first = std::min(first, number);
+      all.lowest = std::min(all.lowest, other.address()->lowest);
+      all.reach = std::max(all.reach, other.address()->reach);
+    }
+    return {first, (all.reach - all.lowest) * size_of(own.type) <= most_small_bytes};
+  }
+
+  const ir::Kernel& kernel_;
+  /// Of the inputs. Tables count as small.
+  int small_ = 0;
+  int large_ = 0;
+};
+
+inline bool has_few_buffers(const ir::Kernel& kernel, const DeviceLimits& device) {
+  return device.most_buffers == 0 || BufferSurvey(kernel).fits(device.most_buffers);
+}
+
+}  // namespace sinter::inline SINTER_ABI::detail::codegen
