@@ -1,5 +1,9 @@
 // Prints the kind of Sinter's default device, so that run.py knows which benchmark to build.
 #include <cstdio>
-#include <sinter/sinter.hpp>
 
-int main() { std::puts(sinter::default_device().is_cpu() ? "cpu" : "opencl"); }
+#include "harness/device.hpp"
+
+int main() {
+  const sinter::Device device = sinter::default_device();
+  std::puts(device.is_cpu() ? "cpu" : bench::is_gles(device) ? "gles" : "opencl");
+}

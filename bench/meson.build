@@ -90,7 +90,7 @@ executable('sinter-sweep', 'sweep/main.cpp', dependencies: program_deps)
 executable('sinter-threads', 'threads/main.cpp', dependencies: program_deps)
 executable('sinter-statements', 'statements/chains.cpp', 'statements/main.cpp', dependencies: program_deps)
 executable('sinter-chains', 'chains/chain.cpp', 'chains/main.cpp', 'chains/steps.cpp', dependencies: program_deps)
-executable('sinter-default-device', 'default_device.cpp', dependencies: sinter_separate_dep)
+executable('sinter-default-device', 'default_device.cpp', dependencies: [bench_dep, sinter_separate_dep])
 # neon_count.py cross-builds this file itself. Here it is compiled so that warnings and the linter reach it.
 executable(
   'sinter-count-rows',

@@ -12,7 +12,7 @@ their own --help.
   --compile-time  the time to compile a one-line program, beside Eigen Tensor's
 
 Options for the workloads, the sweep, --sharing, --statements and --chains:
-  --device D      cpu, opencl or opencl:NAME (default: SINTER_DEVICE, else a GPU, else the CPU)
+  --device D      cpu, opencl[:NAME] or gles[:NAME] (default: SINTER_DEVICE, else a GPU, else the CPU)
   --suite NAMES   of the workloads: core (the first fourteen), wider, vision, or selection (vision's last rows alone);
                   the default is all
   --filter NAMES  what to run: whole names or parts of names, with commas between

@@ -20,7 +20,14 @@ configure() {
   quietly meson setup ${CI:+--werror} "$@" "$build" "$root"
 }
 
-configure_tests() { configure test -Dtests=enabled -Dlinalg=enabled -Doptimization=1; }
+# configure_with_gles NAME OPTION...: the same, with OpenGL ES unless its headers are missing and cannot be installed.
+configure_with_gles() {
+  local gles=true
+  require gles || { echo "Going on without OpenGL ES." >&2 && gles=false; }
+  configure "$@" -Dgles=$gles
+}
+
+configure_tests() { configure_with_gles test -Dtests=enabled -Dlinalg=enabled -Doptimization=1; }
 
 # compile [TARGET...]: builds in $build, leaving standard output to the program that runs next.
 compile() { meson compile -C "$build" "$@" >&2; }

@@ -20,7 +20,10 @@ inline sinter::Device open_device(const std::string& name) {
   return sinter::default_device();
 }
 
-inline bool is_gpu([[maybe_unused]] sinter::Device device) {
+inline bool is_gles(sinter::Device device) { return device.name().ends_with("(OpenGL ES)"); }
+
+inline bool is_gpu(sinter::Device device) {
+  if (is_gles(device)) return device.name().find("llvmpipe") == std::string::npos;
   bool gpu = false;
 #ifndef SINTER_NO_OPENCL
   if (!device.is_cpu()) {

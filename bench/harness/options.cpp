@@ -15,7 +15,7 @@ namespace bench {
 namespace {
 
 constexpr const char* usage = R"(options:
-  --device D      cpu, opencl or opencl:NAME
+  --device D      cpu, opencl[:NAME] or gles[:NAME]
   --suite NAMES   of the workloads: core (the first fourteen), wider, vision, or selection (vision's last rows alone);
                   the default is all that the program has
   --filter NAMES  the workloads or cases to run: whole names or parts of names, with commas between

@@ -127,7 +127,8 @@ Result measure(const Case& description, int threads, int cores, int batches) {
 }
 
 bool benchmark_threads(const Options& options) {
-  if (options.device.starts_with("opencl")) throw std::invalid_argument("--device: --sharing is about the CPU");
+  if (!options.device.empty() && options.device != "cpu")
+    throw std::invalid_argument("--device: --sharing is about the CPU");
   const int threads = options.threads > 1 ? options.threads : sinter::thread_count();
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   std::vector<std::string> names;

@@ -10,7 +10,8 @@ namespace bench {
 namespace {
 
 bool benchmark_cpu(const Options& options) {
-  if (options.device.starts_with("opencl")) throw std::invalid_argument("--device: OpenCL needs sinter-bench-opencl");
+  if (!options.device.empty() && options.device != "cpu")
+    throw std::invalid_argument("--device: a GPU needs sinter-bench-opencl");
   omp_set_num_threads(options.threads);
   sinter::set_thread_count(options.threads);
   const sinter::Device device = open_device(options.device.empty() ? "cpu" : options.device);

@@ -1,4 +1,5 @@
-// sinter-bench-opencl: the workloads on an OpenCL device. It links no CPU peer, so it runs on a bare GPU machine.
+// sinter-bench-opencl: the workloads on an OpenCL or OpenGL ES device. It links no CPU peer, so it runs on a bare GPU
+// machine.
 #include <cstdio>
 
 #include "harness/device.hpp"
@@ -57,13 +58,15 @@ bool benchmark_opencl(const Options& options) {
       with_first_calls ? measure_first_calls([&] { return first_calls_in_this_process(options); }) : FirstCalls{};
 
   const sinter::Device device = open_opencl(options);
-  const auto queue = sinter::opencl::queue(device);
-  const std::vector<Contender> contenders{
+  std::vector<Contender> contenders{
       sinter_contender(device),
-      {"copy", [&](const Problem& p) { return device_copy_forms(p, queue); }},
       {"sinter_unfused", [&](const Problem& p) { return forms_from(unfused_solvers(), p, device); }},
-      {"compute_clblast", [&](const Problem& p) { return compute_clblast_forms(p, queue); }},
   };
+  if (!is_gles(device)) {
+    const auto queue = sinter::opencl::queue(device);
+    contenders.insert(contenders.begin() + 1, {"copy", [=](const Problem& p) { return device_copy_forms(p, queue); }});
+    contenders.push_back({"compute_clblast", [=](const Problem& p) { return compute_clblast_forms(p, queue); }});
+  }
 
   const std::vector<Workload> workloads = workloads_for(device, options);
   Outcome outcome = compete(workloads, contenders, chosen, method_for(device, options));
