@@ -2,10 +2,17 @@
 test_env = environment({
   'SINTER_CACHE_DIR': meson.current_build_dir() / 'sinter-cache',
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
+  'MESA_SHADER_CACHE_DIR': meson.current_build_dir() / 'mesa-cache',
   # These spare PoCL a rebuild per work-group size and its vectorizer, which nearly halves its time per kernel.
   'POCL_WORK_GROUP_SPECIALIZATION': '0',
   'POCL_WORK_GROUP_METHOD': 'loops',
 })
+# The drivers' compilers reserve large blocks. Filling those with junk, as Meson asks, and faulting in small pages would
+# double their time. Builds for the CPU alone keep the junk, which shows reads of unset memory.
+if have_opencl or have_gles
+  test_env.set('MALLOC_PERTURB_', '0')
+  test_env.set('GLIBC_TUNABLES', 'glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864')
+endif
 add_test_setup('default', env: test_env, timeout_multiplier: 120, is_default: true)
 
 # A sanitizer watches the host's code only, and PoCL builds a large kernel twice as fast without optimizing it.
