@@ -15,11 +15,8 @@ if have_opencl or have_gles
 endif
 add_test_setup('default', env: test_env, timeout_multiplier: 120, is_default: true)
 
-# A sanitizer watches the host's code only, and PoCL builds a large kernel twice as fast without optimizing it.
-large_kernels_env = {'SINTER_DEVICE': 'opencl'}
-if get_option('b_sanitize') != 'none'
-  large_kernels_env += {'POCL_EXTRA_BUILD_FLAGS': '-cl-opt-disable'}
-endif
+# A sanitizer watches the host's code only, and makes generating kernels many times slower.
+is_sanitized = get_option('b_sanitize') != 'none'
 
 # Compiling a program's files as one parses the headers, and builds the loops that the files share, only once.
 as_one_file = ['unity=on', 'unity_size=100']

@@ -39,7 +39,7 @@ if have_opencl
       link_whole: runner,
       dependencies: [runner_deps, dl_dep],
     ),
-    args: case_folders,
+    args: is_sanitized ? meson.current_source_dir() / 'cases' / 'vision' : case_folders,
     env: {'SINTER_DEVICE': 'opencl'},
     suite: 'conformance',
   )
@@ -48,7 +48,7 @@ if have_opencl
     'conformance-selection-opencl',
     conformance,
     args: selection_folder,
-    env: large_kernels_env,
+    env: {'SINTER_DEVICE': 'opencl'},
     suite: ['conformance', 'oclgrind'],
   )
 endif

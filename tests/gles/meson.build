@@ -36,7 +36,7 @@ if is_variable('property')
 endif
 
 # A sanitizer must be the first library that is loaded.
-if get_option('b_sanitize') == 'none'
+if not is_sanitized
   minimum_driver = shared_module('minimum-driver', 'minimum_driver.cpp', dependencies: dl_dep)
   foreach name, run : runs
     test(

@@ -52,7 +52,7 @@ if have_opencl
     'every kind of schedule',
     property,
     args: ['--cover', '3', '--cases', '20000', '--elements', '16384'],
-    env: large_kernels_env,
+    env: {'SINTER_DEVICE': 'opencl'},
     suite: ['property', 'oclgrind'],
   )
 endif

@@ -69,9 +69,11 @@ TEST_CASE("a million runs of a plan with no wait compile nothing, allocate nothi
   // A driver may finish compiling, and grow its own pools, at first.
   for (int run = 0; run < 2000; ++run) plan.run();
 
+  // The sanitizer has a heap of its own, which `heap_bytes` does not see, and would take minutes.
+  constexpr int runs = UNDER_ADDRESS_SANITIZER ? 20'000 : 1'000'000;
   const std::int64_t heap_before = heap_bytes();
   const std::uint64_t calls_before = calls_to_new();
-  for (int run = 0; run < 1'000'000; ++run) {
+  for (int run = 0; run < runs; ++run) {
     step.set(run % 2 == 0 ? 3.f : -1.f);
     plan.run();
   }
@@ -82,8 +84,8 @@ TEST_CASE("a million runs of a plan with no wait compile nothing, allocate nothi
   CHECK(device.stats().compilations == prepared.compilations);
   CHECK(device.stats().disk_cache_hits == prepared.disk_cache_hits);
   CHECK(device.stats().allocations == prepared.allocations);
-  CHECK(device.stats().launches == prepared.launches + 1'002'000);
-  CHECK(close(to_values(total), Values(16, 1e6)));
+  CHECK(device.stats().launches == prepared.launches + 2000 + runs);
+  CHECK(close(to_values(total), Values(16, runs)));
 }
 
 TEST_CASE("the first run of a plan with several kernels allocates nothing", "[plan]") {
