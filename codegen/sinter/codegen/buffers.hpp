@@ -16,6 +16,20 @@ struct BufferFit {
   friend bool operator==(const BufferFit&, const BufferFit&) = default;
 };
 
+/// What all of a kernel's loads of one buffer may read, counted from where it is bound. `end` is one past the last.
+struct ElementsRead {
+  Index first, end;
+};
+
+inline ElementsRead elements_read(const ir::Kernel& kernel, int slot) {
+  ElementsRead read{std::numeric_limits<Index>::max(), std::numeric_limits<Index>::min()};
+  for (const ir::Value& value : kernel.values) {
+    if (value.is<ir::Load>() && value.find<ir::Load>()->buffer == slot)
+      read = {std::min(read.first, value.address()->lowest), std::max(read.end, value.address()->reach)};
+  }
+  return read;
+}
+
 class BufferSurvey {
  public:
   explicit BufferSurvey(const ir::Kernel& kernel) : kernel_(kernel) {
@@ -51,16 +65,10 @@ class BufferSurvey {
       return value.is<ir::Load>() ? value.find<ir::Load>()->buffer : -1;
     };
     const ir::Value& own = kernel_.values[load];
-    ir::Address all = *own.address();
-    int first = load;
-    for (int number = 0; number < value_count(kernel_); ++number) {
-      const ir::Value& other = kernel_.values[number];
-      if (slot_of(other) != slot_of(own) || other.type != own.type) continue;
-      first = std::min(first, number);
-      all.lowest = std::min(all.lowest, other.address()->lowest);
-      all.reach = std::max(all.reach, other.address()->reach);
-    }
-    return {first, (all.reach - all.lowest) * size_of(own.type) <= most_small_bytes};
+    int first = 0;
+    while (slot_of(kernel_.values[first]) != slot_of(own) || kernel_.values[first].type != own.type) ++first;
+    const ElementsRead read = elements_read(kernel_, slot_of(own));
+    return {first, (read.end - read.first) * size_of(own.type) <= most_small_bytes};
   }
 
   const ir::Kernel& kernel_;

@@ -123,24 +123,15 @@ class Launches {
     return *tables_.emplace_back(tables.get(taps, argument.type.element));
   }
 
-  static Span elements_read(const ir::Kernel& kernel, int slot) {
-    Span read{std::numeric_limits<Index>::max(), std::numeric_limits<Index>::min()};
-    for (const ir::Value& value : kernel.values) {
-      if (value.is<ir::Load>() && value.find<ir::Load>()->buffer == slot)
-        read = {std::min(read.first, value.address()->lowest), std::max(read.last, value.address()->reach)};
-    }
-    return read;
-  }
-
   /// Sets aside scratch memory, from `scratch_end` on, for the input that the next argument belongs to.
   Gathered gather(TapTables& tables, const ir::Attachments& attachments, const ir::Kernel& kernel,
                   const codegen::Argument& argument, Index& scratch_end) {
     Gathered part{arguments_.size(), nullptr, -1, 0, 0, ceil_div(scratch_end, copy_alignment) * copy_alignment};
     if (argument.what == codegen::Argument::What::buffer) {
       part.slot = codegen::buffer_slot_for(kernel, argument);
-      const Span read = elements_read(kernel, part.slot);
+      const codegen::ElementsRead read = codegen::elements_read(kernel, part.slot);
       part.first = read.first * size_of(argument.type.element);
-      part.bytes = (read.last - read.first) * size_of(argument.type.element);
+      part.bytes = (read.end - read.first) * size_of(argument.type.element);
     } else {
       part.table = &table_of(tables, attachments, kernel, argument);
       part.bytes = part.table->bytes;
