@@ -25,7 +25,7 @@ class Executor final : public Executable, private threads::Job::Work {
       segments_ = std::clamp<Index>(fitting, 1, std::min(pieces, most_segments));
     }
     useful_threads_ = std::min(std::max(segments_, rows_), kernel.count(~AxisSet{0}) / tuning::per_thread);
-    least_time_ = std::chrono::nanoseconds(kernel.count(~AxisSet{0}) / most_elements_per_nanosecond);
+    least_time_ = std::chrono::nanoseconds(kernel.count(~AxisSet{0}) / tuning::most_elements_per_nanosecond);
     enlist();
   }
 
@@ -54,7 +54,6 @@ class Executor final : public Executable, private threads::Job::Work {
   }
 
  private:
-  static constexpr Index most_elements_per_nanosecond = 8;
   static constexpr Index most_segments = 64;
   static constexpr Index most_state_bytes = 1 << 18;
   /// With this many long rows for each thread, they finish at about the same time without sharing any.

@@ -98,6 +98,12 @@ struct Geometry {
     return strides;
   }
 
+  void swap_dims(int a, int b) {
+    std::swap(axes[a], axes[b]);
+    std::swap(extents.capacity[a], extents.capacity[b]);
+    std::swap(extents.whole[a], extents.whole[b]);
+  }
+
   Extents extents;
   /// The axes that each dim moves along. It has several under a concat, whose source axis moves with its output's.
   std::array<AxisSet, tile_rank + 1> axes{};

@@ -43,6 +43,8 @@ inline constexpr Index most_planes = 4;
 inline constexpr Index band = 4096;
 /// The least elements that repay waking a thread.
 inline constexpr Index per_thread = 1 << 16;
+/// The speed of a fast core at best, which gives a lower bound on the time of a kernel.
+inline constexpr Index most_elements_per_nanosecond = 8;
 }  // namespace tuning
 
 class Tiling {
@@ -58,9 +60,9 @@ class Tiling {
       }
     }
     for (const ir::Store& store : kernel.stores) note_memory(store.address.at, kernel.values[store.value].type);
-    streams_ = streams_ && kernel.stores.size() == 1 && kernel.extents[last_] >= 3 * pack_size;
-    // Narrow rows have their broadcast operands spelled out, each in a buffer.
+    // Along narrow rows, each broadcast operand is expanded into a buffer of its own.
     const bool narrow = kernel.extents[last_] < 3 * pack_size;
+    streams_ = streams_ && kernel.stores.size() == 1 && !narrow;
     budget_ = streams_ ? tuning::streamed_tile : narrow ? tuning::narrow_tile : tuning::buffered_tile;
     geometry.from_memory = prefetches && bytes_ > tuning::cached_bytes;
     if (geometry.from_memory && transposed_ >= 0) note_large_transpose();
@@ -72,36 +74,41 @@ class Tiling {
         note_rows(value, {stencil->along[0].size, stencil->along[1].size});
       if (value.is<ir::Warp>()) note_warp(value);
     }
-    if (has_small_planes()) note_small_planes();
+    const bool small_planes = has_small_planes();
+    if (small_planes) note_small_planes();
     fill_dims();
     // Short rows and small planes are worked on side by side, one in each lane, which transposes them only on the way
     // in and out.
-    if (has_small_planes()) {
-      swap_dims(0, 1);
-      swap_dims(1, 2);
+    if (small_planes) {
+      geometry.swap_dims(0, 1);
+      geometry.swap_dims(1, 2);
     } else if (has_short_rows() || spreads_pixels_over_channels()) {
-      swap_dims(1, 2);
+      geometry.swap_dims(1, 2);
     }
   }
 
   Geometry geometry;
 
  private:
+  /// Of a pixel, in a colour conversion.
+  static constexpr Index most_channels = 4;
+
   /// Memory that is contiguous along another axis than the last needs whole cache lines along that one too.
   [[gnu::noinline]] void note_memory(const ir::Affine& at, Type type) {
     streams_ = streams_ && (at.strides[last_] == 0 || at.strides[last_] == 1);
-    bytes_ += kernel_.count(at.axes() >> max_rank != 0 ? ~AxisSet{0} : at.axes()) * size_of(type);
+    // Only what lies under a gather varies along a source axis.
+    const bool is_image = at.axes() >> max_rank != 0;
+    bytes_ += kernel_.count(is_image ? ~AxisSet{0} : at.axes()) * size_of(type);
     int closest = last_;
     for (int axis = 0; axis < last_; ++axis) {
       const Index stride = distance(at.strides[axis]);
       if (stride != 0 && (at.strides[closest] == 0 || stride < distance(at.strides[closest]))) closest = axis;
     }
-    const bool crosses = at.strides[last_] != 0 || at.axes() >> max_rank != 0;
+    const bool crosses = at.strides[last_] != 0 || is_image;
     if (closest != last_ && crosses && distance(at.strides[closest]) * size_of(type) < 64) {
       least_[closest] = std::max(tuning::crosswise, 64 / size_of(type));
       transposed_ = closest;
     }
-    const bool is_image = at.axes() >> max_rank != 0;
     reads_interleaved_image_ |= is_image && closest != last_ && distance(at.strides[closest]) == 1;
     if (kernel_.extents[closest] <= tuning::most_planes) note_turned_pixels(at, type, closest);
   }
@@ -148,7 +155,6 @@ class Tiling {
   /// Whether the innermost axis has a few channels that are made from several values of each pixel, as in a colour
   /// conversion. Each of those would have to be repeated for every channel.
   [[nodiscard]] bool spreads_pixels_over_channels() const {
-    constexpr Index most_channels = 4;
     if (kernel_.reduced != 0 || kernel_.extents[last_] > most_channels || geometry.extents.capacity[1] < 4 * pack_size)
       return false;
     // What has a value for each channel of each pixel would have to be transposed instead, and so would the result.
@@ -162,12 +168,6 @@ class Tiling {
       }
     }
     return saved > 0;
-  }
-
-  void swap_dims(int a, int b) {
-    std::swap(geometry.axes[a], geometry.axes[b]);
-    std::swap(geometry.extents.capacity[a], geometry.extents.capacity[b]);
-    std::swap(geometry.extents.whole[a], geometry.extents.whole[b]);
   }
 
   void note_reduction() {
@@ -231,7 +231,6 @@ class Tiling {
   /// Where a map makes a few channels from values that vary only from pixel to pixel, a tile should have them all. Each
   /// channel would otherwise compute those values again.
   void note_colours() {
-    constexpr Index most_channels = 4;
     for (const ir::Value& value : kernel_.values) {
       for (const int input : value.inputs) {
         const ir::Value& shared = kernel_.values[input];

@@ -28,7 +28,7 @@ class RowExecutor final : public Executable, private threads::Job::Work {
     const Index cost = std::min(ir::cost_of(kernel.values[kernel.row_operation()].operation), dearest_counted);
     const Index weight = kernel.count(~AxisSet{0}) * cost / cost_of_usual_element;
     useful_threads_ = std::min(passes_ > 0 ? segments_ : rows_, weight / tuning::per_thread);
-    least_time_ = std::chrono::nanoseconds(weight / most_elements_per_nanosecond);
+    least_time_ = std::chrono::nanoseconds(weight / tuning::most_elements_per_nanosecond);
     enlist();
   }
 
@@ -59,7 +59,6 @@ class RowExecutor final : public Executable, private threads::Job::Work {
 
  private:
   static constexpr Index most_segments = 32;
-  static constexpr Index most_elements_per_nanosecond = 8;
   /// An element of a sort may only be compared and dropped, so no more than this is counted on.
   static constexpr Index dearest_counted = 16;
   static constexpr Index cost_of_usual_element = 4;

@@ -17,7 +17,7 @@ class RowTiling {
     const int inner = operation.source_axes() != nullptr ? operation.source_axes()->positions[0].axis : -1;
     give_dim(axis, inner);
     // Short rows may have been turned, for a reduction to work on side by side.
-    if (axis == kernel.rank - 1) swap_dims(geometry.dim_of(axis), tile_rank - 1);
+    if (axis == kernel.rank - 1) geometry.swap_dims(geometry.dim_of(axis), tile_rank - 1);
 
     const Index length = kernel.extents[axis];
     if (inner >= 0) {
@@ -44,12 +44,6 @@ class RowTiling {
     geometry.axes[dim] = axis_bit(axis);
     geometry.steps[axis] = 1;
     geometry.extents.set(dim, 1);
-  }
-
-  void swap_dims(int a, int b) {
-    std::swap(geometry.axes[a], geometry.axes[b]);
-    std::swap(geometry.extents.capacity[a], geometry.extents.capacity[b]);
-    std::swap(geometry.extents.whole[a], geometry.extents.whole[b]);
   }
 
   void set_capacity(int dim, Index capacity) {
