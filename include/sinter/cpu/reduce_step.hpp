@@ -149,11 +149,10 @@ inline const ReduceCode& code_of_reduction(const Frame& frame, const ir::Value& 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 SINTER_ENTRY Step& make_reduce_step(Frame& frame, const ir::Value& value, const PerDim* /*target*/) {
   const ReduceCode& code = code_of_reduction(frame, value);
-  const ir::Value& input = frame.kernel.values[value.inputs[0]];
-  const auto* const map = input.find<ir::Map>();
+  const auto* const map = frame.kernel.values[value.inputs[0]].find<ir::Map>();
   const ReduceLoops* const of_bytes = code.loops_of_bytes.chosen();
-  const bool reads_bytes = of_bytes != nullptr && map != nullptr && map->formula.only_converts() &&
-                           frame.kernel.values[input.inputs[0]].type == Type::u8;
+  const int bytes = source_of_cast(frame.kernel, value.inputs[0], Type::u8);
+  const bool reads_bytes = of_bytes != nullptr && bytes >= 0;
   const ReduceLoops* const of_means =
       is_short_and_has_one_component(frame.kernel, value) ? code.loops_of_short_means.chosen() : nullptr;
   const ReduceLoops& loops = reads_bytes ? *of_bytes : of_means != nullptr ? *of_means : *code.loops.chosen();
@@ -162,7 +161,7 @@ SINTER_ENTRY Step& make_reduce_step(Frame& frame, const ir::Value& value, const 
   if (loop != nullptr && (map == nullptr || map->formula != loop->tree().formula)) loop = nullptr;
   if (loop != nullptr && loop->folds != nullptr && FoldStep::suits(frame, value))
     return frame.scratch.make<FoldStep>(frame, value, loops, *loop->folds);
-  Step& elements = frame.shared(reads_bytes ? input.inputs[0] : value.inputs[0]);
+  Step& elements = frame.shared(reads_bytes ? bytes : value.inputs[0]);
   if (PooledColumnsStep::suits(elements, value, loops))
     return frame.scratch.make<PooledColumnsStep>(elements, value, loops);
   return frame.scratch.make<ReduceStep>(elements, value, loops, loop);

@@ -70,11 +70,10 @@ class TakeFromMemoryStep final : public TakeStep {
 
   /// The value that has the indices: before they are widened to int64, if there is a loop for that type.
   static int narrowest_indices(const ir::Kernel& kernel, const ir::Value& take) {
-    const ir::Value& wide = kernel.values[take.inputs[1]];
-    const auto* const map = wide.find<ir::Map>();
-    if (map == nullptr || !map->formula.only_converts()) return take.inputs[1];
-    const Type given = kernel.values[wide.inputs[0]].type;
-    return given == Type::u8 || given == Type::u16 || given == Type::i32 ? wide.inputs[0] : take.inputs[1];
+    for (const Type type : {Type::u8, Type::u16, Type::i32}) {
+      if (const int narrow = source_of_cast(kernel, take.inputs[1], type); narrow >= 0) return narrow;
+    }
+    return take.inputs[1];
   }
 
   [[nodiscard]] Index entry_stride() const { return at_.strides[source_axis_] * Size; }

@@ -70,6 +70,14 @@ inline int readers_of(const ir::Kernel& kernel, int value) {
   return count;
 }
 
+/// The value that `value` is only a cast of, if that has type `from`; or -1.
+inline int source_of_cast(const ir::Kernel& kernel, int value, Type from) {
+  const ir::Value& cast = kernel.values[value];
+  const auto* const map = cast.find<ir::Map>();
+  const bool casts = map != nullptr && map->formula.only_converts();
+  return casts && kernel.values[cast.inputs[0]].type == from ? cast.inputs[0] : -1;
+}
+
 /// How the dims of a tile lie along the kernel's axes.
 struct Geometry {
   /// `no_dim` if the tile has one element along `axis`, or if `axis` is -1.

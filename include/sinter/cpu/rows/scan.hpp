@@ -127,10 +127,9 @@ class ScanWork final : public RowWork {
   /// An integral image of bytes is summed from those, and not from their widened copy.
   void find_bytes() {
     Frame& frame = reader.frame;
-    const ir::Value& wide = frame.kernel.values[reader.operation.inputs[0]];
-    const auto* const map = wide.find<ir::Map>();
-    if (map == nullptr || !map->formula.only_converts() || frame.kernel.values[wide.inputs[0]].type != Type::u8) return;
-    Step& bytes = frame.shared(wide.inputs[0]);
+    const int source = source_of_cast(frame.kernel, reader.operation.inputs[0], Type::u8);
+    if (source < 0) return;
+    Step& bytes = frame.shared(source);
     if (bytes.tile.strides[2] == 1 && frame.count[2] <= longest_line_of_bytes) bytes_ = &bytes;
   }
 
