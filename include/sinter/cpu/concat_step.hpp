@@ -43,7 +43,7 @@ class ConcatStep final : public Step {
       const Part* part =
           std::partition_point(parts_, parts_end_, [&](const Part& other) { return other.end <= coordinate; });
       const Index room = step_ > 0 ? part->end - coordinate : coordinate - part->start + 1;
-      const Index taken = std::min(count - done, step_ == 1 ? room : ceil_div(room, std::max(step_, -step_)));
+      const Index taken = std::min(count - done, step_ == 1 ? room : ceil_div(room, distance(step_)));
       PerDim place{};
       place[dim_] = done;
       Frame& inner = *part->frame;

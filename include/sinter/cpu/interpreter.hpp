@@ -100,7 +100,8 @@ class Interpreter {
 
   static void fetch(const Strip& strip, PacksAndRows size, Index ahead) {
     for (Index row = 0; row < size.rows; ++row) {
-      for (Index offset = 0; offset < size.packs * strip.step; offset += 64) prefetch(strip.at(0, row), ahead + offset);
+      for (Index offset = 0; offset < size.packs * strip.step; offset += cache_line)
+        prefetch(strip.at(0, row), ahead + offset);
     }
   }
 

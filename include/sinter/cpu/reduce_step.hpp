@@ -101,7 +101,6 @@ class ReduceStep final : public BlockReduction {
   /// Copies the input so that the reduced dims are innermost, or the kept ones if those are longer.
   void stage() {
     const bool kept_first = extents.size() * extents.size() > read_.size();
-    Extents copied = read_;
     PerDim strides{};
     Index stride = input_->element_size;
     for (const bool kept : {kept_first, !kept_first}) {
@@ -109,7 +108,7 @@ class ReduceStep final : public BlockReduction {
         if (read_.uses(dim) && is_kept(dim) == kept) strides[dim] = std::exchange(stride, stride * read_.capacity[dim]);
       }
     }
-    input_ = &frame.staged(*input_, copied, strides);
+    input_ = &frame.staged(*input_, read_, strides);
   }
 
   Step* input_;

@@ -58,7 +58,7 @@ class RowResampler : public RowStep {
   /// The most source pixels that lie under a tile's row.
   [[nodiscard]] Index longest_span() const {
     const ir::Taps& table = taps(1);
-    const Index reach = (most_outputs() - 1) * std::max(steps_[1], -steps_[1]);
+    const Index reach = (most_outputs() - 1) * distance(steps_[1]);
     if (2 * reach >= table.outputs) return table.sources;
     // Taps stray only so far from a straight line.
     const double slope = static_cast<double>(table.sources) / static_cast<double>(table.outputs);
@@ -137,7 +137,7 @@ class InterpolateStep final : public RowResampler {
   }
 
   [[gnu::noinline]] Row filtered_row(Index index, std::byte* to) {
-    const Row row = passing_row(index, room_, converts ? 0 : 4 * pack_size * sizeof(float));
+    const Row row = passing_row(index, room_, converts ? 0 : Scratch::slack);
     for (Index plane = 0; plane < plane_count_; ++plane) {
       const In* const pixels = row.plane<In>(plane);
       Real* const out = reinterpret_cast<Real*>(to) + plane * output_plane_;

@@ -155,7 +155,7 @@ class RowStep : public Step {
   [[nodiscard]] int row_dim() const { return dims_[0]; }
   [[nodiscard]] Index most_outputs() const { return extents.capacity[dims_[1]]; }
   [[nodiscard]] Index tile_plane_bytes() const { return tile.strides[channel_dim_]; }
-  static Index whole_lines(Index bytes) { return (bytes + Scratch::slack + 63) & -64; }
+  static Index whole_lines(Index bytes) { return (bytes + Scratch::slack + cache_line - 1) & -cache_line; }
 
   const ir::Value& value_;
   const ir::Value& input_;
@@ -227,7 +227,7 @@ class RowStep : public Step {
       bool closest = channel != 0;
       for (int axis = source_axis_; axis < ir::max_kernel_axes; ++axis) {
         const Index pixel = value.address()->at.strides[axis];
-        closest = closest && (pixel == 0 || std::max(channel, -channel) < std::max(pixel, -pixel));
+        closest = closest && (pixel == 0 || distance(channel) < distance(pixel));
       }
       if (closest) return true;
     }

@@ -105,8 +105,8 @@ class Tiling {
       if (stride != 0 && (at.strides[closest] == 0 || stride < distance(at.strides[closest]))) closest = axis;
     }
     const bool crosses = at.strides[last_] != 0 || is_image;
-    if (closest != last_ && crosses && distance(at.strides[closest]) * size_of(type) < 64) {
-      least_[closest] = std::max(tuning::crosswise, 64 / size_of(type));
+    if (closest != last_ && crosses && distance(at.strides[closest]) * size_of(type) < cache_line) {
+      least_[closest] = std::max(tuning::crosswise, cache_line / size_of(type));
       transposed_ = closest;
     }
     reads_interleaved_image_ |= is_image && closest != last_ && distance(at.strides[closest]) == 1;

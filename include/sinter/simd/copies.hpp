@@ -132,17 +132,19 @@ struct Copies {
       return (side == line_size ? elements : &transpose<Line>)(copy, to, from, rows, columns);
     const Index from_pitch = copy.from.column;
     const Index to_pitch = copy.to.row;
-    // Along each run lie the squares that come next. Runs shorter than a line make up one long run.
-    const Index from_ahead = !copy.from.fetched ? 0 : distance(from_pitch) < 128 ? fetch_distance : side * from_pitch;
-    const Index to_ahead = !copy.to.fetched ? 0 : distance(to_pitch) < 128 ? fetch_distance : 64;
+    // Prefetches are for the squares of the next columns. Runs under two cache lines apart count as one stream.
+    const Index from_ahead = !copy.from.fetched                      ? 0
+                             : distance(from_pitch) < 2 * cache_line ? fetch_distance
+                                                                     : side * from_pitch;
+    const Index to_ahead = !copy.to.fetched ? 0 : distance(to_pitch) < 2 * cache_line ? fetch_distance : cache_line;
     overlapping_blocks(columns, side, [&](Index column) {
       overlapping_blocks(rows, side, [&](Index row) {
         const std::byte* const source = from + column * from_pitch + row * size;
         std::byte* const destination = to + row * to_pitch + column * size;
-        if (prefetches && from_ahead != 0 && row * size % 64 == 0) {
+        if (prefetches && from_ahead != 0 && row * size % cache_line == 0) {
           for (int i = 0; i < side; ++i) prefetch(source, i * from_pitch + from_ahead);
         }
-        if (prefetches && to_ahead != 0 && column * size % 64 == 0) {
+        if (prefetches && to_ahead != 0 && column * size % cache_line == 0) {
           for (int i = 0; i < side; ++i) prefetch(destination, i * to_pitch + to_ahead);
         }
         V lines[side];

@@ -79,7 +79,7 @@ struct Linked<T, std::index_sequence<Register...>> {
         for (const auto& [fetched, distance] : program.lookaheads) {
           const std::byte* const from = fetched.at(block, row);
 #pragma GCC unroll 2
-          for (Index line = 0; line < fetched.step; line += 64) prefetch(from, distance + line);
+          for (Index line = 0; line < fetched.step; line += cache_line) prefetch(from, distance + line);
         }
         for (const Segment segment : program.segments) start(segment, scalars, block, row);
       }

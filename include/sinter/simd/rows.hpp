@@ -141,7 +141,8 @@ template <class In, class Real>
   Index done = 0;
   for (; done + stride <= count; done += stride) {
     for (int tap = 0; prefetches && ahead != 0 && tap < taps; ++tap) {
-      for (Index line = 0; line < stride * Index{sizeof(In)}; line += 64) prefetch(rows[tap] + done, ahead + line);
+      for (Index line = 0; line < stride * Index{sizeof(In)}; line += cache_line)
+        prefetch(rows[tap] + done, ahead + line);
     }
     const auto sums = mixed(done, whole, std::make_index_sequence<stride_packs>{});
 #pragma GCC unroll 4

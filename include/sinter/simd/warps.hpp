@@ -46,7 +46,7 @@ class PlaneInterpolator {
     }
     // The next run is likely to go on where this one ends.
     const Index ahead = Index{first_offsets_[to_.count - 1]} - first_offsets_[0];
-    const Index planes = distance(pixels_.channel) < 64 ? 1 : pixels_.channels;
+    const Index planes = distance(pixels_.channel) < cache_line ? 1 : pixels_.channels;
     for (Index plane = 0; prefetches && to_.fetches && plane < planes; ++plane) {
       for (Index output = 0; output < to_.count; output += pack_size / 2)
         prefetch(pixels_.data, plane * pixels_.channel + first_offsets_[output] + ahead);

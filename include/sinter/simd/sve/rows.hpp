@@ -91,8 +91,8 @@ void mix_rows(Real* out, const In* const* rows, const Real* weights, int taps, I
   if constexpr (can_mix<In, Real>) {
     if (taps <= baseline::most_held_taps && base == nullptr && (WidensInLoad<In> || is_wide()))
       return baseline::with_constant_taps<1>(taps, [=](auto each) { mix_held_rows(out, rows, weights, count, each); });
-    // Two registers must hold more than the eight of a NEON stride, or as much if that has to widen them.
-    if (svcntb() >= (WidensInLoad<In> ? 32 : 64)) return mix_any_rows(out, rows, weights, taps, count, base);
+    // Two registers must hold as much as the eight of a NEON stride, or half that where NEON has to widen its loads.
+    if (WidensInLoad<In> ? is_wide() : is_very_wide()) return mix_any_rows(out, rows, weights, taps, count, base);
   }
   baseline::mix_rows<In, Real>(out, rows, weights, taps, count, base, ahead);
 }
