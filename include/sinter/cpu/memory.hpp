@@ -40,7 +40,7 @@ class HostMemory final : private Pool::Memory {
     if (!may_fit_host(bytes)) return nullptr;
     if (posix_memalign(&memory, huge ? huge_page : cache_line, static_cast<std::size_t>(bytes)) != 0) return nullptr;
 #ifdef MADV_HUGEPAGE
-    // Streaming through small pages misses the address cache on every one. A refusal costs only that.
+    // Streaming through small pages misses the TLB on every one. A refusal costs only speed.
     if (huge) madvise(memory, static_cast<std::size_t>(bytes), MADV_HUGEPAGE);
 #endif
     return memory;

@@ -70,6 +70,7 @@ struct CodeFor<ir::Resample, Narrowest, Real> {
 /// Without weights: the step that picks elements of any type.
 template <std::same_as<ir::Resample> Kind>
 struct CodeFor<Kind> {
+  // `RowPicker<std::uint8_t>`, made to depend on `Kind` so that it is compiled only where it is used.
   using Picker = cpu::RowPicker<std::conditional_t<sizeof(Kind) != 0, std::uint8_t, void>>;
   static cpu::Step& make(cpu::Frame& frame, const ir::Value& value, const cpu::PerDim* target) {
     if (cpu::is_best_picked(frame, value, target == nullptr))

@@ -55,8 +55,8 @@ SINTER_ENTRY int choose_level() {
   return std::max(std::min(level_of_processor(), level_allowed()), SINTER_LOWEST_LEVEL);
 }
 
-/// The bytes that the caches can keep for a core, if storing past them is known to pay on this processor; or 0. It was
-/// measured to on AMD's Zen, and on the Xeons that have AMX.
+/// The bytes that the caches can keep for a core, on processors where non-temporal stores are known to pay: AMD's Zen,
+/// and the Xeons that have AMX. Otherwise 0.
 inline Index bypassable_cache_bytes() {
 #if SINTER_X86
   if (chosen_level() < 2) return 0;
@@ -72,7 +72,7 @@ inline Index bypassable_cache_bytes() {
     return Index{(answer.b >> 22) + 1} * ((answer.b >> 12 & 0x3FF) + 1) * ((answer.b & 0xFFF) + 1) *
            (Index{answer.c} + 1);
   }
-  // Their last cache is larger, but is shared by dozens of cores, and is little faster than memory for one.
+  // A Xeon's last cache is larger, but is shared by dozens of cores, and is little faster than memory for one.
   constexpr Index share_of_a_xeon = Index{32} << 20;
   constexpr unsigned list_features = 7;
   constexpr unsigned amx = 1U << 24;

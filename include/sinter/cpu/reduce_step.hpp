@@ -30,7 +30,7 @@ class ReduceStep final : public BlockReduction {
   }
 
  private:
-  /// Shorter rows are reduced sooner in a pass of their own, which works on sixteen of them at once.
+  /// The shortest row for a `ReducingLoop`. Shorter ones are faster in a pass of their own, sixteen rows at once.
   static constexpr Index shortest_watched_row = 32;
   /// The least elements that repay merging their partial results into the states.
   static constexpr Index shortest_merged_block = 1024;
@@ -112,7 +112,7 @@ class ReduceStep final : public BlockReduction {
   }
 
   Step* input_;
-  /// A reduced dim along which runs go on from where those along `across_` end.
+  /// A second reduced dim that continues `across_` in memory, so that the two are walked as one; or `no_dim`.
   int further_ = no_dim;
   /// The most reduced elements in a block, and how far ahead of them to fetch.
   Index block_ = 0;
@@ -132,7 +132,8 @@ inline bool is_short_and_has_one_component(const ir::Kernel& kernel, const ir::V
          std::none_of(kernel.values.begin(), kernel.values.end(), is_its_second);
 }
 
-/// Whether there is code for a reducer that the planner puts in place of a node's own.
+/// Whether `code_of_reduction` has code for a reducer that the planner puts in place of a node's own. Asking it would
+/// compile those loops into programs that have no reduction, so the two lists must be kept in step.
 inline bool has_standing_code(Reducer reducer, Type operand) {
   return operand == Type::f32 && (reducer == Reducer::sum_squares || reducer == Reducer::mean_square);
 }

@@ -60,7 +60,7 @@ class RowResampler : public RowStep {
     const ir::Taps& table = taps(1);
     const Index reach = (most_outputs() - 1) * distance(steps_[1]);
     if (2 * reach >= table.outputs) return table.sources;
-    // Taps stray only so far from a straight line.
+    // The taps of an output lie within `below` and `above` of `slope * output`.
     const double slope = static_cast<double>(table.sources) / static_cast<double>(table.outputs);
     const OutputRange all{&table, 0, 1, table.outputs};
     double below = 0;
@@ -104,6 +104,7 @@ class RowResampler : public RowStep {
 template <class In, class Real>
 class InterpolateStep final : public RowResampler {
  public:
+  // The picker's type is made to depend on `In` so that it is compiled only where this step is used.
   InterpolateStep(Frame& owner, const ir::Value& value, const PerDim* target)
       : RowResampler(owner, value, make_picked_step<RowPicker<std::enable_if_t<sizeof(In) != 0, std::uint8_t>>>),
         mixes_first_(taps(0).sources > taps(0).outputs),
@@ -206,7 +207,7 @@ class InterpolateStep final : public RowResampler {
     }
   }
 
-  /// As `held_row`, but after the ring.
+  /// As `held_row`, but in the spare place after the ring, so that it evicts no row.
   [[gnu::cold]] Row row_apart(Index index) { return make_row(index, ring_data_ + ring_size_ * ring_bytes_); }
 
   void compute_pairs(std::byte* to, Index pitch, const OutputRange& rows) {

@@ -36,8 +36,9 @@ struct OutputRange {
   Index first = -1;
   Index step = 1;
   Index count = 0;
-  /// The first source in a row. If rows have only some sources: the place of each, counting from that one.
+  /// The source column at which a row starts.
   Index origin = 0;
+  /// Null unless rows have only some columns. Then `ranks[column - origin]` is the place of a column in a row.
   const std::int32_t* ranks = nullptr;
 };
 

@@ -18,7 +18,7 @@ class RowLayout {
     Index unit = pack_size;
     /// As `MapCode::held_inputs`.
     unsigned held = 0;
-    /// A row has dims that this uses, or dims that it does not, but not both.
+    /// The extents of a reduction's result. A row is made of kept dims or of reduced ones, never both.
     Extents kept{};
   };
 
@@ -91,7 +91,7 @@ class RowLayout {
   [[nodiscard]] bool is_worth_joining(int dim, int last, std::span<Step* const> inputs, const Needs& needs) const {
     if (length < 3 * unit_ && length % unit_ != 0) return true;
     const auto follows = [&](const PerDim& strides) { return strides[dim] == strides[last] * extents_.capacity[last]; };
-    // Along so short a row, spelling out a row's one element writes no more than repeating it would.
+    // Along so short a row, expanding an input that is constant along it writes no more than staging it would anyway.
     const bool spells_out = length <= repeat_size && !can_hold(inputs, needs.held);
     return (needs.target == nullptr || follows(*needs.target)) &&
            std::all_of(inputs.begin(), inputs.end(), [&](const Step* input) {

@@ -12,9 +12,10 @@
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
 namespace tuning {
-/// Elements in a tile that is gone over several times. Smaller ones suit the first cache better, but lose more than
-/// that to the work between tiles.
+/// Elements in a tile whose steps pass their results on through buffers. Smaller tiles fit the first cache better, but
+/// lose more than that gains to the overhead of each tile.
 inline constexpr Index buffered_tile = SINTER_X86 ? 8192 : 6144;
+/// The same where rows are under three packs long.
 inline constexpr Index narrow_tile = 3072;
 /// Elements in a tile that needs no buffer, which only has to be worth its own overhead.
 inline constexpr Index streamed_tile = 1 << 16;
@@ -23,17 +24,18 @@ inline constexpr Index cached_row = 1 << 15;
 inline constexpr Index row_piece = 1 << 14;
 /// The least extent along an axis that is transposed, or reduced across rows.
 inline constexpr Index crosswise = 32;
-/// The bytes that a transpose of more than that reads and writes at a stretch.
+/// The contiguous bytes that a transpose reads and writes at a time, if the kernel moves more than `cached_bytes`.
 inline constexpr Index transposed_run = 256;
 /// The bytes past which a kernel's operands cannot all be in a core's own caches.
 inline constexpr Index cached_bytes = 1 << 20;
-/// The elements in a long run of memory, and how many such runs are read at once.
+/// A reduction across uncached rows of at least `long_run` elements reads `runs_at_once` of them side by side.
 inline constexpr Index long_run = 1024;
 inline constexpr Index runs_at_once = 8;
-/// How many results share a part of an operand, and the elements in that part.
+/// Cache blocking, as in a matrix product: a tile has this many results, which all read the same `shared_part` elements
+/// of an operand.
 inline constexpr Index block_of_results = 16;
 inline constexpr Index shared_part = 4096;
-/// The longest rows that are worked on side by side when each is paired with many others, which repays turning them.
+/// The longest rows that are transposed, to have one in each lane, where each is paired with many others.
 inline constexpr Index longest_paired_row = 128;
 /// The least rows in a tile of an image, where it does not hold whole ones.
 inline constexpr Index image_block = 16;
@@ -113,7 +115,7 @@ class Tiling {
     if (kernel_.extents[closest] <= tuning::most_planes) note_turned_pixels(at, type, closest);
   }
 
-  /// Pixels of a few channels that are turned share their cache lines with those of the next rows.
+  /// In a transposed image of a few channels, a pixel shares its cache line with those of the next rows of the result.
   void note_turned_pixels(const ir::Affine& at, Type type, int channels) {
     const int columns = channels == last_ ? last_ - 1 : last_;
     for (int rows = 0; rows < columns; ++rows) {
@@ -124,7 +126,7 @@ class Tiling {
     }
   }
 
-  /// Memory is slow to start a run, so both sides get runs of many lines.
+  /// The first cache line of a run comes slowly from memory, so both sides of the transpose get runs of several.
   void note_large_transpose() {
     const Index size = size_of(kernel_.values[kernel_.stores[0].value].type);
     least_[transposed_] = std::min(tuning::transposed_run / size, kernel_.extents[transposed_]);
@@ -190,6 +192,8 @@ class Tiling {
   /// Whether all that the kernel computes along its reduced axes is a map of floats that one reduction folds as it
   /// goes.
   [[nodiscard]] bool is_one_fold() const {
+    // A reduction that can fold its map counts 1. Any other reduction counts 2, as does a map of the whole domain. So 3
+    // is one such reduction and one such map.
     int folds = 0;
     for (int number = 0; number < std::ssize(kernel_.values); ++number) {
       const ir::Value& value = kernel_.values[number];
@@ -213,7 +217,7 @@ class Tiling {
     };
     pairs_rows_ = kernel_.reduced == axis_bit(last_) && last_ >= 2 && row <= tuning::longest_paired_row &&
                   std::none_of(kernel_.values.begin(), kernel_.values.end(), has_every_axis);
-    // Rows that are turned do need one.
+    // Short rows are transposed into a buffer, so they keep the smaller budget unless they are paired.
     if (row >= tuning::crosswise || pairs_rows_) budget_ = std::max(budget_, tuning::cached_row);
     for (int axis = last_ - 1; axis >= std::max(last_ - 2, 0); --axis) {
       const auto is_reread = [&](const ir::Value& value) {

@@ -29,7 +29,7 @@ class Walk {
     if (frame_.moved != 0) frame_.settle();
   }
 
-  /// From the last tile, back to the first.
+  /// Moves to the next tile. After the last comes the first.
   [[gnu::noinline]] void next() {
     for (int i = 0; i < count_; ++i) {
       const Index start = frame_.start[legs_[i].axis] + legs_[i].stride;

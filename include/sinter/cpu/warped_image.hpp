@@ -153,7 +153,7 @@ class WarpedImage {
     return false;
   }
 
-  /// Copies go pixel by pixel anyway.
+  /// With one tap, pixels are copied one by one anyway, so even two channels gain from being moved together.
   [[nodiscard]] bool has_many_channels() const { return most_channels_ >= (warp_.taps == 1 ? 2 : pack_size); }
 
   void find_in_memory(Index channel) {

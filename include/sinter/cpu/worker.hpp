@@ -94,8 +94,8 @@ class Worker final : public Counted {
     Index size;
   };
 
-  /// Whether the start of the output would have left the last cache by the kernel's end anyway. Then reading each line
-  /// of it before it is written is only more traffic. In place, that line has been read already.
+  /// Whether the start of the output would have left the last cache by the kernel's end anyway. Then non-temporal
+  /// stores save reading each line of it before it is written. In place, that line has been read already.
   static bool outgrows_caches(const ir::Kernel& kernel) {
     const auto bytes_of = [&](const ir::Value& value) {
       return kernel.count(value.axes & first_axes(kernel.rank)) * size_of(value.type);

@@ -1,4 +1,4 @@
-// The fused loop: the only code that is compiled for each expression.
+// The fused loop: computes a whole tree a pack at a time. It is compiled for each expression.
 
 namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 

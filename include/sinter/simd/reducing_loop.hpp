@@ -1,5 +1,5 @@
-// Loops that reduce rows of floats as they write them, which saves a pass over the rows. Any reduction of any map has
-// one: it is the map's own loop, with a watcher that is shown each pack of results while that is still in registers.
+// Loops that reduce rows of floats as they write them, which saves a pass over the rows. Each is the map's own loop,
+// with a watcher that is shown each pack of results while that is still in registers.
 
 namespace sinter::inline SINTER_ABI::detail::cpu::SINTER_TARGET {
 

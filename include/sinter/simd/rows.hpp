@@ -23,7 +23,7 @@ inline Pack<T> load_next_pack(const T* from) {
   return load_pack(from);
 }
 
-/// `store_pack`, of what was computed from `load_next_pack`. Left alone, g++ copies some of its registers on the way.
+/// `store_pack`, of what was computed from `load_next_pack`. Without the `asm`, g++ adds moves between registers.
 template <class T>
 inline void store_sum(T* to, Pack<T> sum) {
 #if SINTER_NEON64
@@ -45,7 +45,8 @@ inline std::array<Vector<T>, sizeof...(Part)> load_line(const T* from, std::inde
 
 /// Up to this many taps, a loop has all their rows and weights in registers.
 inline constexpr int most_held_taps = 5;
-/// Each of its comparisons waits for the last, so with more taps it is faster to interleave several registers.
+/// The same for `extreme_of_rows`. Each comparison depends on the one before, so with more taps it is faster to
+/// interleave several registers.
 inline constexpr int most_held_extremes = 4;
 
 /// Calls `loop` with `taps`, from `Taps` to `Most`, as a constant.

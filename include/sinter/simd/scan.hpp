@@ -53,8 +53,8 @@ inline Accumulator scan_at_once(const Block<T>& packs, Index stride, const Accum
   return combined(totals, combine);
 }
 
-/// Folds packs that are `stride` bytes apart. An accumulator that holds an outlier rounds every later term, so none
-/// takes more than 64, whatever the instruction set.
+/// Folds packs that are `stride` bytes apart. An accumulator that holds an outlier rounds every later term, so each
+/// starts afresh after about 64 terms, whatever the instruction set.
 template <class T, class Accumulator, class Add, class Combine>
 inline Accumulator scan(const Block<T>& packs, Index stride, const Accumulator& empty, Add add, Combine combine) {
   constexpr Index most_at_once = 64 * scan_ways<T, Accumulator>;

@@ -84,8 +84,9 @@ inline V zip(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
                                   Lane % Unit + Lane / Unit % 2 * sizeof...(Lane))...);
 }
 
+/// Swaps each lane with the one whose number differs in the bit `distance`.
 template <class V, std::size_t... Lane>
-inline V rotated(V x, std::index_sequence<Lane...> /*lanes*/, auto distance) {
+inline V partners(V x, std::index_sequence<Lane...> /*lanes*/, auto distance) {
   return __builtin_shufflevector(x, x, (Lane ^ decltype(distance)::value)...);
 }
 
@@ -95,7 +96,7 @@ inline V fold_groups(V x, F combine) {
   if constexpr (Distance == 0) {
     return x;
   } else {
-    const V partner = rotated(x, std::make_index_sequence<lane_count<V>>{}, std::integral_constant<int, Distance>{});
+    const V partner = partners(x, std::make_index_sequence<lane_count<V>>{}, std::integral_constant<int, Distance>{});
     return fold_groups<Distance / 2>(combine(x, partner), combine);
   }
 }

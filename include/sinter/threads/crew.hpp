@@ -32,7 +32,7 @@ class Crew {
     const Clock::duration gap = start - streak.last_end;
     const bool continues = gap < longest_gap;
     if (!continues) streak = {.start = start, .last_end = start, .length_before = streak.length()};
-    // Work that is known to come with this job, besides its own.
+    // The work expected of the other jobs of the streak, which helps to repay waking a helper.
     const Clock::duration company = continues ? std::max(streak.length(), streak.length_before) : Clock::duration{};
 
     Index done = 0;
@@ -83,8 +83,8 @@ class Crew {
     for (Helper* helper = first_; helper != nullptr && count > 0; helper = helper->next, --count) visit(*helper);
   }
 
-  /// Offers `job` to up to `wanted` of the first `helpers`. Those in doubt, which rest or have not come yet, never
-  /// outnumber the threads at work. So an idle machine fills by doubling, and a busy one is tried by a single helper.
+  /// Offers `job` to up to `wanted` of the first `helpers`. Those in doubt, which are resting or still waking, never
+  /// outnumber the threads at work. So on an idle machine their number doubles, and a busy one is probed by only one.
   void recruit(Job& job, int helpers, Index wanted, Clock::time_point now, bool more_to_come) {
     if (wanted == 0) return;
     int in_doubt = 0;

@@ -2,7 +2,7 @@
 //
 // A caller offers it a job and starts on the tasks itself. When none is left, the caller takes the offer back, and so
 // waits only for a helper that is inside a task. Two things show that the cores are busy: the helper wakes late, or it
-// loses its core inside a task. After either it rests and callers work alone: twice as long for each in a row.
+// loses its core inside a task. After either it rests, and callers work alone. Each rest in a row is twice as long.
 #pragma once
 
 #include <algorithm>
@@ -109,7 +109,7 @@ class Helper {
     std::unique_lock lock(mutex_);
     while (!stalled && !finished()) stalled = stalls([&] { return changed_.wait_for(lock, watch_period, finished); });
     if (finished()) return;
-    // Left where it is, the helper would wait milliseconds for its turn, while this core is about to be idle.
+    // The helper has been preempted, and would wait milliseconds for its own core, while this one is about to be idle.
     rest();
     placement_.move_to_this_core();
     changed_.wait(lock, finished);

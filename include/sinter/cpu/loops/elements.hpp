@@ -75,7 +75,8 @@ inline void copy_bytes(void* destination, const void* source, Index count) {
   }
 }
 
-/// Arm cores run ahead of a stream well by themselves, and small ones have no instructions to spare.
+/// Whether loops prefetch. Arm's hardware prefetchers follow a stream well, and small cores have no issue slots to
+/// spare.
 inline constexpr bool prefetches = SINTER_X86;
 
 /// How far ahead of a loop its memory is prefetched, in bytes.

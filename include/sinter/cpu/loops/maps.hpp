@@ -13,7 +13,8 @@ inline constexpr Index most_stride_packs = SINTER_X86 ? 4 : 2;
 /// Where a loop finds one operand. Distances are in bytes.
 struct Stream {
   std::byte* data;
-  /// From one pack to the next: a pack's size, or 0 for `most_stride_packs` that repeat along the row.
+  /// From one pack to the next: a pack's size; or 0 if the operand is the same all along the row, and then `data` has
+  /// `most_stride_packs` packs of that element.
   Index step;
   Index row_step;
   /// How far past each pack to prefetch, or 0 for not at all. A 0 for the output turns prefetching off for every

@@ -9,7 +9,7 @@ namespace sinter::inline SINTER_ABI::detail::cpu {
 
 using ir::Reducer;
 
-/// The most elements of a row, and the most rows, whose sums are taken in their own type.
+/// The longest blocks, along a row and down columns, that are summed in the elements' own type.
 inline constexpr Index longest_row_block = 4096;
 inline constexpr Index longest_column_block = 128;
 
@@ -68,6 +68,7 @@ struct ReduceLoops {
   void (*take_partials)(const Partials& partials, std::byte* states, Results results);
 };
 
+/// The rows that a `ReducingLoop` computes and reduces. simd/reducing_loop.hpp has the watchers that reduce them.
 struct WatchedRows {
   Index length;
   Index rows;
@@ -81,7 +82,7 @@ struct WatchedRows {
 /// Where a folding loop finds one input. Distances are in bytes.
 struct FoldStream {
   std::byte* data;
-  /// The size of an element, or 0 for `most_stride_packs` that repeat along the row.
+  /// The size of an element, or 0 if the input is the same all along the row, as for `Stream::step`.
   Index element_step;
   Index row_step;
   Index group_step;
@@ -123,7 +124,7 @@ struct ReducingLoop {
   const RecordedTree& (*tree)();
   /// Stores the results too. It takes inputs as the map's holding loop does, if there is one.
   void (*run)(const Stream* streams, const Scalar* constants, const WatchedRows& rows);
-  /// Null, or those that do not.
+  /// Null, or the loops that reduce the results without storing them.
   const FoldLoops* folds;
 };
 
@@ -140,7 +141,7 @@ struct ReduceCode : StepCode {
   ForEachTarget<const ReduceLoops*> loops;
   /// If not null, they take bytes as they are, which spares widening each to 64 bits.
   ForEachTarget<const ReduceLoops*> loops_of_bytes;
-  /// If not null, they give only the mean, and sooner if that is of few elements.
+  /// If not null, they give the mean without the variance, which is faster for a few elements.
   ForEachTarget<const ReduceLoops*> loops_of_short_means;
   /// Null unless it reduces floats that a map computes.
   ForEachTarget<const ReducingLoop*> reducing_loop;

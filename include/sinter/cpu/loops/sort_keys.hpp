@@ -55,7 +55,6 @@ struct Cutoff {
   Index ties;
 };
 
-/// The bits of a floating type's infinity, and of the NaN that stands for all.
 template <Floating T>
 inline constexpr int fraction_bits = std::same_as<T, float16>    ? 10
                                      : std::same_as<T, bfloat16> ? 7
@@ -63,6 +62,8 @@ inline constexpr int fraction_bits = std::same_as<T, float16>    ? 10
                                                                  : 52;
 template <Floating T>
 inline constexpr KeyOf<T> magnitude_mask = std::numeric_limits<Signed<sizeof(T)>>::max();
+
+/// The keys of a floating type's infinity, and of every NaN.
 template <Floating T>
 inline constexpr KeyOf<T> infinity_key = magnitude_mask<T> >> fraction_bits<T> << fraction_bits<T>;
 template <Floating T>

@@ -59,7 +59,7 @@ class RowExecutor final : public Executable, private threads::Job::Work {
 
  private:
   static constexpr Index most_segments = 32;
-  /// An element of a sort may only be compared and dropped, so no more than this is counted on.
+  /// An element of a sort may only be compared and dropped, so an element's cost is capped at this.
   static constexpr Index dearest_counted = 16;
   static constexpr Index cost_of_usual_element = 4;
 

@@ -158,8 +158,8 @@ class RowWork {
   [[nodiscard]] virtual int passes() const { return 0; }
   [[nodiscard]] virtual Index parts(int /*pass*/) const { return reader.segments; }
   virtual void compute_part(int /*pass*/, Index /*part*/) {}
-  /// If it can, does both of two passes for a segment that follows finished ones, in the time of one. So a thread whose
-  /// helpers never come takes no longer than it would alone.
+  /// Called in the first pass for a segment when all before it are finished. It may then finish this one at once, and
+  /// return true to skip the later passes. So a thread whose helpers never come takes no longer than it would alone.
   virtual bool finish_in_turn(Index /*segment*/) { return false; }
 
   RowReader& reader;
@@ -168,7 +168,7 @@ class RowWork {
   explicit RowWork(RowReader& rows) : reader(rows) {}
   ~RowWork() = default;
 
-  /// The memory that all threads share, which the `first` of them has allocated unless that is null.
+  /// An array that all threads share: `member` of the first thread's work, or a new one if `first` is null.
   template <class Work, class T>
   T* shared_array(const RowWork* first, T* Work::*member, Index count) const {
     return first != nullptr ? static_cast<const Work*>(first)->*member : reader.frame.scratch.array<T>(count);

@@ -43,7 +43,7 @@ class TileSums {
     sum_bytes_both_ways<T>(SummedTile<T>{terms, to, frame_.count, row_numbers_, sums, SumDirection::both});
   }
 
-  /// Whether the terms are the running sums of the tile along dim 2.
+  /// Whether a tile is first summed along dim 2, and those sums along `dim`, as for an integral image.
   bool sums_lines_first = false;
 
  private:
