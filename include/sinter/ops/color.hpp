@@ -19,15 +19,15 @@ struct ColorOptions {
   int bits = 0;
 };
 
-/// Three expressions of `uint8_t`.
+namespace detail {
+
+/// What `rgb_to_yuv` gives: three expressions of `uint8_t`.
 template <class Luma, class Chroma>
 struct YuvPlanes {
   Luma y;
   Chroma u;
   Chroma v;
 };
-
-namespace detail {
 
 /// The shares of red, green and blue in luma.
 constexpr std::array<double, 3> luma_weights(ColorMatrix matrix) {
@@ -165,8 +165,8 @@ auto nv12_to_rgb(const Luma& y, const Chroma& uv, const ColorOptions& options = 
   return mix_yuv<MixNv12>(op, y, select(pairs, -1, 0), select(pairs, -1, 1), options);
 }
 
-/// The 4:2:0 planes of an H, W, 3 image from 0 to 255. `u` and `v` have half the height and width, rounded up, and each
-/// of their samples is the mean of its pixels.
+/// `{y, u, v}`: the `uint8_t` 4:2:0 planes of an H, W, 3 image from 0 to 255. `u` and `v` have half the height and
+/// width, rounded up, and each of their samples is the mean of its pixels.
 template <detail::Array X>
 auto rgb_to_yuv(const X& rgb, const ColorOptions& options = {}) {
   using namespace detail;
