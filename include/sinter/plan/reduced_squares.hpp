@@ -14,10 +14,10 @@ class ReducedSquares {
  public:
   ReducedSquares(GraphBuilder& builder, Terms& terms) : builder_(builder), graph_(builder.graph), terms_(terms) {}
 
-  /// Adds a reduction to the graph. Unless `all_components_read`, only its first need be there.
-  int add(ir::Node node, bool all_components_read) {
+  /// Adds a reduction to the graph. Unless `is_second_component_read`, the result may lack that component.
+  int add(ir::Node node, bool is_second_component_read) {
     const ir::Reducer reducer = node.find<ir::Reduce>()->reducer;
-    const bool averages = reducer == ir::Reducer::moments && !all_components_read;
+    const bool averages = reducer == ir::Reducer::moments && !is_second_component_read;
     const int root = averages || reducer == ir::Reducer::sum ? squared_term(node) : none;
     if (root == none) return builder_.add(std::move(node));
 

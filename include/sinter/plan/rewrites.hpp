@@ -36,8 +36,9 @@ inline int add_concat(GraphBuilder& builder, ir::Node concat) {
   return builder.add(std::move(concat));
 }
 
-/// By node, whether anything reads past its first component.
-inline List<bool> later_components_read(const ir::Graph& graph) {
+/// By node, whether anything reads its second component. Unlike `AnnotatedGraph::is_second_component_read`, this is
+/// for the graph before it is rewritten, and counts readers that no output needs.
+inline List<bool> second_components_read(const ir::Graph& graph) {
   List<bool> read(graph.nodes.size());
   const auto note = [&](const ir::Edge& edge) {
     if (graph.reads_second_component(edge)) read[edge.node] = true;
@@ -52,7 +53,7 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
   GraphBuilder builder(graph, attachments, backend);
   Terms terms(builder.graph);
   SharedFormulas maps(builder, terms);
-  const List<bool> all_components_read = later_components_read(graph);
+  const List<bool> is_second_read = second_components_read(graph);
   List<int> successors;
   for (ir::Node node : graph.nodes) {
     for (ir::Edge& input : node.inputs) input.node = successors[input.node];
@@ -61,7 +62,7 @@ inline ir::Graph rewritten(const ir::Graph& graph, ir::Attachments& attachments,
     } else if (node.find<ir::Scan>() != nullptr) {
       successors.push_back(NestedScans(builder).add(std::move(node)));
     } else if (node.find<ir::Reduce>() != nullptr) {
-      successors.push_back(ReducedSquares(builder, terms).add(std::move(node), all_components_read[successors.size()]));
+      successors.push_back(ReducedSquares(builder, terms).add(std::move(node), is_second_read[successors.size()]));
     } else if (node.find<ir::Resample>() != nullptr) {
       successors.push_back(add_resample(builder, std::move(node)));
     } else if (node.find<ir::Warp>() != nullptr) {

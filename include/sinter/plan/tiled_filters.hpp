@@ -7,6 +7,7 @@
 #include <sinter/core/backend.hpp>
 #include <sinter/ir/filtering.hpp>
 #include <sinter/ir/graph.hpp>
+#include <sinter/plan/pieces.hpp>
 
 namespace sinter::inline SINTER_ABI::detail {
 
@@ -16,7 +17,7 @@ inline std::optional<ir::Filtering> tiled_filtering(const ir::Node& node, const 
       target.filters_in_tiles ? ir::filtering_of(node.operation) : std::nullopt;
   if (!filtering || !filtering->gains_in_tiles()) return std::nullopt;
   const int rows = get<ir::ReadsGathered>(ir::reading_of(node.operation)).first_axis;
-  const Index channels = element_count(Shape(node.shape.begin() + rows + 2, node.shape.end()));
+  const Index channels = channels_of(node.shape, rows);
   const bool is_image = node.shape[rows] > 1 && node.shape[rows + 1] > 1;
   return is_image && channels <= ir::most_tiled_channels ? filtering : std::nullopt;
 }
