@@ -8,7 +8,6 @@
 #include <mutex>
 #include <sinter/core/backend.hpp>
 #include <sinter/core/fork_safe_mutex.hpp>
-#include <string_view>
 
 namespace sinter::inline SINTER_ABI::detail {
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <limits>
 #include <sinter/core/config.hpp>
 #include <type_traits>
 

@@ -1,7 +1,6 @@
 // The compile-time half of an expression: which functions apply to which leaves. Trees hold no data.
 #pragma once
 
-#include <array>
 #include <sinter/expr/recording.hpp>
 #include <utility>
 

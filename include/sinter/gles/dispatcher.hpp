@@ -1,7 +1,6 @@
 // Launches shaders, and bounds how many are in flight. Every member must be called with the context current.
 #pragma once
 
-#include <array>
 #include <sinter/gles/transfers.hpp>
 #include <span>
 

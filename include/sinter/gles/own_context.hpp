@@ -4,8 +4,8 @@
 // slow, and would flush the caller's work. So callers only queue commands, and never touch EGL.
 #pragma once
 
+#include <array>
 #include <condition_variable>
-#include <cstring>
 #include <exception>
 #include <mutex>
 #include <sinter/core/error.hpp>

@@ -1,7 +1,6 @@
 // What lies outside an image, written once for every back end and for the host.
 #pragma once
 
-#include <algorithm>
 #include <sinter/core/shape.hpp>
 #include <sinter/ir/reducers.hpp>
 

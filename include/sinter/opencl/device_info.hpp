@@ -36,7 +36,6 @@ struct DeviceInfo {
   std::size_t local_memory_bytes = 0;
   std::size_t max_argument_bytes = 0;
   std::size_t compute_units = 0;
-  std::size_t global_cache_bytes = 0;
   Index memory_bytes = 0;
   Index max_buffer_bytes = 0;
 };
@@ -83,7 +82,6 @@ inline DeviceInfo describe(const compute::device& device) {
   info.local_memory_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_LOCAL_MEM_SIZE));
   info.max_argument_bytes = device.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE);
   info.compute_units = device.compute_units();
-  info.global_cache_bytes = static_cast<std::size_t>(bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE));
   info.memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE);
   info.max_buffer_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   return info;

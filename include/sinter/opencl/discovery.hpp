@@ -1,7 +1,6 @@
 // Finding the OpenCL devices.
 #pragma once
 
-#include <algorithm>
 #include <sinter/core/list.hpp>
 #include <sinter/opencl/backend.hpp>
 #include <string_view>

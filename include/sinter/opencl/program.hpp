@@ -58,7 +58,7 @@ class Program final : public gpu::Program {
     }
   }
 
-  /// Sets the arguments that differ from the last launch's, and enqueues. A `local` of 0 is the driver's choice.
+  /// Sets the arguments that differ from the last launch's, and enqueues.
   /// Arguments live in the kernel object, so calls must take turns. A released buffer's handle may come back as
   /// another buffer's, so `generation` must change with each release.
   cl_int enqueue(cl_command_queue queue, std::span<const gpu::ArgumentBits> arguments, std::uint64_t generation,
@@ -71,8 +71,7 @@ class Program final : public gpu::Program {
       arguments_[i] = status == CL_SUCCESS ? arguments[i] : unset;
       if (status != CL_SUCCESS) return status;
     }
-    return library().clEnqueueNDRangeKernel(queue, kernel_, 1, nullptr, &global, local != 0 ? &local : nullptr, 0,
-                                            nullptr, done);
+    return library().clEnqueueNDRangeKernel(queue, kernel_, 1, nullptr, &global, &local, 0, nullptr, done);
   }
 
  private:
