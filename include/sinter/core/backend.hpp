@@ -50,11 +50,11 @@ struct Capabilities {
   /// Whether resamples, stencils and warps work on whole rows or patches of their image, which they keep. If not, they
   /// compute it again for every tap.
   bool resamples_by_rows = false;
-  /// If they do: the longest row that a tile holds from a reduction to what uses it.
+  /// If it resamples by rows: the longest row that a tile holds from a reduction to what uses it.
   Index longest_cached_row = 0;
-  /// If they do not: how many rows of a stencil's output are computed together, and so share their taps.
+  /// If it does not: how many rows of a stencil's output are computed together, and so share their taps.
   int rows_sharing_taps = 1;
-  /// Whether, though, it computes some filters a tile at a time: see plan/tiled_filters.hpp.
+  /// Whether it still computes some filters a tile at a time, in local memory: see plan/tiled_filters.hpp.
   bool filters_in_tiles = false;
   /// Whether what is computed for each tap costs in full, as on a GPU. If not, waiting for the taps hides some of it.
   bool pays_for_every_tap = false;

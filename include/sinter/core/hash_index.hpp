@@ -27,7 +27,7 @@ class HashIndex {
     return absent;
   }
 
-  /// For keys that say all there is to know.
+  /// For a key that identifies its entry, such as an address, and is not just a hash.
   [[nodiscard]] int find(std::uint64_t key) const {
     return find(key, [](int /*number*/) { return true; });
   }

@@ -46,7 +46,7 @@ class Recycler {
   };
   struct Shelf {
     Block* first;
-    /// How many more blocks it may hold: none before the thread's first gift, or after the thread has ended.
+    /// How many more blocks it may hold: none until the thread first calls `give`, or after the thread has ended.
     std::size_t room;
   };
   // Has no destructor, so it stays usable while global tensors are destroyed after the thread's own objects.
@@ -66,6 +66,7 @@ class Recycler {
     }
   };
 
+  /// Frees the block if its shelf is full. On a thread's first call, it opens the shelves instead.
   [[gnu::noinline]] static void give_without_room(void* memory, std::size_t bytes) noexcept {
     if (std::exchange(state().opened, true)) return ::operator delete(memory);
     thread_local const Sweeper sweeper;

@@ -10,8 +10,8 @@
 namespace sinter::inline SINTER_ABI {
 namespace detail {
 
-/// A 64-bit integer, rounded to odd so that a `double` holds it. Rounding that again to fewer
-/// digits gives what a single rounding would.
+/// A 64-bit integer, rounded to odd so that a `double` holds it. Rounding that again to fewer digits gives what a
+/// single rounding would.
 template <std::integral Wide>
 constexpr Wide within_double(Wide x) {
   constexpr int dropped = 0x7FF;

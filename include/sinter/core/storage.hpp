@@ -36,11 +36,12 @@ struct Storage : Source {
   [[nodiscard]] std::byte* host() const { return reinterpret_cast<std::byte*>(origin); }
 
   /// Two storages share memory exactly where `space` is equal and the ranges [origin, origin + bytes) meet. On the CPU
-  /// `space` is null and `origin` the address; on OpenCL they are the root buffer and the offset in it.
+  /// `space` is null and `origin` the address; on a GPU they are the root buffer and the offset in it.
   const void* space;
   std::uintptr_t origin;
   Index bytes;
-  /// How many elements past an address that suits every vector it starts; or 1, if that is no whole number.
+  /// Its misalignment: how many elements it starts past an address that is aligned for every vector. It is 1, which
+  /// rules out vector loads, if that is no whole number.
   std::uint32_t skew = 0;
   /// How many `map()` windows are open, and how many of those the host may write through.
   mutable std::atomic<int> mappings = 0;

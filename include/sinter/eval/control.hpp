@@ -20,7 +20,7 @@ struct Prepared : Counted {
                                                             bool fresh_is_writable) const = 0;
 };
 
-// Defined in eval/run.hpp, eval/prepared.hpp and eval/report.hpp.
+// Defined in eval/run.hpp, eval/prepared.hpp and eval/report.hpp, in that order.
 SINTER_ENTRY Ref<Prepared> prepare_assignments(std::span<const Assignment> assignments);
 SINTER_ENTRY Ref<Prepared> record_assignments(void (*call)(void*), void* function);
 SINTER_ENTRY Explanation explain_sources(const char* op, std::span<const Operand> sources);
@@ -92,7 +92,7 @@ class Explanation {
  public:
   /// Launches, counting a fused pass on the CPU and a library call as one each.
   [[nodiscard]] int kernel_count() const { return kernel_count_; }
-  /// The OpenCL C of every kernel; for the CPU, an outline of every pass.
+  /// The OpenCL C or GLSL of every kernel; for the CPU, an outline of every pass.
   [[nodiscard]] const std::string& source() const { return source_; }
   /// What all kernels read and write, counting each operand of each once.
   [[nodiscard]] Index bytes_moved() const { return bytes_moved_; }

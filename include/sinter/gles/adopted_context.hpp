@@ -129,7 +129,7 @@ class AdoptedContext final : public Context {
   }
 
  private:
-  /// The mark is a shader whose source has a length of its own.
+  /// A context is marked with a shader that is never compiled, whose source has a length that is unique to it.
   static constexpr GLint shortest_mark = 7919;
 
   void enter() {

@@ -74,7 +74,7 @@ SINTER_ENTRY Operand adopt_buffer(unsigned name, Type type, const Shape& shape, 
   const Ref<gpu::Buffer> storage =
       make_ref<gpu::Buffer>(&backend, handle_named(name), handle_named(name), std::uintptr_t{0}, bytes);
   storage->exported = true;
-  // An array of vectors would leave the end of it out.
+  // A shader that sees the buffer as an array of vectors cannot reach a last partial one, so rule those out.
   storage->skew = bytes % codegen::full_load_bytes != 0 ? 1 : 0;
   return make_window(storage, type, offset, shape, strides);
 }

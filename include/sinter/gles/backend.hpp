@@ -83,7 +83,7 @@ class Backend final : public gpu::Backend {
   using Words = std::span<const std::uint32_t>;
   static_assert(2 + most_bindings + most_uniform_words <= Context::most_words);
 
-  /// What the host has of a buffer. A mapped buffer could be used by no kernel, and mapped no second time.
+  /// `map()` works on a copy, since OpenGL lets no kernel use a mapped buffer, and maps none twice.
   struct HostCopy final : Counted {
     std::vector<std::byte> bytes;
   };

@@ -47,7 +47,7 @@ inline codegen::Family family_of(const DeviceInfo& device) {
 inline codegen::DeviceLimits limits_of(const DeviceInfo& device) {
   // llvmpipe ends a shader's loops once they have taken this many turns together.
   constexpr Index llvmpipe_turns = 65535;
-  // Nor does it say how many compute units there are. These are in the middle of the range.
+  // OpenGL has no query for the number of compute units. These are in the middle of the range.
   constexpr Index units_of_a_card = 64;
   constexpr Index units_otherwise = 8;
   const codegen::Family family = family_of(device);

@@ -22,8 +22,8 @@ inline void copy_bytes(GLuint from, Index from_offset, GLuint to, Index to_offse
                            static_cast<GLintptr>(to_offset), static_cast<GLsizeiptr>(bytes));
 }
 
-/// A transfer that `is_staged` goes through a buffer of this object's own. A driver moves a buffer that the host uses
-/// out of the device's memory, and a caller's buffer may not allow the host at all.
+/// A transfer that `is_staged` goes through a staging buffer. Otherwise a discrete GPU's driver would move the buffer
+/// itself to host memory; and a caller's buffer may not allow the host to access it at all.
 class Transfers {
  public:
   void write(GLuint buffer, Index offset, const std::byte* from, Index bytes, bool is_staged) {

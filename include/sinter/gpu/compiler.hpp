@@ -74,7 +74,7 @@ class Compiler {
   }
 
   /// Schedules the kernel in the largest groups that the driver builds and has not refused, up to `largest_group`, and
-  /// finds or builds its programs. If it builds none, this throws what it said of the first.
+  /// finds or builds its programs. If the driver refuses every size, this throws its first refusal.
   CompiledKernel compile(const char* op, const ir::Kernel& kernel, const codegen::Tuning& tuning,
                          Index largest_group = std::numeric_limits<Index>::max()) {
     codegen::DeviceLimits allowed = limits;

@@ -1,5 +1,4 @@
-// A kernel that moves to smaller work-groups if the driver refuses to launch it, as a Mali may although it has built
-// it.
+// A kernel that retries with smaller work-groups if its launch is refused. A Mali may do that after a successful build.
 #pragma once
 
 #include <sinter/gpu/launches.hpp>

@@ -40,7 +40,7 @@ class FileUse {
   std::string name_;
 };
 
-/// Closes its file. std::unique_ptr would do, but <memory> would slow the compiling of every user's source file.
+/// Closes its file when it is destroyed.
 class FileHandle {
  public:
   FileHandle() = default;

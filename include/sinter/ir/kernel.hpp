@@ -45,6 +45,7 @@ struct Address {
   /// Of a load: no more than any of them.
   Index lowest = 0;
 
+  /// The bounds are left out, so that loads of the same elements through different views are one value.
   friend bool operator==(const Address& a, const Address& b) { return a.at == b.at; }
 };
 

@@ -67,7 +67,8 @@ struct SaturateCast {};
 
 /// The layout of a `float` or a `double`.
 struct FloatBits {
-  /// The number whose low bits count ones. Adding it moves a small whole number into those bits.
+  /// 2^fraction, at which one unit in the last place is 1. Adding it to a small whole number puts that number in the
+  /// low bits of the sum.
   [[nodiscard]] constexpr double counter() const { return static_cast<double>(Index{1} << fraction); }
 
   int fraction;

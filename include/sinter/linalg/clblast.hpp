@@ -32,8 +32,9 @@ struct ClblastSetup {
   std::vector<Routine> compiled;
 };
 
-/// CLBlast multiplies small matrices directly, and large ones by way of padded copies. Its batched routine does the
-/// second with buffers of its own and loses offsets, so that takes the small ones, and plain GEMM the large.
+/// CLBlast multiplies small matrices directly, and large ones by way of padded copies. For those, its batched routine
+/// allocates buffers of its own and ignores offsets. So small products use the batched routine, and large ones plain
+/// GEMM.
 template <OneOf<float, double> T>
 class ClblastMatmul final : public Executable, private opencl::ForeignWork {
  public:

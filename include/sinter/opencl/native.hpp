@@ -11,7 +11,7 @@ namespace sinter::inline SINTER_ABI::detail::opencl {
 /// The same device for the same queue.
 SINTER_ENTRY Device adopt_queue(cl_command_queue queue);
 
-/// Both throw a `DeviceError` for the CPU.
+/// Both throw a `DeviceError` unless it is an OpenCL device.
 SINTER_ENTRY cl_command_queue native_queue(std::string_view op, detail::Backend& backend);
 SINTER_ENTRY cl_context native_context(std::string_view op, detail::Backend& backend);
 

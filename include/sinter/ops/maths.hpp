@@ -59,7 +59,7 @@ template <Lane L>
 Octave<L> octave_of(const L& x) {
   const auto is_tiny = x < 0x1p-64;
   const L normal = where(is_tiny, x * 0x1p64, x);
-  // The floor keeps the power below in range when x is 0.
+  // The lower bound keeps the power of two below in range when x is 0.
   const L exponent = maximum(compute(Do<Primitive::exponent>{}, normal * std::numbers::sqrt2),
                              std::numeric_limits<ValueOf<L>>::min_exponent);
   // For the largest numbers, 2^-exponent would be denormal.

@@ -37,8 +37,8 @@ inline void check_image_size(const char* op, Index rows, Index columns) {
 template <Array X, class T = Compute<ElementOf<X>>>
 using RealFor = std::conditional_t<(std::same_as<T, float> || sizeof(T) < 4), float, double>;
 
-/// The planner has a resample or a warp read bytes directly wherever it finds them under a conversion, which in a
-/// stored tensor of another type it cannot.
+/// The narrowest type of pixel for which a resample or a warp of `X` needs a compiled loop. Any expression may hide a
+/// conversion from bytes, which plan/byte_sources.hpp takes out; a stored tensor of another type cannot.
 template <Array X>
 using NarrowestUnder = std::conditional_t<std::same_as<RealFor<X>, float> && (!Stored<X> || ArrayOf<X, std::uint8_t>),
                                           std::uint8_t, RealFor<X>>;

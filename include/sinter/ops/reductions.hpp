@@ -93,8 +93,9 @@ auto floating_input(const char* op, const X& x) {
   return reducible<std::conditional_t<check_operands<Takes::floats, ElementOf<X>>(), ElementOf<X>, float>>(op, x);
 }
 
-/// Whether a reduction may be all that reads its input, or have one reader for its first component and none for the
-/// second. Then it is worth loops that do less.
+/// With `maybe_one`, a reduction may be the only reader of its input, and its second component may go unread, as in a
+/// plain `sum` or `mean`. The CPU then also compiles loops that neither store the input nor find a variance. A
+/// normalization always reads its input again, and so is spared those.
 enum class Readers : std::uint8_t { several, maybe_one };
 
 template <Reducer R, Readers Read = Readers::several, class T, class Producer>

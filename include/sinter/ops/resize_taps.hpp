@@ -83,7 +83,8 @@ inline void find_taps(const TapsRequest& axis, Index output, std::vector<Tap>& t
   for (Tap& tap : taps) tap.weight /= total;
 }
 
-/// Makes up `count` taps by sharing out the first one.
+/// Pads the taps to `count` by repeating the first, with its weight divided among the copies. A padding of weight 0
+/// would turn an infinite sample into NaN.
 inline void share_out(std::vector<Tap>& taps, std::size_t count) {
   const std::size_t shares = count - taps.size() + 1;
   const Tap first = taps.front();

@@ -155,7 +155,7 @@ class PositionBuilder {
   }
 
   [[nodiscard]] Positions perspective(bool is_inverse) const {
-    // The adjugate is the inverse but for a factor, which the division takes out.
+    // The adjugate is the inverse times the determinant, which cancels in the division by the depth.
     const auto row = [&](int k) {
       return is_inverse ? given_row(k) : linear(cofactor(0, k), cofactor(1, k), cofactor(2, k));
     };
@@ -173,6 +173,7 @@ class PositionBuilder {
   }
 
  private:
+  /// `x` as a node of its own.
   [[nodiscard]] Part kept(const Array auto& x) const { return leaf<Real>(defer(op_, x)); }
 
   /// [..., 1, 1]
@@ -184,6 +185,7 @@ class PositionBuilder {
   [[nodiscard]] Part output_rows() const { return unsqueeze(count_up(height_), 1); }
   [[nodiscard]] Part output_columns() const { return unsqueeze(count_up(width_), 0); }
 
+  /// a * b - c * d.
   [[nodiscard]] Part cross(const Part& a, const Part& b, const Part& c, const Part& d) const {
     return kept(a * b - c * d);
   }
