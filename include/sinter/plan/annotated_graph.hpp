@@ -53,9 +53,11 @@ class AnnotatedGraph {
   }
   [[nodiscard]] bool is_kept_for_now(int node) const { return notes_[node].is_for_now; }
   [[nodiscard]] bool keeps_any_for_now() const { return !kept_for_now_.empty(); }
+  /// The nodes that are kept for now stay in memory for good.
   void confirm() {
     for (const int node : std::exchange(kept_for_now_, {})) notes_[node].is_for_now = false;
   }
+  /// The nodes that are kept for now may be fused again.
   void reconsider() {
     for (const int node : kept_for_now_) notes_[node].reason = nullptr;
     confirm();

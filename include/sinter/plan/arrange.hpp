@@ -74,7 +74,7 @@ class AxisOrder {
 };
 
 inline bool can_merge(const ir::Kernel& kernel, int outer, int inner) {
-  // The outputs in a block of rows and columns read pixels of a warp's image that lie together, unlike those of a run.
+  // A warp's rows and columns stay apart: a block of outputs reads neighbouring pixels, and a long run does not.
   constexpr Index shortest_warped_row = 32;
   bool even = contains(kernel.reduced, outer) == contains(kernel.reduced, inner);
   for_each_affine(kernel, [&](const ir::Affine& at) {
@@ -124,7 +124,8 @@ inline void find_varying_axes(ir::Kernel& kernel) {
   }
 }
 
-/// Turns round each reduced axis along which all memory is read backwards, unless something tells the order by it.
+/// Reverses each reduced axis along which all memory is read backwards, unless an argmax or a gather depends on
+/// positions along it.
 inline void walk_forwards(ir::Kernel& kernel) {
   AxisSet free = kernel.reduced;
   for (const ir::Value& value : kernel.values) {

@@ -14,8 +14,8 @@ class CostModel {
  public:
   CostModel(const AnnotatedGraph& graph, const Capabilities& target) : graph_(graph), target_(target) {}
 
-  /// Such a node of a kernel that writes `outputs`: the outermost, or where every tap is paid for the one that saves
-  /// the most.
+  /// The node that a kernel which writes `outputs` should leave in memory, if any: the outermost that would gain, or
+  /// with `pays_for_every_tap` the one that gains the most.
   [[nodiscard]] Cut judge(const Fuser& fuser, std::span<const ir::Output> outputs) const {
     const CutPlaces places(graph_, target_, fuser);
     const bool by_rows = target_.resamples_by_rows;

@@ -48,8 +48,9 @@ class CutPlaces {
                                                                                                                : best;
   }
 
-  /// Where filters cannot stay under a gather, the maps that follow from them alone had better be done before the trip
-  /// through memory: this gives the last of the narrowest of those, if it is no wider than the filters.
+  /// If filters have been kept out from under a gather, the maps that read only their results, such as a rounding to
+  /// bytes, should run before the trip through memory. This gives the narrowest of those maps, the last among equals,
+  /// if it has no more bytes than the filters.
   [[nodiscard]] Cut finish_kept_filters() const {
     List<Cut> finishing;
     Cut best;

@@ -121,7 +121,7 @@ class Fuser {
   /// many in all, the kernel would take too long to compile.
   static constexpr Index most_nested_taps = 100;
 
-  /// Floats that are this many apart each lie in a sector of their own.
+  /// Floats that are this many apart each lie in their own 32-byte sector, the least that a GPU fetches.
   static constexpr Index shortest_far_stride = 8;
 
   /// Whether a node that is left out for `reason` might fuse into the kernel of a node above it, were that kept

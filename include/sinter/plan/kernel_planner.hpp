@@ -107,7 +107,7 @@ class KernelPlanner {
     return axes;
   }
 
-  // Both give the result of the attempt.
+  // Both give false, for `attempt` to return.
   [[gnu::cold]] bool postpone(ir::Output& output) {
     postponed.push_back(output);
     output = outputs_.back();

@@ -69,14 +69,14 @@ class PieceCosts {
   static constexpr double most_cached_bytes = 16 << 20;
   /// A filter takes longer to start on a piece than a map does, since it must find its place and its source rows.
   static constexpr double steps_of_filter = 2;
-  /// One that only picks pixels starts on each row in a kernel of its own too.
+  /// One that only picks pixels costs less than a map, since it would start on each row in a kernel of its own too.
   static constexpr double steps_of_picking = 0.25;
   /// Of handing a computed row to a filter, which reads a row in memory where it lies.
   static constexpr double cost_of_row = 768;
   /// Of finding the patch around the taps of some outputs, for each element of the patch.
   static constexpr double cost_of_bounds = 10;
-  /// A warp that is asked for a few rows at a time reads its image across the grain, and finds its positions again for
-  /// each plane. If the image is computed, slanted rows also need tall patches of it.
+  /// A warp that is asked for a few rows at a time cuts across the cache lines of its image, and finds its positions
+  /// again for each plane. If the image is computed, slanted rows also need tall patches of it.
   static constexpr double slowdown_of_warp = 2;
   static constexpr double slowdown_of_warped_patches = 4;
   /// Any other filter starts afresh on each patch, with short rows and a margin all round.
@@ -85,8 +85,8 @@ class PieceCosts {
   /// sources. The cost is for each element.
   static constexpr double slowdown_if_read_again = 1.5;
   static constexpr double cost_if_read_again = 12;
-  /// Of an element of a resample or a stencil that is read backwards. Its source or its sums must then be reversed,
-  /// which are wider or more than the pixels that it ends in.
+  /// Of an element of a resample or a stencil that is read backwards. Its source or its sums must then be reversed, and
+  /// those have more bytes than the finished pixels.
   static constexpr double cost_of_mirroring = 8;
   /// Of an element of a planar filter whose planes are reduced and then written. A tile of them all outgrows the first
   /// cache, and is written in many short runs.
@@ -125,7 +125,8 @@ class PieceCosts {
     };
     Level level;
     double lost_to_reductions = 0;
-    // The first memory that a turned top reads in its own order, and how much of it for each element.
+    // If `top` is read transposed: the first node in memory that it reads in storage order, and how many elements of
+    // that go into each of its own.
     int pixels = -1;
     double channels = 0;
     List<Member> members{{top.node, 1}};

@@ -14,7 +14,8 @@ namespace sinter::inline SINTER_ABI::detail {
 /// The most planes of an image that are computed together.
 inline constexpr Index most_planes_in_a_row = 4;
 
-/// What has fewer elements than this share of an image is broadcast over it, and outlasts most pieces.
+/// A node with fewer elements than this share of an image is taken to be broadcast over it, and not to be computed
+/// again for each piece.
 inline constexpr double least_share_of_a_piece = 1.0 / 8;
 
 /// From the cheapest to the dearest.
@@ -27,7 +28,7 @@ enum class Piece : std::uint8_t {
 
 struct Pieces {
   Piece kind = Piece::tile;
-  /// Tiles are too few to count.
+  /// 0 for tiles, whose number is too small to matter.
   double count = 0;
   /// In all of them together.
   double elements = 0;
@@ -117,7 +118,8 @@ inline Pieces rows_under(const ir::Node& filter, const FilterOutputs& outputs) {
 /// outputs too many.
 inline Pieces patches_under(const ir::Node& warp, double evaluations, Piece outputs) {
   constexpr double elements_in_a_patch = 4096;
-  // Blocks of outputs that are turned do not fill their patches, and a slanted row is only a diagonal of its own.
+  // A patch is the bounding box of some taps. A rotated block of outputs fills only part of it, and a single row only
+  // its diagonal.
   const double waste_if_turned = outputs == Piece::row ? 6 : 1.5;
   const ir::Warp& described = *warp.find<ir::Warp>();
   const double share = evaluations / static_cast<double>(element_count(warp.shape));

@@ -55,7 +55,7 @@ class RowStages {
       stages.back().attachment = graph_[node].attachment;
       stages.back().is_amended = true;
     } else if (stage.amends && Hazards(graph_.graph().aliases).reads_own_output(stage)) {
-      // Setting the updates aside costs less than setting aside all that they change.
+      // Copying the indices and updates to temporaries costs less than copying the whole tensor that they change.
       for (const ir::Edge& input : std::span(inputs).subspan(1)) graph_.keep_in_memory(input.node, split::amended);
       stage = RowPlanner(graph_, backend_, node, destinations).stage;
     }

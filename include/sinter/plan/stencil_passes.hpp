@@ -39,7 +39,7 @@ class StencilPasses {
  private:
   /// A window of 7 by 7, whose taps a back end can keep in registers from one row to the next.
   static constexpr Index most_taps_in_one_pass = 49;
-  /// Blocks of a shorter line save less than their pass costs.
+  /// A line of no more taps than this is not cut into blocks, which would save less than their pass costs.
   static constexpr int longest_in_one_pass = 24;
   /// What a tap costs: its place, a load and the combination.
   static constexpr double cost_of_tap = 8;

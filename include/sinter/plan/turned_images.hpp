@@ -27,8 +27,8 @@ inline bool reads_turned_image(const GraphBuilder& builder, const ir::Node& node
          std::abs(image.strides[axis]) < std::abs(image.strides[axis + 1]);
 }
 
-/// What a back end that resamples by rows walks through to compute `image`: if that is all of a map, the image under
-/// it.
+/// The edge whose strides decide how `image` is read. On a back end that resamples by rows, that is the one under any
+/// whole maps; elsewhere it is `image` itself.
 inline const ir::Edge& underlying_image(const GraphBuilder& builder, const ir::Edge& image) {
   constexpr int most_maps = 8;
   const ir::Edge* edge = &image;

@@ -49,10 +49,11 @@ class WorkBelow {
     bool is_scattered;
   };
 
-  /// There a gather also finds its place anew for each element. It is mostly integer instructions, which a GPU runs at
-  /// half speed.
+  /// With `pays_for_every_tap`, a gather also computes its addresses for each element. Its work is mostly integer
+  /// instructions, which a GPU runs at half speed.
   static constexpr double cost_of_place = 8;
   static constexpr double integer_slowdown = 2;
+  /// Of turning the accumulator of a nested reduction into its result.
   static constexpr double cost_of_finishing = 24;
   /// A row of this many elements stays in registers from a reduction to what uses it.
   static constexpr Index longest_held_row = 4096;
