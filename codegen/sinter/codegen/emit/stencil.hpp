@@ -5,6 +5,7 @@
 // each. Eight rows of a separable 5 by 5 filter so take 60 loads, and not 200.
 #pragma once
 
+#include <sinter/codegen/emit/fold_rule.hpp>
 #include <sinter/codegen/emit/running_sum.hpp>
 #include <sinter/codegen/emit/window_taps.hpp>
 
@@ -74,9 +75,7 @@ class StencilWindow {
   /// The partial result of no taps.
   [[nodiscard]] Term neutral() const {
     if (stencil_.merges() == Primitive::add) return out_.number(type_, 0);
-    const bool largest = stencil_.merges() == Primitive::maximum;
-    if (is_float(type_)) return out_.real(type_, largest ? -infinity : infinity);
-    return out_.number(type_, largest ? lowest(type_) : highest(type_));
+    return start_number(out_, stencil_.merges() == Primitive::maximum ? ir::Start::lowest : ir::Start::highest, type_);
   }
 
   Values& values_;

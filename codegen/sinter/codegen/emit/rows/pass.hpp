@@ -93,6 +93,11 @@ class PassEmitter {
     out.end();
   }
 
+  /// Opens a loop with one round for each element of a tile that a work-item holds, and gives its counter.
+  [[nodiscard]] Term begin_rounds() const {
+    return begin_range("round", index.number(0), index.number(registers), index.number(1));
+  }
+
   /// Opens a loop that goes on for as long as `condition()` holds.
   template <class Condition>
   void begin_while(const Condition& condition) const {

@@ -6,6 +6,7 @@
 // left. An assignment needs only the end of each run.
 #pragma once
 
+#include <sinter/codegen/emit/fold_rule.hpp>
 #include <sinter/codegen/emit/rows/pass.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
@@ -70,8 +71,7 @@ class ScatterEmitter : PassEmitter {
 
   [[nodiscard]] Term neutral() const {
     if (combine_ == Combine::add) return is_float(type_) ? out.real(type_, -0.0) : out.number(type_, 0);
-    if (is_float(type_)) return out.real(type_, combine_ == Combine::max ? -infinity : infinity);
-    return out.number(type_, combine_ == Combine::max ? lowest(type_) : highest(type_));
+    return start_number(out, combine_ == Combine::max ? ir::Start::lowest : ir::Start::highest, type_);
   }
 
   [[nodiscard]] Term combined(Term a, Term b) const {

@@ -124,8 +124,7 @@ class SortEmitter : PassEmitter {
 
   template <class Visit>
   void for_each_slot(const Visit& visit) const {
-    visit(named("slot",
-                item + begin_range("round", index.number(0), index.number(registers), index.number(1)) * group_size));
+    visit(named("slot", item + begin_rounds() * group_size));
     out.end();
   }
 

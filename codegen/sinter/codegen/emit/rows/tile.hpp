@@ -41,7 +41,7 @@ class RowTile {
   void for_each_element(N width, bool in_operands, const Visit& visit) const {
     const bool across = in_operands && e_.survey.is_crosswise();
     if (!across && e_.pass.has_small_teams) {
-      visit(element_of_group(width, begin_rounds()));
+      visit(element_of_group(width, e_.begin_rounds()));
       return void(e_.out.end());
     }
     // A work-item stays in one row, so it finds that only once.
@@ -50,7 +50,7 @@ class RowTile {
     const Term first = across ? place.quotient : place.remainder;
     const Term own_row = named("row", first_row_ + team);
     e_.out.begin_if((team < e_.number(N::teams)) & (first < e_.number(N::team_size)) & (own_row < e_.number(N::rows)));
-    const Term column = named("column", first + begin_rounds() * e_.number(N::team_size));
+    const Term column = named("column", first + e_.begin_rounds() * e_.number(N::team_size));
     visit({own_row, column, named("slot", team * e_.number(N::row_pitch) + column), column < e_.number(width)});
     e_.out.end();
     e_.out.end();
@@ -63,10 +63,6 @@ class RowTile {
   Term team_start, run_start;
 
  private:
-  [[nodiscard]] Term begin_rounds() const {
-    return begin_range("round", e_.index.number(0), e_.index.number(e_.registers), e_.index.number(1));
-  }
-
   /// With the whole group going over the rows as if they were one. Past their end, each slot is a spare one.
   [[nodiscard]] TileElement element_of_group(N width, Term round) const {
     const Quotient place = e_.divide(named("i", e_.item + round * e_.group_size), width, "column");
