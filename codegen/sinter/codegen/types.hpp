@@ -21,6 +21,8 @@ struct LaneType {
 inline constexpr LaneType u32{Type::i32, /*without_sign=*/true};
 inline constexpr LaneType u64{Type::i64, /*without_sign=*/true};
 
+inline constexpr int word_bytes = 4;
+
 constexpr int bytes_of(LaneType type) { return static_cast<int>(size_of(type.element)); }
 constexpr bool is_short_float(LaneType type) { return type == Type::f16 || type == Type::bf16; }
 constexpr bool is_float(LaneType type) { return is_short_float(type) || type == Type::f32 || type == Type::f64; }

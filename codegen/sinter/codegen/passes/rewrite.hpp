@@ -18,6 +18,23 @@ inline void look_up_operands(const Code& code, const Instruction& instruction, T
   for (const Id id : code.operands_of(instruction)) operands.push_back(id == absent ? Term{} : replacements[id]);
 }
 
+/// Appends `instruction` once for each of `width` lanes, on that lane of its operands, and gives the results. An
+/// `Extract` only picks its lanes out.
+inline List<Term> append_by_lane(const Instruction& instruction, Terms operands, int width,
+                                 const char* hint = nullptr) {
+  const auto* const part = instruction.as<Extract>();
+  Builder& out = *operands[0].builder;
+  List<Term> lanes;
+  List<Term> of_lane;
+  for (int lane = 0; lane < width; ++lane) {
+    of_lane.clear();
+    for (const Term& operand : operands)
+      of_lane.push_back(lane_of(operand, part != nullptr ? part->first + lane : lane));
+    lanes.push_back(part != nullptr ? of_lane[0] : out.append(instruction.action, instruction.type, 1, of_lane, hint));
+  }
+  return lanes;
+}
+
 /// For a rule with state of its own, or one that replaces instructions without operands too. It is given the builder of
 /// the new code first.
 using Replacer = Callback<Term(Builder& out, const Instruction& instruction, Terms operands)>;

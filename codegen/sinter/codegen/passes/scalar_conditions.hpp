@@ -10,21 +10,10 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 
 inline Term split_conditions(const Instruction& instruction, Terms operands, const Language& /*language*/) {
   const auto* const call = instruction.as<Native>();
-  const auto* const part = instruction.as<Extract>();
   const bool selects = call != nullptr && call->op == Primitive::select && operands[0].width > 1;
   const bool tests = (call != nullptr || instruction.is<Intrinsic>()) && instruction.width > 1;
-  if (!selects && !(instruction.type == Type::boolean && (tests || part != nullptr))) return {};
-
-  List<Term> lanes;
-  List<Term> of_lane;
-  for (int lane = 0; lane < instruction.width; ++lane) {
-    of_lane.clear();
-    for (const Term& operand : operands)
-      of_lane.push_back(lane_of(operand, part != nullptr ? part->first + lane : lane));
-    lanes.push_back(part != nullptr ? of_lane[0]
-                                    : operands[0].builder->append(instruction.action, instruction.type, 1, of_lane));
-  }
-  return assemble(lanes);
+  if (!selects && !(instruction.type == Type::boolean && (tests || instruction.is<Extract>()))) return {};
+  return assemble(append_by_lane(instruction, operands, instruction.width));
 }
 
 }  // namespace sinter::inline SINTER_ABI::detail::codegen

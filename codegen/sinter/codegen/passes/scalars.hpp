@@ -11,22 +11,12 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 inline Term split_vectors(const Instruction& instruction, Terms operands, const Language& /*language*/) {
   if (instruction.is<LoadLanes>() || instruction.is<Assemble>()) return {};
   if (instruction.is_statement() && !instruction.is<Variable>() && !instruction.is<Assign>()) return {};
-  const auto* const part = instruction.as<Extract>();
   const int width = instruction.is<Assign>() ? operands[0].width : instruction.width;
   // The two words of a 64-bit integer are no lanes.
   const bool changes_width = instruction.is<Convert>() && operands[0].width != width;
-  if (part == nullptr && (width == 1 || changes_width)) return {};
+  if (!instruction.is<Extract>() && (width == 1 || changes_width)) return {};
 
-  List<Term> lanes;
-  List<Term> of_lane;
-  for (int lane = 0; lane < width; ++lane) {
-    of_lane.clear();
-    for (const Term& operand : operands)
-      of_lane.push_back(lane_of(operand, lane + (part != nullptr ? part->first : 0)));
-    lanes.push_back(part != nullptr ? of_lane[0]
-                                    : operands[0].builder->append(instruction.action, instruction.type, 1, of_lane,
-                                                                  instruction.hint));
-  }
+  const List<Term> lanes = append_by_lane(instruction, operands, width, instruction.hint);
   return instruction.is<Assign>() ? lanes.back() : assemble(lanes);
 }
 

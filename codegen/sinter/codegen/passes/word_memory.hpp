@@ -10,8 +10,6 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-inline constexpr int word_bytes_in_memory = 4;
-
 /// One load or store, whose lanes lie side by side and are all moved.
 class WordAccess {
  public:
@@ -57,7 +55,7 @@ class WordAccess {
 
  private:
   using P = Primitive;
-  static constexpr int word = word_bytes_in_memory;
+  static constexpr int word = word_bytes;
 
   static Term plus(Term x, Index more) { return more == 0 ? x : native(P::add, x, more); }
 
@@ -172,19 +170,26 @@ class WordAccess {
   const int width_, bytes_, alignment_, word_count_;
 };
 
+inline bool is_memory_access(const Instruction& instruction) {
+  return instruction.is<LoadLanes>() || instruction.is<StoreLanes>() || instruction.is<AtomicAdd>();
+}
+
+inline bool is_aligned_access(const Instruction& instruction) {
+  const auto* const load = instruction.as<LoadLanes>();
+  const auto* const store = instruction.as<StoreLanes>();
+  return load != nullptr ? load->aligned : store != nullptr && store->aligned;
+}
+
 /// For each instruction that is an array, the words in one of its elements.
 inline List<int> element_words(const Code& code) {
   constexpr int most_words = 4;
   List<int> words(code.instructions.size(), most_words);
   for (const Instruction& instruction : code.instructions) {
-    const auto* const load = instruction.as<LoadLanes>();
-    const auto* const store = instruction.as<StoreLanes>();
-    if (load == nullptr && store == nullptr && !instruction.is<AtomicAdd>()) continue;
+    if (!is_memory_access(instruction)) continue;
     const std::span<const Id> operands = code.operands_of(instruction);
-    const Instruction& moved = load != nullptr ? instruction : code[operands[MemoryAccess::operand_count]];
-    const bool aligned = load != nullptr ? load->aligned : store != nullptr && store->aligned;
-    const int alignment = WordAccess::alignment_of(aligned, moved.type, moved.width);
-    words[operands[0]] = std::clamp(alignment / word_bytes_in_memory, 1, words[operands[0]]);
+    const Instruction& moved = instruction.is<LoadLanes>() ? instruction : code[operands[MemoryAccess::operand_count]];
+    const int alignment = WordAccess::alignment_of(is_aligned_access(instruction), moved.type, moved.width);
+    words[operands[0]] = std::clamp(alignment / word_bytes, 1, words[operands[0]]);
   }
 
   // A buffer is named anew in each block that uses it.
@@ -212,16 +217,13 @@ inline Code use_word_memory(const Code& code) {
     if (instruction.is<LocalArray>() || (argument != nullptr && argument->is_buffer()))
       return out.append(instruction.action, u32, words[&instruction - &code[0]], {}, instruction.hint);
 
-    const auto* const load = instruction.as<LoadLanes>();
-    const auto* const store = instruction.as<StoreLanes>();
-    if (load == nullptr && store == nullptr && !instruction.is<AtomicAdd>()) return Term{};
+    if (!is_memory_access(instruction)) return Term{};
     const int element_bytes = bytes_of(code[code.operands_of(instruction)[0]].type);
-    const MemoryAccess at =
-        MemoryAccess::from(operands, load != nullptr ? load->aligned : store != nullptr && store->aligned);
-    if (load != nullptr) return WordAccess(at, element_bytes, instruction.type, instruction.width).load();
+    const MemoryAccess at = MemoryAccess::from(operands, is_aligned_access(instruction));
+    if (instruction.is<LoadLanes>()) return WordAccess(at, element_bytes, instruction.type, instruction.width).load();
     const Term value = operands[MemoryAccess::operand_count];
     const WordAccess access(at, element_bytes, value.type, value.width);
-    store != nullptr ? access.store(value) : access.add_atomically(value);
+    instruction.is<StoreLanes>() ? access.store(value) : access.add_atomically(value);
     // Nothing uses a statement, so any term may stand for it.
     return value;
   });

@@ -92,6 +92,11 @@ class CStyleRenderer {
     return {digits_of(type, value), std::signbit(value) ? prefix : primary};
   }
 
+  /// Whether a buffer must be declared without `restrict`.
+  [[nodiscard]] bool may_alias(const Argument& buffer) const {
+    return routine_.buffers_overlap || buffer.usage == Argument::Usage::read_and_written;
+  }
+
   // The instruction in hand, and its operands.
 
   [[nodiscard]] const Instruction& self() const { return code_[id_]; }

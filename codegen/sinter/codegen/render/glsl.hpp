@@ -162,12 +162,11 @@ void main() {
     if (std::exchange(declared_[name], true)) return {name};
     source_.arguments.push_back(argument);
     if (argument.is_buffer()) {
-      const bool may_overlap = routine_.buffers_overlap || argument.usage == Argument::Usage::read_and_written;
       arrays_ += join({"layout(std430, binding = ", std::to_string(bindings_++), ") ",
                        argument.usage == Argument::Usage::read ? "readonly " : "",
-                       !may_overlap      ? "restrict "
-                       : orders_buffers_ ? "coherent "
-                                         : "",
+                       !may_alias(argument) ? "restrict "
+                       : orders_buffers_    ? "coherent "
+                                            : "",
                        "buffer ", name, "_block { ", type_name(self()), " ", name, "[]; };\n"});
       return {name};
     }

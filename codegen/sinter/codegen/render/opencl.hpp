@@ -189,9 +189,8 @@ class OpenClRenderer final : CStyleRenderer {
   Text spell(const Argument& argument) {
     const std::string name = name_of(argument, self().hint);
     if (std::exchange(declared_[name], true)) return {name};
-    const bool may_overlap = routine_.buffers_overlap || argument.usage == Argument::Usage::read_and_written;
     parameters_.push_back({argument, argument.is_buffer() ? join({address_space(self()), type_name(self()),
-                                                                  may_overlap ? "* " : "* restrict ", name})
+                                                                  may_alias(argument) ? "* " : "* restrict ", name})
                                                           : join({"const ", type_name(self()), " ", name})});
     return {name};
   }

@@ -10,7 +10,6 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// Moving a byte to or from memory takes a GPU as long as this many simple instructions.
 inline constexpr double cost_of_byte = 10;
 
-inline constexpr int word_bytes = 4;
 /// Of a GPU's cache.
 inline constexpr int line_bytes = 128;
 
