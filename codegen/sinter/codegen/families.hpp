@@ -3,7 +3,9 @@
 // Those of discrete GPUs and CPUs were measured. The others follow their makers' guides, and have not been timed.
 #pragma once
 
+#include <algorithm>
 #include <sinter/codegen/tuning.hpp>
+#include <sinter/core/list.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

@@ -77,7 +77,7 @@ class TextSizes {
   [[nodiscard]] Index most_copies() const {
     Index total = 1;
     for (const ir::Store& store : kernel_.stores) total += sizes_[store.value];
-    return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(longest_kernel / total, 1))));
+    return power_at_most(longest_kernel / total);
   }
 
  private:

@@ -1,9 +1,7 @@
 // Every choice that depends on the device, and changes speed but not meaning.
 #pragma once
 
-#include <algorithm>
 #include <sinter/codegen/types.hpp>
-#include <sinter/core/list.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 

@@ -118,8 +118,10 @@ class ReductionKernel {
     if (at_every_element.empty()) return;
     Batch& batch = row_.begin_walk(at_every_element);
     // What several rows share must be computed outside the branches that store them.
-    for (Point& point : std::span(batch).first(row_.points.size() > 1 ? batch.size() : 0)) {
-      for (const int value : at_every_element) values_.at(value, point);
+    if (row_.points.size() > 1) {
+      for (Point& point : batch) {
+        for (const int value : at_every_element) values_.at(value, point);
+      }
     }
     for (int row = 0; row < schedule_.across.registers; ++row) {
       for (const Point& point : row_.of_row(batch, row))

@@ -26,15 +26,15 @@ class StencilWindow {
   Term emit() {
     // The columns are the same for every row, so any loop over the rows comes after them.
     for (int tap = 0; tap < windows_[1].unrolled_taps; ++tap) static_cast<void>(taps_.tap_at(1, taps_.whole(tap)));
-    const bool is_separable = stencil_.combination == ir::Combination::separable_weights;
+    const bool weights_each_axis = stencil_.combination == ir::Combination::separable_weights;
     return combine(0, [&](Term row_number) {
       const WindowTap row = taps_.tap_at(0, row_number);
       const Term combined = combine(1, [&](Term column_number) {
         const Term sample = sample_at(row, taps_.tap_at(1, column_number));
         if (!stencil_.is_weighted()) return Weighted{sample};
-        return Weighted{sample, taps_.weight_at(is_separable ? 1 : 0, row_number, column_number)};
+        return Weighted{sample, taps_.weight_at(weights_each_axis ? 1 : 0, row_number, column_number)};
       });
-      return Weighted{combined, is_separable ? taps_.weight_at(0, row_number, taps_.whole(0)) : Term{}};
+      return Weighted{combined, weights_each_axis ? taps_.weight_at(0, row_number, taps_.whole(0)) : Term{}};
     });
   }
 

@@ -3,7 +3,6 @@
 // This is the only file that knows OpenCL's spelling. It decides nothing: each instruction has one form.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <sinter/codegen/render/c_style.hpp>

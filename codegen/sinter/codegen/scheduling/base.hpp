@@ -50,11 +50,11 @@ class SchedulerBase {
 
   /// As many lanes along `axes` as make one full load of the widest operand.
   [[nodiscard]] Index best_width(AxisSet axes) const {
-    const bool is_fed = std::ranges::any_of(traffic_.operands, &MemoryOperand::is_streamed);
+    const bool streams_any = std::ranges::any_of(traffic_.operands, &MemoryOperand::is_streamed);
     int widest = 1;
     Index most = traffic_.resamples() ? most_scattered_lanes : most_lanes;
     for (const MemoryOperand& operand : traffic_.operands) {
-      if (!is_fed && !device_.is_cpu()) widest = std::max(widest, operand.element_bytes);
+      if (!streams_any && !device_.is_cpu()) widest = std::max(widest, operand.element_bytes);
       if ((operand.axes & axes) == 0) continue;
       if (operand.is_streamed) widest = std::max(widest, operand.element_bytes);
       // Each lane of a column has a partial result, which may take the registers of two vectors.

@@ -38,8 +38,6 @@ class MapScheduler : SchedulerBase {
   static constexpr Index few_taps = 4;
   /// An axis this short holds the channels of a pixel, and one work-item takes them all.
   static constexpr Index most_channels = 4;
-  /// A work-item that writes less than a full vector needs more neighbours along the row to fill a cache line.
-  static constexpr int full_run_bytes = 16;
 
   [[nodiscard]] Index row_length() const { return kernel_.extents[innermost_]; }
 
@@ -147,7 +145,8 @@ class MapScheduler : SchedulerBase {
     // An axis that is not long enough for two whole blocks would leave much of the last one empty.
     unroll(axis, extent <= most_channels ? extent : extent < 2 * wanted ? most_channels : wanted);
     schedule_.tiled = extent > schedule_.along.registers;
-    const int height = schedule_.width() * widest < full_run_bytes ? tuning_.tile_height / 2 : tuning_.tile_height;
+    // A work-item that writes less than a full vector needs more neighbours along the row to fill a cache line.
+    const int height = schedule_.width() * widest < full_load_bytes ? tuning_.tile_height / 2 : tuning_.tile_height;
     schedule_.along.items =
         std::min({power_at_least(draft_.steps_along(axis)), power_at_most(height), Index{schedule_.group_size}});
   }

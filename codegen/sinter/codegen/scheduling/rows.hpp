@@ -23,8 +23,7 @@ class RowScheduler {
         survey_(kernel, wide_indices),
         rows_(kernel.count(kept_axes(kernel))),
         length_(kernel.count(kernel.reduced)),
-        group_(static_cast<Index>(
-            std::bit_floor(static_cast<std::uint64_t>(std::min<Index>(tuning.group, device.max_group))))) {
+        group_(power_at_most(std::min<Index>(tuning.group, device.max_group))) {
     schedule_.wide_indices = wide_indices;
     schedule_.most_buffers = device.most_buffers;
     schedule_.rows.registers = tuning.tile_registers;

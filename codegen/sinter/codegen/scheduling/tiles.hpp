@@ -1,7 +1,7 @@
 // Schedules a kernel whose filters are worth computing in two passes over a tile: see staging.hpp.
 #pragma once
 
-#include <cmath>
+#include <cstdlib>
 #include <sinter/codegen/scheduling/base.hpp>
 #include <sinter/ir/filtering.hpp>
 #include <tuple>

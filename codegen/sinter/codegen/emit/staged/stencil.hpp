@@ -63,9 +63,11 @@ class StagedStencil {
   /// Its value at each of those rows.
   List<Term> emit_second_pass() {
     List<Term> results(rows());
-    for (int row = 0; row < rows() && stencil_.is_separable(); ++row) results[row] = across(row);
-    for (int plane = 0; plane < source_rows() && !stencil_.is_separable(); ++plane) {
-      for_each_window_at(plane, [&](int row, int tap) { results[row] = weighted(plane, 0, tap, results[row]); });
+    if (stencil_.is_separable()) {
+      for (int row = 0; row < rows(); ++row) results[row] = across(row);
+    } else {
+      for (int plane = 0; plane < source_rows(); ++plane)
+        for_each_window_at(plane, [&](int row, int tap) { results[row] = weighted(plane, 0, tap, results[row]); });
     }
     for (Term& result : results) result = convert(type_, result);
     return results;
