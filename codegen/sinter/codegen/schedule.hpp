@@ -29,7 +29,7 @@ struct Split {
 
 /// Where a row is kept from one reduction to the next, and until it is written.
 enum class RowHome : std::uint8_t {
-  /// Of the work-items that share it, so it is read once.
+  /// In the registers of the work-items that share it, so it is read once.
   registers,
   /// It is read, or computed, again each time.
   memory,
@@ -57,7 +57,7 @@ struct Schedule {
   bool tiled = false;
   Staging staging{};
   RowHome row_home = RowHome::memory;
-  /// Whether neighbouring work-items are in neighbouring teams. If not, they are in one.
+  /// Whether neighbouring work-items are in neighbouring teams. If not, they are members of the same team.
   bool teams_interleave = false;
   /// Whether the innermost axis, though it is reduced, is among those `across`. Its columns are reduced one by one, as
   /// further segments of their row. That lets vectors span rows that have only a few elements side by side.
@@ -79,7 +79,7 @@ struct Schedule {
   bool wide_indices = false;
   /// As in `DeviceLimits`.
   int most_buffers = 0;
-  /// For a kernel with a row operation, this stands in for all but `group_size` and the last two.
+  /// A kernel with a row operation uses only this, `group_size`, `wide_indices` and `most_buffers`.
   RowSchedule rows{};
 
   friend bool operator==(const Schedule&, const Schedule&) = default;

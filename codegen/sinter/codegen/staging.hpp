@@ -33,13 +33,13 @@ struct Staging {
   /// An axis that lies whole in the tile, inside the columns, and its extent; or -1 and 1.
   int channel_axis = -1;
   int channels = 1;
-  /// Of the vectors that the first pass makes, and how many of those a plane has room for.
+  /// The lanes of the vectors that the first pass makes, and how many such vectors a plane has room for.
   int lanes = 1;
   int slots = 0;
   /// Going down first: the vectors that a line has in each plane.
   Index line_vectors = 0;
-  /// Whether each tap of a vector of outputs is the vector beside it, moved by a number of lanes that the source
-  /// spells out. If not, each lane fetches its taps by itself.
+  /// Whether each tap of a vector of outputs is a run of neighbouring staged elements, at a distance that is known when
+  /// the code is generated. If not, each lane fetches its taps by itself.
   bool shifts_lanes = false;
   /// Whether the pass across the rows is a loop over them. If it comes second, the windows must be separable, and all
   /// that follows is in that loop too.

@@ -11,7 +11,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// Sizes are in statements, before equal ones are merged.
 class TextSizes {
  public:
-  /// An address and its load; and what places a tap and combines it.
+  /// The size of a load with its address, and also that of placing one tap and accumulating it.
   static constexpr Index access = 3;
 
   explicit TextSizes(const ir::Kernel& kernel) : kernel_(kernel) {
@@ -32,7 +32,7 @@ class TextSizes {
     return total;
   }
 
-  /// Of all the maps around some values, each counted once.
+  /// The size of what the stores need apart from `values` and nested reductions themselves, with each map counted once.
   [[nodiscard]] Index apart_from(std::span<const int> values) const {
     Index total = 0;
     for (const int number : outer_values(kernel_)) {

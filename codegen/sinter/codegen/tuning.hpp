@@ -63,7 +63,7 @@ struct Tuning {
   int revisiting_factor = 2;
   /// Batches that a work-item takes in the launch that only writes split columns of narrow elements.
   int strip_batches = 4;
-  /// Pooled columns that count as one segment, where the segments that a work-item merges are limited.
+  /// In the limit on the segments that a work-item merges, this many pooled columns count as one segment.
   int pooled_per_member = 4;
 
   /// Filters are staged if, tap by tap, they would take this share of the time that their memory does. At 0 they

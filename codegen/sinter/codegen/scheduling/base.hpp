@@ -9,16 +9,18 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 
 class SchedulerBase {
  protected:
-  /// Lanes that are fetched one by one each need an address, and more of them only take registers.
+  /// The widest vector whose lanes are loaded one by one. Each needs its own address, so more would only take
+  /// registers.
   static constexpr Index most_scattered_lanes = 4;
   /// A GPU moves an unaligned vector in pieces, so a wider one saves no instructions.
   static constexpr Index most_unaligned_lanes = 8;
-  /// A tuning's transpose steps and column bytes are for elements of this size.
+  /// `Tuning::transpose_steps` and the column bytes assume elements of this size.
   static constexpr int usual_element_bytes = 4;
-  /// A GPU fetches vectors for 8 work-items at a time. Around a nested loop, those read the fewest rows of both
-  /// operands if they cover a rectangle with this side.
+  /// A GPU fetches vectors for 8 work-items at a time. In a nested reduction over two operands, those 8 read the fewest
+  /// distinct rows if they cover a rectangle of outputs with this side, and not a line.
   static constexpr Index rectangle_side = 2;
-  /// Unless its axis is shorter. Each size of block is one more kernel, and a smaller one gains little.
+  /// The smallest block, unless its axis is shorter. Each block size is one more kernel to build, and a smaller block
+  /// gains little.
   static constexpr Index fewest_block_steps = 4;
 
   SchedulerBase(const ir::Kernel& kernel, const DeviceLimits& device, const Tuning& tuning)
@@ -57,7 +59,8 @@ class SchedulerBase {
       if (!streams_any && !device_.is_cpu()) widest = std::max(widest, operand.element_bytes);
       if ((operand.axes & axes) == 0) continue;
       if (operand.is_streamed) widest = std::max(widest, operand.element_bytes);
-      // Each lane of a column has a partial result, which may take the registers of two vectors.
+      // The small result of a reduction bounds the width too, since each lane has an accumulator. On a GPU those may
+      // take the registers of two vectors.
       if (operand.is_store && !operand.is_streamed)
         widest = std::max(widest, operand.element_bytes / (device_.is_cpu() ? 1 : 2));
       if (!operand.is_streamed) continue;
@@ -69,13 +72,14 @@ class SchedulerBase {
     return std::clamp<Index>(tuning_.vector_bytes / widest, 1, std::min(most, traffic_.most_copies));
   }
 
-  /// Without a call, work-items take single elements.
+  /// Gives work-items vectors of `width` lanes along `axes`. Until this is called, they take single elements.
   void vectorize(AxisSet axes, Index width) {
     if (width == 1) return;
     const bool along_rows = draft_.walks_innermost();
     (along_rows ? schedule_.along : schedule_.across).lanes = static_cast<int>(width);
     schedule_.vector_axes = axes;
-    // A CPU device builds kernels slowly and loses little by the check, so one kernel serves every length there.
+    // A CPU device builds kernels slowly and loses little by testing for a short last vector, so one kernel serves
+    // every length there.
     const bool may_be_short = !along_rows || axes == kernel_.reduced;
     schedule_.short_vectors = kernel_.count(axes) % width != 0 || (device_.is_cpu() && may_be_short);
   }
@@ -97,8 +101,8 @@ class SchedulerBase {
            });
   }
 
-  /// Of some vectors with an axis for a block, the one that takes the least time, with its steps. Nothing if none gains
-  /// enough over the schedule as it is, or would leave `fewest_blocks` of them. None has more than `longest` steps.
+  /// The candidate with the least estimated time, with its `steps` filled in: at most `longest`, and few enough to
+  /// leave `fewest_blocks` blocks in the domain. Nothing if none gains `block_gain_percent` over the schedule as it is.
   [[nodiscard]] std::optional<Blocking> best_block(std::span<const Blocking> candidates, Index fewest_blocks,
                                                    Index longest) const {
     const WorkEstimate estimate(kernel_, traffic_);

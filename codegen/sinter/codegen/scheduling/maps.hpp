@@ -34,14 +34,15 @@ class MapScheduler : SchedulerBase {
  private:
   /// A row this long fills a cache line of floats, and a short vector at its end wastes little of it.
   static constexpr Index shortest_long_row = 16;
-  /// Those of a bilinear resize. With more, the taps of one output already fill the registers.
+  /// The taps of a bilinear resize. With more, the taps of one output already fill the registers.
   static constexpr Index few_taps = 4;
   /// An axis this short holds the channels of a pixel, and one work-item takes them all.
   static constexpr Index most_channels = 4;
 
   [[nodiscard]] Index row_length() const { return kernel_.extents[innermost_]; }
 
-  /// Whether a work-item takes several rows of a stencil's output. They share taps, or else the places of those.
+  /// Whether a work-item takes several rows of a stencil's output. They share source rows if their windows overlap, and
+  /// the columns of their taps in any case.
   [[nodiscard]] bool slides_down() const {
     return traffic_.stencil_rows >= 0 && traffic_.stencil_rows != innermost_ && tuning_.stencil_rows > 1;
   }
@@ -96,7 +97,8 @@ class MapScheduler : SchedulerBase {
   /// A block in which operands are reused, if that pays. Taps and transposes have blocks of their own.
   [[nodiscard]] std::optional<Blocking> reusing_block(bool transposes) const {
     if (traffic_.nested_axes == 0 && (transposes || traffic_.resamples())) return std::nullopt;
-    // Each step would have the code of every input of a border, with nothing in it to share.
+    // A concat of three or more inputs, such as a padded border, would be written out in full for each step of a block,
+    // with nothing shared.
     const auto has_seams = [](const ir::Value& value) { return value.is<ir::Concat>() && value.inputs.size() > 2; };
     if (std::ranges::any_of(kernel_.values, has_seams)) return std::nullopt;
     List<Blocking> candidates;
@@ -114,7 +116,8 @@ class MapScheduler : SchedulerBase {
         candidates.push_back({.axis = axis});
     }
     if (schedule_.width() == 1 && row_length() <= tuning_.block_steps) candidates.push_back({.axis = innermost_});
-    // A block around a loop is work enough to make do with fewer work-items, and its time is all in loads.
+    // A nested loop spends its time on loads, which a longer block shares better. So a block may be twice as long
+    // there, and leave a quarter as many work-items.
     const Index growth = traffic_.has_nested_loop && tuning_.block_steps > 1 ? 2 : 1;
     return best_block(candidates, device_.compute_units * tuning_.blocks_per_unit / (growth * growth),
                       tuning_.block_steps * growth);
@@ -133,7 +136,8 @@ class MapScheduler : SchedulerBase {
                                               std::clamp<Index>(height, 1, schedule_.group_size));
   }
 
-  /// A work-item takes a small block, long on both the axis that is read and the one that is written.
+  /// For a transpose: a work-item takes a small block, which extends along both the axis that is read, `axis`, and the
+  /// one that is written.
   void tile(int axis) {
     int widest = 1;
     for (const MemoryOperand& operand : traffic_.operands)

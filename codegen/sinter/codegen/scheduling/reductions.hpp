@@ -1,6 +1,5 @@
 // Schedules a kernel with reductions. In order of preference, a row is held in the registers of a team, walked by a
-// team in a loop, or split among the teams of several work-groups. Rows that share an operand are walked in
-// blocks.
+// team in a loop, or split among the teams of several work-groups. Rows that share an operand are walked in blocks.
 #pragma once
 
 #include <sinter/codegen/scheduling/base.hpp>
@@ -51,29 +50,31 @@ class ReductionScheduler : SchedulerBase {
   static constexpr Index most_spread_steps = 8;
   /// A row of up to this many steps is not worth a barrier, so one work-item holds it.
   static constexpr Index most_unshared_steps = 4;
-  /// Columns alone keep a device busy once they give one in this many of the work-items that are wanted.
+  /// One work-item for each column keeps a device busy if that gives at least `wanted_items()` over this.
   static constexpr Index tolerable_shortfall = 8;
   /// A segment of fewer batches costs more to merge than to reduce.
   static constexpr Index fewest_batches_in_segment = 2;
-  /// One team merges all the segments of a row, and each member at most this many. Every later launch waits for that,
-  /// so it is kept shorter where that still leaves the device busy.
+  /// One team merges all the segments of a row, and every later launch waits for it. So each member merges only the
+  /// usual number, or up to the most if the device would otherwise stand idle.
   static constexpr Index most_segments_per_member = 16;
   static constexpr Index usual_segments_per_member = 2;
   /// A work-item counts its elements in a float, which is exact up to 2^24.
   static constexpr Index most_steps_per_item = Index{1} << 22;
 
-  /// Half the registers of a compute unit. Narrow elements are widened, so each takes one of its own.
+  /// The most that a group holds: half the registers of a compute unit. Narrow elements are widened, so each takes a
+  /// whole register.
   static constexpr Index most_resident_elements = 32768;
-  /// Single elements for a work-group of the usual size to hold.
+  /// The longest row that a work-group of the usual size holds in registers without vectors.
   static constexpr Index longest_scalar_row = 2048;
   /// More planes of local memory would leave room for fewer groups.
   static constexpr Index most_merged_numbers = 8;
-  /// Work-items that run in step, and read whole lines if they are in one team.
+  /// Work-items that run in lockstep (a warp). They read whole cache lines if they are in one team.
   static constexpr Index items_in_step = 32;
-  /// If no later launch goes over the rows, merging is all that follows, and this many times fewer segments are best.
+  /// A kernel that stores only the results of its rows is best split into this many times fewer segments, since merging
+  /// them is all the work that follows.
   static constexpr Index fewer_if_unwritten = 8;
-  /// Pooling costs launches and a slower merge. It takes a row of this many runs for each element of one, and a kernel
-  /// that is this many times longer than a row that is split.
+  /// Pooling costs launches and a slower merge. It pays only if a row has this many times more runs than a run has
+  /// elements, and the kernel this many times more elements than `Tuning::longest_unsplit`.
   static constexpr Index pooling_margin = 4;
 
   /// Whether a row lies in short runs that are far apart, with the runs of other rows between them.
@@ -99,13 +100,15 @@ class ReductionScheduler : SchedulerBase {
 
   void choose_block() {
     if (schedule_.pools_columns || traffic_.resamples()) return;
-    // Rows that stream gain more by staying in registers, or by leaving those to their moments.
+    // Rows that come from memory have a better use for registers than a block: to stay there until they are written, or
+    // to hold the accumulators of their moments.
     if (streams_along_rows() && (writes_whole_rows(kernel_) || has_moments()) && traffic_.nested_axes == 0) return;
     const auto is_streamed_along = [&](const MemoryOperand& operand) {
       return operand.is_streamed && (operand.axes & schedule_.vector_axes) != 0;
     };
     const bool needs_vectors = std::ranges::any_of(traffic_.operands, is_streamed_along);
-    // Lanes along the row would each load a row of a nested reduction, far from those of their neighbours.
+    // With vectors along the row, each lane would read its own row of a nested reduction's operand, far from those of
+    // the other lanes.
     const bool may_keep_vectors =
         schedule_.width() == 1 || (!has_moments() && (needs_vectors || traffic_.nested_axes == 0));
     List<Blocking> candidates;
@@ -171,7 +174,8 @@ class ReductionScheduler : SchedulerBase {
     const Index width = width_along(axis_bit(innermost_));
     // A store that is not aligned goes out lane by lane, and each lane would write a part of every sector.
     const auto is_torn = [&](const MemoryOperand& store) {
-      // That costs wide elements less, and a row of thousands takes half the work-items to hold in vectors.
+      // That matters less for wide elements, and a row of thousands needs vectors to fit the registers of a smaller
+      // team.
       const Index length = kernel_.count(kernel_.reduced);
       const bool is_better_held = store.element_bytes >= usual_element_bytes && length > longest_scalar_row &&
                                   length <= most_resident_elements / 2;
@@ -188,7 +192,7 @@ class ReductionScheduler : SchedulerBase {
       return;
     }
     if (!device_.is_cpu() && inner >= items_in_step * width) return vectorize(axis_bit(innermost_), width);
-    // A short vector at the end of each of these runs would waste too much, so vectors run on into the next.
+    // The innermost axis is too short to end in a partial vector each time, so vectors run across all the reduced axes.
     const Index length = kernel_.count(kernel_.reduced);
     if (device_.is_cpu() ? length > narrow_width : length >= fewest_useful_lanes && trailing_axes() == kernel_.reduced)
       vectorize(kernel_.reduced, device_.is_cpu() ? width : std::min(width, power_at_least(length)));
@@ -201,7 +205,8 @@ class ReductionScheduler : SchedulerBase {
     return power_at_most(std::min({Index{tuning_.largest_group}, device_.max_group, fitting}));
   }
 
-  /// How many teams must be neighbours, if an outer axis is reduced and together they are to read `bytes` side by side.
+  /// If an outer axis is reduced: how many teams must take neighbouring columns for them to read `bytes` of contiguous
+  /// memory together. Otherwise 1.
   [[nodiscard]] Index neighbours_for(int bytes) const {
     if (along_rows_) return 1;
     for (const MemoryOperand& operand : traffic_.operands) {
@@ -214,7 +219,8 @@ class ReductionScheduler : SchedulerBase {
     return std::min({draft_.steps_along(innermost_), wanted, Index{schedule_.group_size}});
   }
 
-  /// Steps for a work-item to take at a time. Single elements count as half a vector, and taps are work enough.
+  /// A tuning's count of `vectors`, as the steps that a work-item takes at a time. A single element counts as half a
+  /// vector, and one step of a filter is already work enough.
   [[nodiscard]] Index in_steps(Index vectors) const {
     return traffic_.resamples() ? 1 : schedule_.width() == 1 ? 2 * vectors : vectors;
   }
@@ -260,7 +266,8 @@ class ReductionScheduler : SchedulerBase {
 
   [[nodiscard]] Index wanted_items() const { return device_.compute_units * tuning_.items_per_unit; }
 
-  /// Whether a GPU would do little but wait for one operand, so that more loads at a time are all that helps.
+  /// Whether the kernel is bound by the latency of one streamed operand on a GPU, so that only more loads in flight can
+  /// help.
   [[nodiscard]] bool only_waits() const {
     const auto is_light = [](const ir::Value& value) {
       const auto* const reduce = value.find<ir::Reduce>();
@@ -295,8 +302,8 @@ class ReductionScheduler : SchedulerBase {
     const Index batch = schedule_.along.items * schedule_.along.registers;
     schedule_.segment_length = ceil_div(ceil_div(steps, segments), batch) * batch;
     schedule_.along.groups = ceil_div(steps, schedule_.segment_length);
-    // Every lane of a strip of columns starts by finishing its own reductions. A batch of narrow elements is too few
-    // bytes to hide that.
+    // In the launch that only writes, each lane of a strip of columns first finishes its own reductions. One batch of
+    // narrow elements is too little work to amortize that.
     const auto is_wide = [](const MemoryOperand& operand) {
       return operand.is_streamed && operand.element_bytes >= usual_element_bytes;
     };
@@ -330,12 +337,14 @@ class ReductionScheduler : SchedulerBase {
   [[nodiscard]] Index longest_walk() const {
     if (device_.most_turns == 0) return most_steps_per_item;
     const auto turns_in_a_step = static_cast<Index>(std::ranges::max(traffic_.repeats)) * (traffic_.most_taps + 1);
-    // Half is left for merging.
+    // Half of the device's limit on loop turns is left for merging.
     return std::max<Index>(device_.most_turns / 2 / (draft_.level_count() + 1) / std::max<Index>(turns_in_a_step, 1),
                            1);
   }
 
+  /// Whether teams walk along the innermost axis. If not, lanes and neighbouring work-items lie across the rows.
   const bool along_rows_;
+  /// Whether rows have turned out not to be held in registers.
   bool is_looped_ = false;
   /// Whether rows that could have been read in vectors are taken in single elements, for the sake of their stores.
   bool avoids_torn_stores_ = false;

@@ -49,11 +49,12 @@ class RowScheduler {
  private:
   using N = RowNumber;
 
-  /// Rows side by side that fill the cache lines which they cross.
+  /// Where neighbours in memory are in neighbouring rows, a group takes this many rows, so as to read whole cache
+  /// lines.
   static constexpr Index crosswise_teams = 32;
-  /// Work-items that fill most of a cache line with neighbouring elements.
+  /// The smallest team whose loads along its own row fill most of a cache line.
   static constexpr Index smallest_moving_team = 16;
-  /// Groups for each compute unit: enough not to split rows, and what they are otherwise split into.
+  /// Groups for each compute unit. With fewer than `enough_groups`, rows are split so as to give `wanted_groups`.
   static constexpr Index enough_groups = 2;
   static constexpr Index wanted_groups = 8;
   /// A scan of fewer tiles than this takes less time than another launch.
@@ -61,7 +62,7 @@ class RowScheduler {
   /// Each work-item of a team adds up at most this many totals of earlier segments.
   static constexpr Index most_totals_each = 16;
 
-  /// A segment of boxes has at least this many groups' worth, and a row at most that many segments.
+  /// A segment of boxes has at least `batches_in_segment` for each work-item, and a row at most `most_box_segments`.
   static constexpr Index batches_in_segment = 4;
   static constexpr Index most_box_segments = 64;
 
@@ -114,11 +115,12 @@ class RowScheduler {
   void add_sort(Index wanted) {
     const bool is_result = survey_.operation.is<ir::Sort>();
     const Index rows = kernel_.count(survey_.sorted_axes());
+    // If few are wanted, each tile keeps only those, and what is left is sorted again in place of a merge.
     const bool drops_early = 4 * wanted <= tile_size();
     int arrays = 0;
     const auto pass_on = [&](RowPass pass, bool is_last, Index groups) {
       pass.writes_results = is_last && is_result;
-      // Later launches take turns with two sets of arrays.
+      // Only two sets of arrays are allotted. Later launches alternate between them.
       if (!pass.writes_results && arrays++ < 2) {
         next_[N::next_keys] = allot(rows * next_[N::next_length], bytes_of(survey_.item_type()));
         next_[N::next_positions] = allot(survey_.carries_positions() ? rows * next_[N::next_length] : 0, 4);

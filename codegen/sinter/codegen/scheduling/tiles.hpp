@@ -33,7 +33,8 @@ class TileScheduler : SchedulerBase {
  private:
   /// With more taps than this, tiles gain even where they cannot read or write whole cache lines.
   static constexpr int many_taps = 49;
-  /// Of one work-item, counting every lane. More take long to compile, and outgrow a GPU's instruction cache.
+  /// The most instructions of one work-item, counting every lane. More take long to compile, and outgrow a GPU's
+  /// instruction cache.
   static constexpr Index most_instructions = 3000;
   /// Going across first, this many work-items write a row of whole cache lines.
   static constexpr Index widest_tile = 32;
@@ -76,7 +77,7 @@ class TileScheduler : SchedulerBase {
     return true;
   }
 
-  /// Of all the filters, with what produces their images.
+  /// The cost of one output of all the filters without tiles, where each tap computes its own element of the image.
   [[nodiscard]] double cost_by_taps() const {
     double cost = 0;
     for (const int filter : staging_.filters) {
@@ -86,7 +87,7 @@ class TileScheduler : SchedulerBase {
     return cost;
   }
 
-  /// Beyond a load.
+  /// The statements that it takes to compute an element of a filter's image, beyond one load.
   [[nodiscard]] Index producer_size(int filter) const {
     return std::max<Index>(sizes_.of(kernel_.values[filter].inputs[0]) - TextSizes::access, 0);
   }
@@ -157,7 +158,7 @@ class TileScheduler : SchedulerBase {
 
   [[nodiscard]] Index instructions_for_a_lane(int filter, Index rows_written) const {
     constexpr Index sample = TextSizes::access;
-    // Of a loop over taps, a driver writes out this many.
+    // A driver unrolls a loop over taps this many times.
     constexpr int most_unrolled = 4;
     constexpr Index merges_of_van_herk = 3;
     const ir::Filtering each = filtering(filter);
@@ -205,8 +206,8 @@ class TileScheduler : SchedulerBase {
       schedule_.along.items = height;
       Index sources = 0;
       for (const int filter : staging_.filters) sources = std::max(sources, sources_under(filter, 0, height * rows));
-      // Each size of local memory is one more kernel, so there are few: for enlarging 4 times, twice, and less. Spare
-      // slots cost a loop nothing, so it does without the first.
+      // Each size of local memory is one more kernel to build, so there are only three: for enlarging 4 times, twice,
+      // and less. A loop over rows skips the slots that it does not need, so it does without the smallest.
       for (const Index for_each_item : {staging_.loops_over_rows ? 0 : rows / 4 + 1, rows / 2 + 2, rows + 2}) {
         staging_.slots = static_cast<int>(for_each_item * schedule_.group_size);
         if (sources * width <= staging_.slots && fits())
@@ -223,7 +224,8 @@ class TileScheduler : SchedulerBase {
                                std::ranges::all_of(staging_.filters, is_separable) &&
                                main_.columns.taps * usual_element_bytes >= tuning_.fewest_looped_taps * image_bytes();
     const auto* const resample = leader().find<ir::Resample>();
-    // The rows of a resample share no samples, but only the taps of their columns, and only if those are written out.
+    // The output rows of a resample share no samples. They share only their columns' tap positions and weights, and
+    // only if those taps are unrolled.
     const Index wanted = resample == nullptr             ? tuning_.staging_rows
                          : resample->taps[1].fixed_count ? tuning_.staging_rows / 2
                                                          : 1;
@@ -260,14 +262,15 @@ class TileScheduler : SchedulerBase {
     const Index full = tuning_.vector_bytes / image_bytes();
     const Index lanes = aligned_lanes(std::min({full, most_outputs * shrinkage, most_lanes}));
     set_lanes(std::clamp<Index>(lanes / shrinkage, 1, most_outputs), lanes);
-    // Pairs gain little by being whole and aligned, so one kernel serves every width.
+    // Vectors of two gain little by being whole and aligned, so one kernel serves every image width.
     if (schedule_.width() == 2) {
       schedule_.short_vectors = true;
       schedule_.uses_alignment = false;
     }
   }
 
-  /// Up to `wanted`, as many as the image has in an aligned vector; or as many as are worth loading one by one.
+  /// The most lanes, up to `wanted`, in which the image can be loaded as aligned vectors. It is never fewer than are
+  /// worth loading one by one.
   [[nodiscard]] Index aligned_lanes(Index wanted) const {
     const AxisSet axes = axis_bit(source_columns()) | axis_or_none(staging_.channel_axis);
     const bool is_packed = image_ != nullptr && has_packed_pixels(*image_->at, source_columns(), staging_);
@@ -303,7 +306,8 @@ class TileScheduler : SchedulerBase {
       while (width > 0 && (width * height * spread > group || line_vectors(width) * height > group)) --width;
       if (width == 0) break;
       const auto tiles = static_cast<double>(ceil_div(steps, width) * ceil_div(lines, height));
-      // Lines of one tile find each other's rows in the first cache.
+      // Lines of one tile share source rows through the first cache, so a resize takes `staging_lines` of them even if
+      // that needs a few more tiles.
       const bool is_too_low = schedule_.along.items < tuning_.staging_lines && !main_.is_window;
       if (is_too_low ? tiles > fewest * least_gain * least_gain : tiles * least_gain > fewest) continue;
       fewest = tiles;
@@ -323,9 +327,9 @@ class TileScheduler : SchedulerBase {
 
   const TextSizes sizes_;
   Staging& staging_ = schedule_.staging;
-  /// Of the first of the filters.
+  /// The taps and steps of the leader: the first of the filters, which has the most taps.
   ir::Filtering main_{};
-  /// The largest operand that they read directly, if there is any.
+  /// The largest operand that the filters read directly, or null.
   const MemoryOperand* image_ = nullptr;
   AxisSet vector_axes_ = 0;
 };

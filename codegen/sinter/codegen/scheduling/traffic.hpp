@@ -10,7 +10,7 @@ namespace sinter::inline SINTER_ABI::detail::codegen {
 /// Moving a byte to or from memory takes a GPU as long as this many simple instructions.
 inline constexpr double cost_of_byte = 10;
 
-/// Of a GPU's cache.
+/// A line of a GPU's cache.
 inline constexpr int line_bytes = 128;
 
 /// A load or a store.
@@ -94,15 +94,16 @@ struct Traffic {
   /// The source axes of nested reductions, and whether any of those has a loop.
   AxisSet nested_axes = 0;
   bool has_nested_loop = false;
-  /// Whether a streamed operand lies along one of them and has more than a word there. Neighbouring work-items, and not
-  /// lanes, should then take neighbouring rows.
+  /// Whether a streamed operand is contiguous along one of those axes, in rows that are more than a word apart. Then
+  /// neighbouring work-items, and not the lanes of a vector, should take neighbouring rows.
   bool streams_nested_rows = false;
   /// The most taps for one output of any resample, stencil or warp, and the axes along which their outputs lie.
   Index most_taps = 0;
   AxisSet resampled = 0;
-  /// Those of the axes along which lanes would each load by themselves, farther apart than neighbouring work-items do.
+  /// The axes that vectors must not run along: each lane would load by itself, and neighbouring work-items would read
+  /// farther apart than they do with single elements.
   AxisSet unvectored = 0;
-  /// Of the steps, and of the lanes, that a work-item takes: as many as leave the source short enough.
+  /// The most steps, and the most lanes, that a work-item may take before the source grows too long.
   Index most_copies = std::numeric_limits<Index>::max();
   /// An axis along which the rows of a stencil's output lie, or -1; and whether those share whole rows of a few taps.
   int stencil_rows = -1;

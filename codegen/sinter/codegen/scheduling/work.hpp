@@ -26,7 +26,8 @@ class WorkEstimate {
       fields_.push_back(kernel.values[number].is<ir::Load>() ? field_of(kernel, number).lanes : 1);
   }
 
-  /// Computing, the first cache and memory work side by side.
+  /// The time of one element. Arithmetic, the first cache and memory work in parallel, so the busiest counts in full
+  /// and the others in part.
   [[nodiscard]] double time(const Blocking& blocking) const {
     const auto steps = static_cast<double>(blocking.steps);
     const List<Shift> shifts = blocking.axis >= 0 ? shifts_along(kernel_, blocking.axis) : List<Shift>{};
@@ -63,9 +64,9 @@ class WorkEstimate {
   static constexpr double exposed_share = 0.3;
   /// For stores whose runs start or end within a sector of memory.
   static constexpr double slowdown_if_torn = 1.5;
-  /// A division, and a multiplication for each address.
+  /// Finding one coordinate takes a division, and then a multiplication for each address.
   static constexpr double cost_of_coordinate = 8;
-  /// With its address.
+  /// A load and the arithmetic for its address.
   static constexpr double cost_of_load = 3;
   /// The steps of a row that a work-item usually holds at once.
   static constexpr double usual_batch = 4;
