@@ -54,14 +54,15 @@ struct Argument {
     /// The `RowNumber` that `index` is, of the launch.
     of_launch,
   };
-  /// A GPU has no integer divider. A 32-bit n below 2^31, over the number, is `(mul_hi(n, multiplier) + n) >> shift`.
-  /// `gathered_at` stands in for a buffer or a table that is read from scratch memory: it is what to add, in bytes.
+  /// A GPU has no integer divider, so a divisor also comes as a `multiplier` and a `shift`: for n below 2^31, the
+  /// quotient is `(mul_hi(n, multiplier) + n) >> shift`. `gathered_at` replaces a buffer or a table that has been
+  /// copied to scratch memory: it is the offset there, in bytes.
   enum class Part : std::uint8_t { itself, multiplier, shift, gathered_at };
   enum class Usage : std::uint8_t { scalar, read, written, read_and_written };
 
   What what;
   Part part = Part::itself;
-  /// Of a scalar, or of the elements of a buffer.
+  /// The type of a scalar, or of the elements of a buffer.
   LaneType type = u32;
   Usage usage = Usage::scalar;
   /// Leaves no padding, so that the bytes of an argument are its identity.

@@ -1,4 +1,4 @@
-// What a kernel's buffers come to, for a device that allows only a few.
+// Counts the buffers of a kernel, for a device that allows only a few.
 #pragma once
 
 #include <sinter/codegen/survey.hpp>
@@ -6,7 +6,7 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// How a load stands to the buffers of its kernel.
+/// What the source depends on of a load's buffer, on such a device.
 struct BufferFit {
   /// The first load of the same buffer, whose argument serves them all; or -1 if each has its own.
   int first_load = -1;
@@ -72,7 +72,7 @@ class BufferSurvey {
   }
 
   const ir::Kernel& kernel_;
-  /// Of the inputs. Tables count as small.
+  /// The numbers of small and of large input buffers. Tables count as small.
   int small_ = 0;
   int large_ = 0;
 };

@@ -50,7 +50,7 @@ struct NestedFacts {
 /// The entries of a table of taps that make an aligned vector.
 inline constexpr int table_run = 4;
 
-/// How some vectors fall on an address.
+/// How the lanes of a vector lie in memory at an address.
 struct LaneFit {
   /// Whether it counts up by one across all the axes that they run along.
   bool contiguous = false;
@@ -60,7 +60,7 @@ struct LaneFit {
   friend bool operator==(const LaneFit&, const LaneFit&) = default;
 };
 
-/// How a schedule falls on one value or store.
+/// What the source depends on of one value or store, under a schedule.
 struct ValueFit {
   /// For the vectors of the schedule, and for those of a tile's first pass down the columns.
   LaneFit vectors{};

@@ -6,7 +6,7 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// The kernel must outlive this.
+/// A kernel with its schedule. The kernel must outlive this.
 class ScheduledKernel {
  public:
   ScheduledKernel(const ir::Kernel& unscheduled, const Schedule& chosen)

@@ -54,7 +54,7 @@ struct Shift {
   friend bool operator==(const Shift&, const Shift&) = default;
 };
 
-/// For each value, along one axis of the domain.
+/// The shift of each value along one axis of the domain.
 inline List<Shift> shifts_along(const ir::Kernel& kernel, int axis) {
   constexpr Index farthest = 16;
   List<int> loads;

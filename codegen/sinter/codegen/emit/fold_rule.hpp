@@ -1,4 +1,5 @@
-// The rules of the reducers whose partial results merge as they are, on terms.
+// The rules of ir/reducers.hpp as functions on terms, for the reducers whose partial results merge directly: all but
+// the moments.
 #pragma once
 
 #include <sinter/codegen/emit/partial.hpp>

@@ -18,7 +18,7 @@ inline Term literal_from_bytes(Builder& out, Type type, std::uint64_t bytes) {
   return out.number(type, static_cast<Index>(bytes << unused) >> unused);
 }
 
-/// Instruction `wanted` of the formula of value `number`. Inputs that it does not need are not asked for.
+/// Emits instruction `wanted` of the formula of value `number`, and only the inputs that it needs.
 inline Term lower_instruction(Values& values, int number, int wanted, Point& point) {
   using Kind = ir::Instruction::Kind;
   const std::span<const ir::Instruction> lines = values.kernel.values[number].find<ir::Map>()->formula.instructions();

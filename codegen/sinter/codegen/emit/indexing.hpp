@@ -26,6 +26,7 @@ class Indexing {
         fits_(outline.fits) {}
 
   [[nodiscard]] Term number(Index value) const { return out_.number(type, value); }
+  /// One of the indices of the launch, such as the number of the work-group.
   [[nodiscard]] Term grid(const char* hint, GridIndex which) const { return out_.expression(which, type, 1, {}, hint); }
 
   /// The arguments that belong to the whole kernel, to one of its axes, and to one of its values.
@@ -113,8 +114,8 @@ class Indexing {
     return is_staged(at) ? fits_[owner].staged_vectors : fits_[owner].vectors;
   }
 
-  /// Along the axes of its vector taken as one. Lanes past the end repeat the last one, so every address that comes
-  /// from them is valid.
+  /// The position of each lane along the axes of its vector, flattened into one. Lanes past the end repeat the last
+  /// one, so every address that comes from them is valid.
   [[nodiscard]] Term flat_lanes(const Location& at) const {
     const Term lanes = lane_numbers(is_staged(at) ? schedule_.staging.lanes : schedule_.width());
     return named("i", at.flat + (at.count ? minimum(lanes, broadcast(at.count, lanes.width) - 1) : lanes));

@@ -24,6 +24,7 @@ inline Term load_from_vectors(Term buffer, Term starts, int width, int distance)
   return assemble(lanes);
 }
 
+/// For a load whose elements lie side by side along a run of steps, as in a transpose. One vector serves several steps.
 inline Term load_from_run(Values& values, int number, const Point& point) {
   const ValueFit& fit = values.fits[number];
   const Run& run = point.coordinates[fit.run_axis].run;

@@ -106,7 +106,7 @@ class NestedReduction {
 
   Partials walk_between(Term first, Term end, const Partial& start, const Step& step) {
     const List<PartialVariables> running = variables(start);
-    // Several points are work enough to hide the loop's own, and would run out of registers if it were unrolled.
+    // With several points the loop's overhead is small already, and unrolling it would run out of registers.
     const Term place = begin_range("place", first, end, values_.index.number(facts_.steps), points_.size() == 1);
     const Partials next = take_steps(place, read(running), step);
     for (std::size_t k = 0; k < next.size(); ++k) running[k].assign(next[k]);

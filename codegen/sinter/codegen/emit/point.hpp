@@ -8,7 +8,7 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// The first and the last of some places, as `i32`.
+/// A range of coordinates, with both ends included, as `i32`.
 struct Span {
   Term first, last;
 };
@@ -23,9 +23,9 @@ struct Run {
 
 /// Where the lanes of a vector are along one axis, or in one buffer.
 struct Coordinate {
-  /// Of each lane; a scalar if they agree.
+  /// The coordinate of each lane; a scalar if they agree.
   Term lanes{};
-  /// Of lane 0, if each further lane is one more.
+  /// The coordinate of lane 0 if the lanes are consecutive, or else absent.
   Term first{};
   Run run{};
 };

@@ -82,6 +82,7 @@ class AxisFilter {
     return multiply_add(right, weights(index_.number(1)), product);
   }
 
+  /// The vector of left samples, from that of lane 0 and the vector of right ones.
   static Term chain(Term first_left, Term left_places, Term right_places, Term right) {
     List<Term> left{first_left};
     for (int lane = 1; lane < left_places.width; ++lane) {

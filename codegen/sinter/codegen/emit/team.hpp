@@ -73,7 +73,7 @@ class Team {
 
   /// Which team of its group this is.
   Term number;
-  /// Of this work-item in its team, from 0 to `size - 1`.
+  /// This work-item's place in its team, from 0 to `size - 1`.
   Term rank;
   Term size;
   /// False for the work-items left over in a group, whose team is not whole or has no row.
@@ -154,7 +154,7 @@ class Team {
   const Indexing& index_;
   const ir::Kernel& kernel_;
   const Schedule& schedule_;
-  /// Of this work-item in its group, and how far apart there neighbours in a team are.
+  /// This work-item's number in its group, and the distance there between neighbouring members of a team.
   Term item_, spacing_;
   Term shared_;
   int plane_bytes_ = 0;

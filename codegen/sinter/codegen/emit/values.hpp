@@ -124,7 +124,8 @@ class Values {
   const StagedTile* tile = nullptr;
 
  private:
-  /// No term unless `key`, as `Point::known` has it, has been emitted at the point or at one that it shares it with.
+  /// What has been emitted for `key`, as `Point::known` has it: at this point, or at a parent that differs from it only
+  /// along axes that the value does not vary along. No term if there is nothing.
   [[nodiscard]] Term known(int key, const Point& point) const {
     const AxisSet axes = kernel.values[key < 0 ? ~key : key].axes;
     for (const Point* place = &point; place != nullptr; place = (place->moved & axes) == 0 ? place->parent : nullptr) {

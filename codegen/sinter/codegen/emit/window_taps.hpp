@@ -5,7 +5,7 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// Along one axis.
+/// Where a tap reads, along one axis.
 struct WindowTap {
   Term place;
   /// Absent unless the tap may read a constant border.
@@ -28,6 +28,7 @@ class WindowTaps {
         number_(number),
         point_(point) {}
 
+  /// An `i32` literal.
   [[nodiscard]] Term whole(Index value) const { return values_.out.number(Type::i32, value); }
   [[nodiscard]] Term argument(Argument::What what, int k) const {
     return convert(Type::i32, values_.index.of_value(what, number_, k));
@@ -55,8 +56,8 @@ class WindowTaps {
 
   [[nodiscard]] WindowTap tap_at(int k, Term number) const { return folded(k, unbounded_place(k, number)); }
 
-  /// The steps of a work-item that lie past the end have taps too, so even a window that never leaves the image is
-  /// kept inside it.
+  /// Applies the border to the coordinate `wanted`. The steps of a block that lie past the end of the output have taps
+  /// too, so even a window that never overhangs the image is clamped to it.
   [[nodiscard]] WindowTap folded(int k, Term wanted) const {
     const Term extent = argument(What::sources, k);
     const Overhang overhang = windows_[k].overhang;
@@ -82,7 +83,7 @@ class WindowTaps {
     return values_.gathered_input(number_, ir::Stencil::first_weights + which, point_, row, column);
   }
 
-  /// `total`, if there is one yet, with another tap.
+  /// Accumulates a tap into `total`, which is absent before the first.
   [[nodiscard]] Term merged(Term total, const Weighted& tap) const {
     if (tap.weight) return total ? multiply_add(tap.sample, tap.weight, total) : tap.sample * tap.weight;
     return total ? apply(stencil_.merges(), total, tap.sample) : tap.sample;

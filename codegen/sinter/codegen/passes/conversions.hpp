@@ -14,7 +14,7 @@ inline constexpr double rounding_bias = 0x1.8p23;
 inline constexpr Index rounding_bias_bits = 0x4B400000;
 
 inline Term number_to_float(LaneType type, Term x) {
-  // That unit can pick an unsigned byte out of its word, though, which saves as much as it costs.
+  // Unsigned bytes do use the conversion unit: it can pick a byte out of its word, which saves as much as it costs.
   if (type != Type::f32 || bytes_of(x.type) >= 4 || x.type == Type::u8) return convert(type, x);
   const Term bits = native(Primitive::add, convert(Type::i32, x), x.builder->number(Type::i32, rounding_bias_bits));
   return reinterpret(type, bits) - x.builder->real(type, rounding_bias);

@@ -116,14 +116,15 @@ void main() {
     const bool computes = self().is<Native>() || (intrinsic != nullptr && *intrinsic != Intrinsic::to_half);
     return computes && is_float(operand(self().operand_count - 1).type);
   }
-  /// Only a declaration can be marked, and the head of a loop has none.
+  /// Only a declaration can be marked `precise`, and the head of a loop has none.
   [[nodiscard]] bool is_precise() const {
     return language_.keeps_float_order && is_float_arithmetic() && placements_[id_] != TextPlace::in_every_user;
   }
 
   void define(const Text& text) { body_.line({is_precise() ? "precise " : "", declare(), " = ", text.words, ";"}); }
 
-  /// Sees to it that float arithmetic is computed as `text` has it: on a line that is marked, or else out of sight.
+  /// Keeps a compiler from rearranging the float arithmetic in `text`: it gets a line of its own that is marked
+  /// `precise`, or failing that is wrapped in `exact`, which the compiler cannot see through.
   Text kept(Text text) {
     if (!is_float_arithmetic()) return text;
     if (!is_precise()) return {join({is_float(self().type) ? "exact(" : "exact_test(", text.words, ")"})};
@@ -131,8 +132,8 @@ void main() {
     return text;
   }
 
-  /// Operand `k`, out of sight if the compiler could make something of it, as 0 of x - x or of x * 0. Even in a marked
-  /// line, NVIDIA's takes a + b < 0 for a < -b.
+  /// Operand `k`, wrapped in `exact` if the compiler could fold it away, as it would x - x or x * 0 to 0. Even in a
+  /// `precise` line, NVIDIA's takes a + b < 0 for a < -b.
   [[nodiscard]] Text unforeseen(std::size_t k) const {
     const auto* const literal = operand(k).as<Literal>();
     const bool is_telling = literal != nullptr || (k > 0 && operand_id(k) == operand_id(k - 1));
@@ -212,7 +213,7 @@ void main() {
     using P = Primitive;
     const P op = native.op;
     if (op == P::select) {
-      // Left in sight, a choice by a comparison may become a `max`, which has no rule for NaN.
+      // Without `exact`, a choice by a comparison may become a `max`, which has no rule for NaN.
       const bool hides = is_float_arithmetic() && !is_precise();
       // Unlike `?:`, this never becomes a branch.
       return {join(
@@ -226,7 +227,7 @@ void main() {
     }
     if (op == P::equal && is_real && operand_id(0) == operand_id(1))
       return {join({"!is_nan(", text_of(0), ")"}), prefix};
-    // Even in a marked line, NVIDIA's compiler takes !(a < b) for a >= b, which differs for NaN.
+    // Even in a `precise` line, NVIDIA's compiler takes !(a < b) for a >= b, which differs for NaN.
     if (op == P::bit_not && compares_floats_[operand_id(0)]) return {join({"!exact_test(", text_of(0), ")"}), prefix};
     if (spelling->precedence == prefix) return kept({join({spelling->symbol, text_of(0, primary)}), prefix});
     if (operand(0).type == Type::boolean && spelling->precedence == bitwise)

@@ -138,7 +138,7 @@ class OpenClRenderer final : CStyleRenderer {
     return name;
   }
 
-  /// All up to the body. It lists the arguments in `source_`.
+  /// The kernel's signature, and the lines that unpack paired arguments. It lists the arguments in `source_`.
   std::string kernel_head() {
     const auto is_paired = [&](const Parameter& parameter) {
       const Argument& argument = parameter.argument;

@@ -15,7 +15,7 @@ struct WorkArray {
     return named(hint, memory.builder->load(at(number), type, width));
   }
   void store(Term number, Term value, Term guard = {}) const { memory.builder->store(at(number, guard), value); }
-  /// Of `u32`, where several work-items may add to one element at once.
+  /// Adds atomically. The elements must be `u32`.
   void add(Term number, Term value, Term guard = {}) const { memory.builder->add_atomically(at(number, guard), value); }
 
   Term memory{};
@@ -49,7 +49,7 @@ class PassEmitter {
     return index.divide(dividend, Argument::What::of_launch, static_cast<int>(divisor), hint);
   }
 
-  /// Call it outside every block.
+  /// It must be declared outside every branch and loop.
   [[nodiscard]] WorkArray local_array(LaneType type, int count, int width = 1) const {
     return {out.expression(LocalArray{count * width * bytes_of(type)}, Type::u8, 1), index.number(0), type, width};
   }
@@ -82,8 +82,8 @@ class PassEmitter {
     values.store(*store, *place);
   }
 
-  /// Writes the count of a search that has `found` some, and its spare indices. `sharers` work-items do so together,
-  /// and this is number `rank` of them.
+  /// Ends `nonzero` or a suppression: writes the count `found`, and fills the unused indices with the row's length.
+  /// `sharers` work-items do so together, and this is number `rank` of them.
   void finish_search(const Point& row, Term found, Term rank, Term sharers) const {
     out.begin_if(equal(rank, 0));
     write(1, row, rank, found);
@@ -115,7 +115,7 @@ class PassEmitter {
   const RowSurvey survey;
   const int group_size;
   const int registers;
-  /// Of this work-item in its group.
+  /// The number of this work-item in its group.
   const Term item;
 };
 

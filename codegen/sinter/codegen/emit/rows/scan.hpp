@@ -101,7 +101,7 @@ class ScanEmitter : PassEmitter {
     tile_.for_each_element(N::span, true, [&](const TileElement& element) {
       const Term position = first + element.column;
       const Term sum = terms_.load(element.slot);
-      // For an element that is zero, the place wraps to one that is never wanted.
+      // For `nonzero`, a false element has the sum 0. Its place then wraps past every result, and nothing is written.
       const Term place = finds_ ? sum - 1 : position;
       out.begin_if(element.is_real & (place < number(N::result_length)));
       write(0, *row_at(element.row), place, finds_ ? position : sum);

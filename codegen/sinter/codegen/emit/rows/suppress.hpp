@@ -97,7 +97,7 @@ class SuppressEmitter : PassEmitter {
     return (place < number(N::length)) & (score > real_like(score, -infinity));
   }
 
-  /// An element of an array that holds nothing yet in the first segment.
+  /// An element that an earlier launch has written; or `at_first` in the first segment, where none has.
   [[nodiscard]] Term from_earlier_launch(const WorkArray& array, Term element, Index at_first) const {
     const Term is_later = number(N::step) > 0;
     const Term stored = cast(index.type, out.load(array.at(element, is_later), u32, 1));
@@ -204,7 +204,7 @@ class SuppressEmitter : PassEmitter {
 
   LaneType real_;
   bool has_classes_;
-  /// Of bits, for the boxes of a batch.
+  /// The words that hold one bit for each box of a batch.
   int words_;
   Boxes batch_, kept_;
   /// For each row, how many were kept before the latest segment and after it; and for each box, whether it survives.
@@ -212,7 +212,7 @@ class SuppressEmitter : PassEmitter {
   WorkArray rivals_, keeps_;
   TeamScan group_;
   Term row_;
-  /// Of this work-item's present box.
+  /// The box that this work-item is testing.
   Term edges_, label_, most_overlap_;
   ir::Box<Term> box_;
 };

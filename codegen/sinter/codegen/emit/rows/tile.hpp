@@ -8,8 +8,8 @@
 
 namespace sinter::inline SINTER_ABI::detail::codegen {
 
-/// One element of a tile. So that loading a whole tile needs no branch, its row exists even if it is not real, and it
-/// then has a slot to itself.
+/// One element of a tile. `is_real` is false past the last row or column. Even then `row` is in bounds and `slot` is
+/// one that no real element has, so loading a whole tile needs no branch.
 struct TileElement {
   Term row, column, slot, is_real;
 };
@@ -57,13 +57,14 @@ class RowTile {
   }
 
   Term segment;
-  /// Of this work-item's team, and its place there.
+  /// The row of this work-item's team, whether that exists, and this work-item's place in the team.
   Term row, has_row, rank;
   /// The first slots of its team and of its own run.
   Term team_start, run_start;
 
  private:
-  /// With the whole group going over the rows as if they were one. Past their end, each slot is a spare one.
+  /// The element for `round`, where the whole group goes over the rows as if they were one. Past their end, each slot
+  /// is a spare one.
   [[nodiscard]] TileElement element_of_group(N width, Term round) const {
     const Quotient place = e_.divide(named("i", e_.item + round * e_.group_size), width, "column");
     const Term team = place.quotient;
@@ -81,11 +82,11 @@ class RowTile {
 class TeamScan {
  public:
   struct Sums {
-    /// Of the terms of the members before this one, and of all.
+    /// The sum over the members before this one, and that over all.
     Term before, total;
   };
 
-  /// Make it outside every block.
+  /// It declares local memory, so make it outside every branch and loop.
   TeamScan(const PassEmitter& emitter, LaneType type, Term rank, Term size)
       : e_(emitter), rank_(rank), size_(size), sums_(e_.local_array(type, 2 * e_.group_size)) {}
 

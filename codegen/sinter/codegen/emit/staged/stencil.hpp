@@ -133,7 +133,7 @@ class StagedStencil {
     return assemble(lanes);
   }
 
-  /// `total`, if there is one yet, with a plane's taps times one row of the weights that are input `which` of those.
+  /// Adds to `total`, which may be absent, the taps of a plane times row `row` of the stencil's weight input `which`.
   Term weighted(int plane, int which, int row, Term total) {
     for (int tap = 0; tap < width_; ++tap)
       total = taps_.merged(total, {tap_of(plane, tap), taps_.weight_at(which, taps_.whole(row), taps_.whole(tap))});
@@ -174,13 +174,13 @@ class StagedStencil {
   StagedVectors vectors_;
   const StagedColumns columns_;
   int number_;
-  /// Of the window.
+  /// The window's size in taps.
   int height_, width_;
   int pitch_;
   LaneType type_;
   /// A GPU has no narrow registers, so narrow integers are widened once and not at every step.
   LaneType working_type_;
-  /// Absent, or the plane that plane 0 stands for in the second pass.
+  /// If the second pass is a loop over rows: its counter, which is the plane to read. Otherwise absent.
   Term row_;
   /// What has been read from local memory: by plane, and by tap or piece.
   SortedMap<std::pair<int, int>, Term> loaded_;

@@ -22,7 +22,7 @@ class StagedVectors {
       array_.builder->store(piece_at(plane, slot, 0, piece), lanes_of(vector, piece * piece_lanes, piece_lanes));
   }
 
-  /// Of the vector that is `further` slots after `slot`.
+  /// Loads one piece of the vector that is `further` slots after `slot`.
   [[nodiscard]] Term load_piece(int plane, Term slot, int further, int piece) const {
     return named("x", array_.builder->load(piece_at(plane, slot, further, piece), type, piece_lanes));
   }
@@ -46,7 +46,7 @@ class StagedVectors {
     return named("x", assemble(lanes));
   }
 
-  /// What stands in plane 0 for a slot, or for an element, of a plane that only the running kernel knows.
+  /// For a plane that is known only at run time: a slot, or an element, of it, counted from the start of plane 0.
   [[nodiscard]] Term slot_in(Term plane, Term slot) const {
     return slot + plane * (Index{slots_} * (apart_ ? pieces_ : 1));
   }
@@ -58,7 +58,7 @@ class StagedVectors {
   const int piece_lanes;
 
  private:
-  // What the source can spell out goes in the index, and so becomes part of the machine instruction.
+  // The constant part of an address goes in the index, and so becomes an immediate offset of the machine instruction.
   [[nodiscard]] MemoryAccess piece_at(int plane, Term slot, int further, int piece) const {
     const int between_slots = apart_ ? 1 : pieces_;
     const int index = plane * slots_ * pieces_ + further * between_slots + piece * (apart_ ? slots_ : 1);
