@@ -8,10 +8,10 @@ namespace {
 using sinter::Layout;
 using sinter::Lazy;
 
-/// What a chain should read and write. An H100 takes 40 microseconds over the first.
+/// The bytes that a chain should read and write. The GPU's take an H100 about 40 microseconds, enough to hide a launch.
 constexpr Index gpu_traffic = Index{128} << 20;
 constexpr Index cpu_traffic = Index{4} << 20;
-/// How many times that a value in the middle of a chain may be.
+/// An intermediate value of a chain may be at most this many times as large as that traffic.
 constexpr Index largest_value_over_traffic = 6;
 constexpr Index shortest_side = 8;
 

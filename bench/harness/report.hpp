@@ -19,7 +19,7 @@ struct Result {
   std::map<std::string, double> details{};
   /// In the sweep, the case that this one is compared with.
   std::string baseline{};
-  /// Empty for the first fourteen workloads and for the sweep.
+  /// Empty for the core suite and for the sweep.
   std::string suite{};
 };
 
@@ -33,7 +33,7 @@ void show_failure(const std::string& what, const std::string& reason);
 using TableRow = std::vector<std::string>;
 /// Prints rows, the heading first, in aligned columns.
 void print_table(const std::vector<TableRow>& rows);
-/// At least three significant digits, and no exponent.
+/// With no exponent, and with more decimals the smaller it is: 123, 12.3, 1.23, 0.12, 0.0123.
 std::string figure(double value);
 
 }  // namespace bench

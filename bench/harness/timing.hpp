@@ -22,7 +22,7 @@ struct Method {
   std::function<void()> synchronize = [] {};
 };
 
-/// The method for a GPU, which gpu_peers.py follows too.
+/// The calls in a batch on a GPU. gpu_peers.py makes as many.
 inline constexpr int gpu_calls_per_batch = 20;
 
 /// The time of one call, waiting for the device.

@@ -17,7 +17,8 @@ namespace {
 using std::uint8_t;
 
 struct CountedRow : Case {
-  /// Instructions per output element, or 0 if there is no figure. The first was counted the same way for release 24.11.
+  /// Instructions per output element, or 0 if there is no figure. Arm Compute Library's are of its release 24.11,
+  /// counted the same way.
   double arm_compute_library = 0;
   double target = 0;
 };

@@ -1,6 +1,5 @@
 // sinter-statements: what a plain statement costs beside a Plan, a spelled-out normalization beside the built-in one,
 // and a chain of Lazy beside its written-out form.
-#include <cmath>
 #include <cstdio>
 
 #include "harness/device.hpp"
@@ -20,7 +19,7 @@ Floats wave(const Shape& shape, float phase) {
 
 class Overheads {
  public:
-  Overheads(Device device, const Options& options) : device_(device), method_(method_for(device, options)) {
+  Overheads(Device device, const Options& options) : method_(method_for(device, options)) {
     // A device's queue must not fill up, or the time would be that of its kernels.
     if (!device.is_cpu()) method_.calls_per_batch = 100;
     method_.batches *= 30;
@@ -54,7 +53,6 @@ class Overheads {
   std::vector<Result> results;
 
  private:
-  Device device_;
   Method method_;
   std::vector<TableRow> table_{{"statement", "us", "as a Plan", "difference"}};
 };

@@ -132,7 +132,7 @@ void add_camera_frames(std::vector<Group>& groups) {
   };
   groups.push_back({frame("letterbox_rgb", Op::letterbox, 640),
                     reading({.after = 128}, frame("letterbox_nv12", Op::nv12_letterbox, 640))});
-  // These are held to Pillow, which pillow_peer.py times.
+  // These have no baseline here. They are compared with Pillow, which pillow_peer.py times.
   groups.push_back({frame("antialias_bilinear", Op::antialias_bilinear, 224)});
   groups.push_back({frame("antialias_bicubic", Op::antialias_bicubic, 224)});
 }

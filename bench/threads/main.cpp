@@ -1,6 +1,5 @@
 // sinter-threads: the CPU back end with several threads beside one, alone on the machine and sharing it.
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <numeric>

@@ -14,7 +14,7 @@ bool benchmark_cpu(const Options& options) {
     throw std::invalid_argument("--device: a GPU needs sinter-bench-opencl");
   omp_set_num_threads(options.threads);
   sinter::set_thread_count(options.threads);
-  const sinter::Device device = open_device(options.device.empty() ? "cpu" : options.device);
+  const sinter::Device device = open_device("cpu");
   const std::vector<Contender> contenders{
       sinter_contender(device),          {"copy", memcpy_forms},     {"eigen_tensor", eigen_tensor_forms},
       {"eigen_rows", eigen_rows_forms},  {"xtensor", xtensor_forms}, {"onednn", onednn_forms},

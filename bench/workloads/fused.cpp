@@ -1,4 +1,4 @@
-// Sinter's side of the first fourteen workloads.
+// Sinter's side of the core suite.
 #include "workloads/repertoire.hpp"
 #include "workloads/solvers.hpp"
 

@@ -4,7 +4,7 @@
 
 namespace bench {
 
-/// What Sinter needs for the fourteen workloads.
+/// The operations and types of the core suite.
 using WorkloadRepertoire =
     Repertoire<Entry<Operation::add_relu>, Entry<Operation::add_relu, sinter::float16>, Entry<Operation::gated_gelu>,
                Entry<Operation::batch_norm_relu6>, Entry<Operation::instance_norm_relu>, Entry<Operation::l2_normalize>,

@@ -1,4 +1,4 @@
-// The first fourteen workloads with one operator evaluated at a time.
+// The core suite with one operator evaluated at a time.
 #include "workloads/repertoire.hpp"
 #include "workloads/solvers.hpp"
 

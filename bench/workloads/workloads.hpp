@@ -19,7 +19,7 @@ namespace bench {
 enum class Suite { core, wider, vision, selection };
 
 Suite suite_of(const Case& description);
-/// As results name it, for which `selection` is part of "vision".
+/// The suite's name in results, where `selection` counts as "vision".
 std::string name_of(Suite suite);
 
 /// A suite at one size, which may have no rows.
