@@ -11,6 +11,7 @@
 // Never destroyed, since the driver is called at exit.
 sinter::test::FakeDriver& sinter::test::fake_driver = *new FakeDriver;
 std::atomic<int> sinter::test::live_opencl_objects = 0;
+std::atomic<int> sinter::test::threads_awaiting_events = 0;
 
 // The function of this name in the OpenCL library.
 #define REAL(function)                                                                             \
@@ -267,6 +268,13 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void* addr
   if (map->writes) std::ranges::copy(map->copy, static_cast<char*>(real));
   open_maps.erase(std::next(map).base());
   return REAL(clEnqueueUnmapMemObject)(queue, buffer, real, waits, after, done);
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
+  ++sinter::test::threads_awaiting_events;
+  const cl_int status = REAL(clWaitForEvents)(count, events);
+  --sinter::test::threads_awaiting_events;
+  return status;
 }
 
 cl_int clFinish(cl_command_queue queue) { return call(fake_driver.finish, REAL(clFinish), queue); }

@@ -69,6 +69,9 @@ struct Disguise {
 
 /// References to buffers, programs and kernels that have been taken and not released.
 extern std::atomic<int> live_opencl_objects;
+
+/// How many threads are waiting for an event now.
+extern std::atomic<int> threads_awaiting_events;
 /// How many maps of the buffer for writing have not ended.
 int open_write_maps(cl_mem buffer);
 

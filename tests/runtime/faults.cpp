@@ -145,10 +145,13 @@ TEST_CASE("a caller gets at most 512 launches ahead of a stalled device", "[faul
   cl_event gate = clCreateUserEvent(opencl::context(device), nullptr);
   REQUIRE(clEnqueueBarrierWithWaitList(opencl::queue(device), 1, &gate, nullptr) == CL_SUCCESS);
 
+  std::atomic<bool> is_done = false;
   std::thread caller([&] {
     for (int run = 0; run < 2000; ++run) plan.run();
+    is_done = true;
   });
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  // No event of this queue can pass the gate, so a caller that waits for one has got as far as it can.
+  while (threads_awaiting_events == 0 && !is_done) std::this_thread::yield();
   const std::uint64_t ahead = device.stats().launches;
   clSetUserEventStatus(gate, CL_COMPLETE);
   caller.join();

@@ -1,6 +1,5 @@
 #include <malloc.h>
 
-#include <chrono>
 #include <optional>
 
 #include "allocation_count.hpp"
@@ -17,11 +16,23 @@ std::int64_t heap_bytes() {
   return static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
 }
 
+/// The refusal must come before any work: nothing is allocated, built or launched on `device`.
 template <class Exception>
-void check_quick_refusal(const std::function<void()>& action, std::initializer_list<const char*> fragments) {
-  const auto start = std::chrono::steady_clock::now();
-  CHECK(throws<Exception>(action, fragments));
-  CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(2));
+void check_quick_refusal(const std::function<void()>& action, std::initializer_list<const char*> fragments,
+                         Device device) {
+  // Room for the message and a node or two, but not for one at each level of the deepest expression.
+  constexpr std::uint64_t most_calls = max_expression_depth / 4;
+  const Stats before = device.stats();
+  const std::uint64_t calls_before = calls_to_new();
+  const Verdict refusal = throws<Exception>(action, fragments);
+  const std::uint64_t calls = calls_to_new() - calls_before;
+  const Stats after = device.stats();
+
+  CHECK(refusal);
+  CHECK(calls <= most_calls);
+  CHECK(after.allocations == before.allocations);
+  CHECK(after.compilations + after.disk_cache_hits == before.compilations + before.disk_cache_hits);
+  CHECK(after.launches == before.launches);
 }
 
 }  // namespace
@@ -154,18 +165,26 @@ TEST_CASE("the limits on rank, elements and depth are refused quickly", "[limits
   const Shape deepest(std::vector<Index>(max_rank, 1));
 
   CHECK(close(to_values(reshape(x, deepest) + 1.f), {2}));
-  check_quick_refusal<ShapeError>([&] { unsqueeze(reshape(x, deepest), 0); }, {"12 axes", "limit"});
+  check_quick_refusal<ShapeError>([&] { unsqueeze(reshape(x, deepest), 0); }, {"12 axes", "limit"}, device);
   check_quick_refusal<ShapeError>([&] { uninitialized<float>(std::vector<Index>(max_rank + 1, 1), device); },
-                                  {"12 axes"});
+                                  {"12 axes"}, device);
 
   CHECK(broadcast_to(x, {max_elements}).size() == max_elements);
-  check_quick_refusal<ShapeError>([&] { uninitialized<float>({max_elements + 1}, device); },
-                                  {"limit", "1099511627776"});
-  check_quick_refusal<ShapeError>([&] { uninitialized<float>({Index{1} << 32, Index{1} << 32}, device); }, {"limit"});
-  check_quick_refusal<ShapeError>([&] { broadcast_to(x, {1 << 30, 1}) + broadcast_to(x, {1 << 30}); }, {"limit"});
+  check_quick_refusal<ShapeError>([&] { uninitialized<float>({max_elements + 1}, device); }, {"limit", "1099511627776"},
+                                  device);
+  check_quick_refusal<ShapeError>(
+      [&] {
+        uninitialized<float>({Index{1} << 32, Index{1} << 32}, device);
+      },
+      {"limit"}, device);
+  check_quick_refusal<ShapeError>(
+      [&] {
+        broadcast_to(x, {1 << 30, 1}) + broadcast_to(x, {1 << 30});
+      },
+      {"limit"}, device);
 
   std::optional nested(concat(0, x, x));
   const auto nest = [&] { nested.emplace(concat(0, *nested, x)); };
   for (int depth = 1; depth < max_expression_depth; ++depth) nest();
-  check_quick_refusal<ArgumentError>(nest, {"concat", "256 levels", "eval()"});
+  check_quick_refusal<ArgumentError>(nest, {"concat", "256 levels", "eval()"}, device);
 }
