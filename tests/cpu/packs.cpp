@@ -1,33 +1,52 @@
 // Conversions have their own code for each instruction set, so each is checked at every value or boundary.
 #include <cmath>
 
-#include "support/support.hpp"
+#include "operators/reference.hpp"
 
 namespace sinter::test {
 namespace {
 
+/// The value of a 16-bit float with this many bits of fraction, as IEEE 754 defines it.
+double value_of_bits(unsigned bits, int fraction_bits) {
+  const int all_ones = 0x7FFF >> fraction_bits;
+  const int exponent = static_cast<int>(bits & 0x7FFFU) >> fraction_bits;
+  const double fraction = std::ldexp(bits % (1U << fraction_bits), -fraction_bits);
+  const double sign = (bits & 0x8000U) != 0 ? -1 : 1;
+  if (exponent == all_ones) return fraction == 0 ? sign * infinity : not_a_number;
+  const int bias = all_ones / 2;
+  return sign * (exponent == 0 ? std::ldexp(fraction, 1 - bias) : std::ldexp(1 + fraction, exponent - bias));
+}
+
+/// Checks the conversions of tensors, and those of single numbers on the host.
 template <class T>
-void check_every_short_float() {
+void check_every_short_float(int fraction_bits, double (*nearest)(double)) {
   std::vector<T> all;
   Values widened;
   std::vector<float> between;
   for (unsigned bits = 0; bits <= 0xFFFF; ++bits) {
     all.push_back(T::from_bits(static_cast<std::uint16_t>(bits)));
-    widened.push_back(static_cast<float>(all.back()));
-    const auto tie = static_cast<float>(
-        (widened.back() + static_cast<float>(T::from_bits(static_cast<std::uint16_t>(bits + 1)))) / 2);
+    widened.push_back(value_of_bits(bits, fraction_bits));
+    const auto tie = static_cast<float>((widened.back() + value_of_bits(bits + 1, fraction_bits)) / 2);
     between.insert(between.end(), {std::nextafter(tie, 0.0F), tie, std::nextafter(tie, 2 * tie)});
   }
+  Values one_by_one;
+  for (const T value : all) one_by_one.push_back(static_cast<float>(value));
+  CHECK(close(one_by_one, widened));
   CHECK(close(to_values(cast<float>(from_host(all, Device::cpu()))), widened));
 
   Values rounded;
-  for (const float value : between) rounded.push_back(static_cast<float>(T(value)));
+  one_by_one.clear();
+  for (const float value : between) {
+    rounded.push_back(nearest(value));
+    one_by_one.push_back(static_cast<float>(T(value)));
+  }
+  CHECK(close(one_by_one, rounded));
   CHECK(close(to_values(cast<T>(from_host(between, Device::cpu()))), rounded));
 }
 
 TEST_CASE("16-bit floats widen exactly, and narrow to the nearest even at every tie", "[cpu]") {
-  check_every_short_float<float16>();
-  check_every_short_float<bfloat16>();
+  check_every_short_float<float16>(/*fraction_bits=*/10, nearest_float16);
+  check_every_short_float<bfloat16>(/*fraction_bits=*/7, nearest_bfloat16);
 }
 
 TEST_CASE("64-bit integers round once on their way to 16 bits", "[cpu]") {
