@@ -5,22 +5,14 @@
 #include <filesystem>
 #include <fstream>
 #include <numeric>
-#include <sstream>
 
+#include "runtime/scratch_folder.hpp"
 #include "support/support.hpp"
 
 namespace sinter::test {
 namespace {
 
-namespace fs = std::filesystem;
-
 fs::path sample(const std::string& name) { return fs::path(SINTER_NPY_FILES) / (name + ".npy"); }
-
-std::string contents(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
 
 Values ascending(Index count) {
   Values values(count);
@@ -28,18 +20,11 @@ Values ascending(Index count) {
   return values;
 }
 
-/// A new, empty folder that is removed with this object.
+/// A scratch folder that can be given a file to load.
 class Scratch {
  public:
-  Scratch() {
-    std::string name = (fs::temp_directory_path() / "sinter-npy-XXXXXX").string();
-    REQUIRE(::mkdtemp(name.data()) != nullptr);
-    folder_ = name;
-  }
-  ~Scratch() { fs::remove_all(folder_); }
-
-  fs::path operator/(const fs::path& name) const { return folder_ / name; }
-  auto file_count() const { return std::distance(fs::directory_iterator(folder_), {}); }
+  fs::path operator/(const fs::path& name) const { return folder_ / name.string(); }
+  std::size_t file_count() const { return files_in(folder_ / ".").size(); }
 
   fs::path holding(const std::string& bytes) const {
     std::ofstream(folder_ / "made.npy", std::ios::binary) << bytes;
@@ -52,7 +37,7 @@ class Scratch {
   }
 
  private:
-  fs::path folder_;
+  ScratchFolder folder_;
 };
 
 /// Passes when loading throws an IoError with these fragments, and has allocated no tensor.
@@ -67,7 +52,10 @@ Verdict refused(const fs::path& path, std::initializer_list<const char*> fragmen
 template <class T>
 void check_type(const std::string& name, const Values& expected, const Device& device) {
   CAPTURE(device, name);
-  if (!device.supports<T>()) return;
+  if (!device.supports<T>()) {
+    WARN("skipped: " << device << " has no " << name);
+    return;
+  }
   const Tensor<T> loaded = load_npy<T>(sample(name), device);
   CHECK(loaded.device() == device);
   CHECK(loaded.shape() == Shape{2, 3, 4});
@@ -120,7 +108,7 @@ TEST_CASE("npy_info gives the shape and NumPy's name of the type", "[npy]") {
 
 TEST_CASE("npy_info refuses a file that is missing, damaged or cut short", "[npy]") {
   const Scratch scratch;
-  const std::string whole = contents(sample("float32"));
+  const std::string whole = contents_of(sample("float32"));
   CHECK(throws<IoError>([&] { npy_info(scratch / "absent"); }, {"npy_info", "absent", "cannot be opened"}));
   CHECK(throws<IoError>([&] { npy_info(scratch.holding("some other text")); }, {"npy_info", "not a .npy file"}));
   CHECK(throws<IoError>([&] { npy_info(scratch.holding(whole.substr(0, whole.size() - 1))); },
@@ -133,10 +121,10 @@ TEST_CASE("a saved file is byte for byte what NumPy writes", "[npy]") {
   for (const char* name : {"float32", "rank_0", "rank_1", "empty"}) {
     CAPTURE(device, name);
     save_npy(scratch / name, load_npy<float>(sample(name), device));
-    CHECK(contents(scratch / name) == contents(sample(name)));
+    CHECK(contents_of(scratch / name) == contents_of(sample(name)));
   }
   save_npy(scratch / "bool", load_npy<bool>(sample("bool_from_bytes"), device));
-  CHECK(contents(scratch / "bool") == contents(sample("bool")));
+  CHECK(contents_of(scratch / "bool") == contents_of(sample("bool")));
   CHECK(load_npy<float>(sample("rank_0"), device).item() == 2.5f);
   CHECK(load_npy<float>(sample("empty"), device).shape() == Shape{3, 0, 2});
 }
@@ -193,8 +181,8 @@ TEST_CASE("a path may be any kind of string, and hold any character", "[npy]") {
 }
 
 TEST_CASE("another element type is an error that names both", "[npy][error]") {
-  CHECK(refused(sample("float64"), {"float64", "float32"}));
-  CHECK(refused(sample("uint32"), {"uint32", "float32"}));
+  CHECK(refused(sample("float64"), {"holds float64", "float32"}));
+  CHECK(refused(sample("uint32"), {"holds uint32", "float32"}));
   CHECK(refused(sample("complex64"), {"holds complex64", "float32"}));
   CHECK(refused(sample("strings"), {"U3", "float32"}));
   CHECK(refused(sample("objects"), {"Python objects", "float32"}));
@@ -208,13 +196,13 @@ TEST_CASE("a file that is missing or is no .npy file is refused with the cause",
   CHECK(refused(scratch.holding(""), {"is empty"}));
   CHECK(refused(scratch.holding("1.0, 2.0, 3.0\n"), {"not a .npy file"}));
   CHECK(refused(sample("archive").replace_extension("npz"), {"unzip"}));
-  CHECK(refused(scratch.holding(contents(sample("float32")).replace(6, 1, "\4")), {"version 4"}));
+  CHECK(refused(scratch.holding(contents_of(sample("float32")).replace(6, 1, "\4")), {"version 4"}));
   CHECK(refused(sample("rank_13"), {"12 axes"}));
 }
 
 TEST_CASE("a truncated file, or one that claims more than it holds, is refused before allocating", "[npy][error]") {
   const Scratch scratch;
-  const std::string whole = contents(sample("version_2"));
+  const std::string whole = contents_of(sample("version_2"));
   for (std::size_t length = 1; length < whole.size(); ++length) {
     CAPTURE(length);
     CHECK(refused(scratch.holding(whole.substr(0, length)), {"truncated"}));
@@ -262,7 +250,7 @@ TEST_CASE("a failed save leaves the old file whole, and nothing else behind", "[
   CHECK(throws<IoError>(save_to_full_disk, {"save_npy", path.c_str(), "too large"}));
   CHECK(throws<IoError>([&] { save_npy(scratch / "no folder" / "x.npy", large); }, {"save_npy", "No such file"}));
   CHECK(throws<IoError>([&] { save_npy(scratch / ".", large); }, {"save_npy", "directory"}));
-  CHECK(contents(path) == "the old contents");
+  CHECK(contents_of(path) == "the old contents");
   CHECK(scratch.file_count() == 1);
 }
 
