@@ -40,8 +40,11 @@ TEST_CASE("maths and rounding ignore the caller's mode", "[float mode]") {
 
   const Tensor<float> result = uninitialized<float>({count}, device);
   const Plan plan = computed_in_mode(mode, [&] { return prepare(result, sin(small)); });
-  CHECK(computed_in_mode(mode, [&] { return plan.run(), true; }));
-  CHECK(matches(result, repeated({1e-6F}, count), {.relative = 2e-7}));
+  const auto run = [&] {
+    plan.run();
+    return Tensor<float>(result);
+  };
+  CHECK(matches(computed_in_mode(mode, run), repeated({1e-6F}, count), {.relative = 2e-7}));
 }
 
 TEST_CASE("scalars, options, tables and digits ignore the caller's mode", "[float mode]") {

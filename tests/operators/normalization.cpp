@@ -208,7 +208,7 @@ TEST_CASE("a normalization refuses parameters and options that do not fit", "[no
   CHECK(throws<ShapeError>([&] { static_cast<void>(instance_norm(x, four, six)); },
                            {"instance_norm", "gamma", "[4]", shape}));
   CHECK(throws<ShapeError>([&] { static_cast<void>(instance_norm(six)); }, {"instance_norm", "[6]"}));
-  CHECK(throws<ShapeError>([&] { static_cast<void>(group_norm(x, 4)); }, {"group_norm", "4", shape}));
+  CHECK(throws<ShapeError>([&] { static_cast<void>(group_norm(x, 4)); }, {"group_norm", "4 groups", shape}));
   CHECK(throws<Error>([&] { static_cast<void>(group_norm(x, 0)); }, {"group_norm", "0"}));
   CHECK(
       throws<ShapeError>([&] { static_cast<void>(layer_norm(x, six, four)); }, {"layer_norm", "gamma", "[6]", shape}));

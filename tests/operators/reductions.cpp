@@ -208,7 +208,7 @@ TEST_CASE("an empty axis has a sum but no maximum, and a wrong axis is refused",
   CHECK(throws<ShapeError>([&] { static_cast<void>(argmax(empty, 1)); }, {"argmax", "[2, 0]"}));
 
   const Tensor<float> x = upload(counting({2, 3}), device);
-  CHECK(throws<ShapeError>([&] { static_cast<void>(sum(x, 2)); }, {"sum", "2", "[2, 3]"}));
+  CHECK(throws<ShapeError>([&] { static_cast<void>(sum(x, 2)); }, {"sum", "axis 2", "[2, 3]"}));
   CHECK(throws<ShapeError>([&] { static_cast<void>(mean(x, {0, -3})); }, {"mean", "-3", "[2, 3]"}));
   CHECK(throws<ShapeError>([&] { static_cast<void>(variance(x, {1, -1})); }, {"variance", "[1, -1]"}));
   CHECK(throws<ShapeError>([&] { static_cast<void>(argmin(x, 2)); }, {"argmin", "[2, 3]"}));

@@ -142,5 +142,6 @@ TEST_CASE("a device with no 64-bit integers says so, and runs what needs none", 
   CHECK(is_refused([&] { from_host({Index{1}}, device); }));
   CHECK(close(to_values(take(x, places, 0)), {3, 1}));
   CHECK(close(to_values(x - max(x)), {-4, 0, -2}));
+  REQUIRE_FALSE(fake_driver.sources.empty());
   for (const std::string& source : fake_driver.sources) CHECK_FALSE(std::regex_search(source, std::regex("\\bu?long")));
 }
