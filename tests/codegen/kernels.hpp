@@ -139,7 +139,7 @@ inline Schedule default_schedule(const ir::Kernel& kernel, const DeviceLimits& d
 /// Visits `count` random kernels, each scheduled for some device with one of its candidates.
 template <class Visit>
 void for_each_scheduled(int count, const Visit& visit) {
-  std::mt19937_64 random(1);  // NOLINT(cert-msc51-cpp): the cases are to be the same each time.
+  std::mt19937_64 random(1);
   for (int number = 0; number < count; ++number) {
     const Sketch sketch = random_sketch(random);
     const DeviceLimits& device = device_kinds[random() % device_kinds.size()];

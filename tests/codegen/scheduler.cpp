@@ -36,7 +36,7 @@ TEST_CASE("every default schedule of a mobile or integrated GPU keeps within its
   const auto registers_of = [](const ScheduledKernel& scheduled) {
     return held_registers(Outline(scheduled), scheduled.program_count());
   };
-  std::mt19937_64 random(2);  // NOLINT(cert-msc51-cpp): the cases are to be the same each time.
+  std::mt19937_64 random(2);
   int made_leaner = 0;
   for (int number = 0; number < 300; ++number) {
     const Sketch sketch = random_sketch(random);

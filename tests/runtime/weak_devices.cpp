@@ -43,7 +43,7 @@ struct Divisions {
 
 Divisions hard_divisions() {
   constexpr std::uint32_t one = 1U << 23U;
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): the cases are to be the same each time.
+  std::mt19937 random(1);
   const auto significand = [&] { return one + random() % one; };
   Divisions all;
   const auto add_at_any_size = [&](double a, double b) {
