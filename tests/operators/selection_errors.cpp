@@ -103,7 +103,10 @@ TEST_CASE("histogram refuses a bad number of bins or a bad range", "[selection][
 
 TEST_CASE("a selection refuses operands on two devices", "[selection][errors]") {
   const Device device = each_device();
-  if (device.is_cpu()) return;
+  if (device.is_cpu()) {
+    SUCCEED("this needs a device besides the CPU");
+    return;
+  }
   const Tensor<float> x = zeros<float>({4}, device);
   const Tensor<Index> host_indices = zeros<Index>({4}, Device::cpu());
   const Tensor<float> host_values = zeros<float>({4}, Device::cpu());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 namespace sinter::test {
 namespace {
@@ -180,13 +181,16 @@ ExpectedSelection greedy_nms(const Array& boxes, const Array& scores, const Arra
 }
 
 bool samples_only(const Device& device) {
-  if (device.is_cpu() || std::getenv("SINTER_TEST_EVERYTHING") != nullptr)
-    return false;  // NOLINT(concurrency-mt-unsafe)
+  if (device.is_cpu() || std::getenv("SINTER_TEST_EVERYTHING") != nullptr) return false;
   try {
-    return device == Device::opencl("Portable Computing Language");
+    if (device != Device::opencl("Portable Computing Language")) return false;
   } catch (const DeviceError&) {
     return false;
   }
+  static bool has_said_so = false;
+  if (!std::exchange(has_said_so, true))
+    WARN("some cases are skipped on PoCL, which builds kernels slowly; SINTER_TEST_EVERYTHING=1 runs them all");
+  return true;
 }
 
 Extents each_shape_of_rows(const Device& device) {
