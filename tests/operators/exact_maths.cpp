@@ -18,7 +18,7 @@ TEMPLATE_TEST_CASE("exp2 and log2 are exact for every power of two", "[maths]", 
   using Limits = std::numeric_limits<TestType>;
   const Device device = each_device();
   CAPTURE(device);
-  if (std::is_same_v<TestType, double> && !has_double(device)) return;
+  if (!has_type<TestType>(device)) return;
   Values exponents{-infinity, infinity};
   Values powers{0, infinity};
   const int lowest = Limits::min_exponent - (keeps_denormals<TestType>(device) ? Limits::digits : 1);
@@ -35,7 +35,7 @@ TEMPLATE_TEST_CASE("exp2 and log2 are exact for every power of two", "[maths]", 
 TEMPLATE_TEST_CASE("log10 is exact for every power of ten that the type holds", "[maths]", float, double) {
   const Device device = each_device();
   CAPTURE(device);
-  if (std::is_same_v<TestType, double> && !has_double(device)) return;
+  if (!has_type<TestType>(device)) return;
   Values powers{1};
   while (std::ssize(powers) <= (std::is_same_v<TestType, float> ? 10 : 22)) powers.push_back(powers.back() * 10);
   CHECK(matches(log10(make_tensor<TestType>(powers, device)), counting({std::ssize(powers)})));
@@ -47,7 +47,7 @@ TEMPLATE_TEST_CASE("functions reach both ends of the type's range", "[maths]", f
   using Limits = std::numeric_limits<T>;
   const Device device = each_device();
   CAPTURE(device);
-  if (std::is_same_v<T, double> && !has_double(device)) return;
+  if (!has_type<T>(device)) return;
   const Tolerance few_ulps{.relative = 5 * Limits::epsilon()};
 
   // exp overflows between the first two, and sinh and cosh between the last two.
@@ -73,7 +73,7 @@ TEMPLATE_TEST_CASE("functions reach both ends of the type's range", "[maths]", f
 TEMPLATE_TEST_CASE("copysign gives and takes the sign of zeros and NaN", "[maths]", float, double, float16, bfloat16) {
   const Device device = each_device();
   CAPTURE(device);
-  if (std::is_same_v<TestType, double> && !has_double(device)) return;
+  if (!has_type<TestType>(device)) return;
   // A device may drop the sign of a NaN on its way to or from 16 bits.
   const double last = sizeof(TestType) == 2 ? infinity : not_a_number;
   const Values special{0.0, -0.0, 2, -2, infinity, -infinity, last, -last};

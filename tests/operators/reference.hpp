@@ -77,6 +77,12 @@ inline const Extents awkward_counts{0,  1,  2,  3,  4,  5,   7,   8,   9,    15,
 /// Whether `device` computes in double; if not, the caller skips, and this says so in the log.
 bool has_double(const Device& device);
 
+/// Whether `device` has tensors of `T`; if not, the caller skips, and this says so in the log.
+template <class T>
+bool has_type(const Device& device) {
+  return !std::same_as<T, double> || has_double(device);
+}
+
 template <class Operand, class T>
 inline constexpr bool holds = std::is_same_v<decltype(eval(std::declval<Operand>())), Tensor<T>>;
 

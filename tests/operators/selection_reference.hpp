@@ -147,12 +147,6 @@ struct Ladder {
   }
 };
 
-/// Whether `device` has tensors of `T`; if not, the caller skips, and this says so in the log.
-template <class T>
-bool has_type(const Device& device) {
-  return !std::same_as<T, double> || has_double(device);
-}
-
 /// Whether a test should try only a sample of its cases. That is so on PoCL, which would take ten minutes to build the
 /// kernels of them all, unless SINTER_TEST_EVERYTHING is set. The CPU and a GPU try every case.
 bool samples_only(const Device& device);
