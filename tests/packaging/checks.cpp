@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -38,6 +40,28 @@ bool computes_correctly(const Device& device) {
          follows(l2_normalize(x), [&](int i) { return i / std::sqrt(sum_of_squares); });
 }
 
+/// On a 32-bit processor, no index is cut down to the width of an address.
+bool keeps_whole_indices() {
+  const Tensor<Index> far = from_host<Index>({(Index{1} << 32) + 1}, Device::cpu());
+  return sum(take(from_host({10.f, 20.f}, Device::cpu()), far, 0)).item() == 0;
+}
+
+/// There, too, an address with its top bit set is not far from the one before it.
+bool sees_overlap_at_2_gib() {
+  constexpr std::size_t half = 1U << 16U;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  void* const wanted = reinterpret_cast<void*>(std::uintptr_t{0x80000000} - half);
+  void* const memory = mmap(wanted, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return false;
+  if (memory != wanted) std::cout << "The addresses at 2 GiB are taken, so overlap is tested elsewhere\n";
+  float* const middle = static_cast<float*>(memory) + half / sizeof(float);
+  const View<float> earlier = wrap(middle - 1, {count});
+  const View<float> later = wrap(middle, {count});
+  earlier.assign(arange<float>(count, Device::cpu()));
+  later.assign(earlier + 1);
+  return follows(later, [](int i) { return i + 1; });
+}
+
 }  // namespace
 
 bool every_device_computes_correctly() {
@@ -50,5 +74,5 @@ bool every_device_computes_correctly() {
     std::cout << device.name() << (correct ? ": right" : ": wrong") << '\n';
     if (!correct) return false;
   }
-  return true;
+  return keeps_whole_indices() && sees_overlap_at_2_gib();
 }

@@ -37,8 +37,7 @@ inline bool run_dense(const Window& out, const MapParts& parts) {
   int count = 1;
   for (const Operand& input : parts.inputs) {
     if (input->size != size || !is_plain_memory(*input)) return false;
-    const auto distance = static_cast<Index>(reinterpret_cast<std::intptr_t>(input->host())) -
-                          reinterpret_cast<std::intptr_t>(streams[0].data);
+    const Index distance = bytes_between(streams[0].data, input->host());
     const Index read_bytes = size * size_of(input->type);
     const bool apart = distance >= written_bytes || -distance >= read_bytes;
     if (!apart && (distance != 0 || read_bytes != written_bytes)) return false;

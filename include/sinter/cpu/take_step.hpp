@@ -27,7 +27,7 @@ class TakeStep : public Step {
   /// The coordinate that an index stands for, or `outside`.
   static Index coordinate_of(Index index, Index extent) {
     if (index < 0) index += extent;
-    return static_cast<std::size_t>(index) < static_cast<std::size_t>(extent) ? index : outside;
+    return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(extent) ? index : outside;
   }
 
   const ir::Value& source_;
