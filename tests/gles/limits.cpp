@@ -1,4 +1,7 @@
 // What OpenGL ES lacks: narrow and wide integers in memory, many buffers, many groups and long loops.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cmath>
 #include <numeric>
 
@@ -132,10 +135,24 @@ TEST_CASE("a loop that the driver cuts short is an error at the next wait, and n
   const auto total = [&] {
     return to_values(crop(filter2d(image, Layout::nchw, weights, {}), Layout::nchw, {150, 150, 1, 1}));
   };
-  if (device.name().find("llvmpipe") == std::string::npos) {
-    CHECK(close(total(), {90000}));
-  } else {
-    CHECK(throws<DeviceError>(total, {"65535 turns", "wrong"}));
+  // The llvmpipe of Mesa 22 cuts this loop, and that of Mesa 25 does not.
+  try {
+    const Values result = total();
+    CHECK(close(result, {90000}));
+  } catch (const DeviceError&) {
+    CHECK(device.name().starts_with("llvmpipe"));
+    CHECK(throws<DeviceError>([] { throw; }, {"65535 turns", "wrong"}));
   }
   CHECK(close(to_values(sum(weights)), {90000}));
+}
+
+TEST_CASE("a plan that runs in the child of a fork is an error, since no thread there would run it", "[fork]") {
+  const Tensor<float> x = ones<float>({4}, Device::gles());
+  const Plan plan = prepare(x, x + 1);
+  x.device().synchronize();
+  const pid_t child = fork();
+  if (child == 0) _exit(throws<DeviceError>([&] { plan.run(); }, {"before a fork"}) ? 0 : 1);
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
 }

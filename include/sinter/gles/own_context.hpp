@@ -61,8 +61,7 @@ class OwnContext final : public Context {
   }
 
   void call(const Callback<void()>& work) override {
-    if (!is_in_own_process())
-      fail<DeviceError>("OpenGL ES", "the device was opened before a fork, and only the parent can use it");
+    check_process();
     run_and_wait([&] {
       check_for_errors();
       work();
@@ -71,6 +70,7 @@ class OwnContext final : public Context {
   }
 
   void post(const Command& command, std::span<const std::uint32_t> words) override {
+    check_process();
     note_use();
     enqueue(command, words);
     if (exiting()) finish_at_exit();
@@ -107,6 +107,11 @@ class OwnContext final : public Context {
 
   OwnContext() = default;
   ~OwnContext() = default;
+
+  void check_process() const {
+    if (!is_in_own_process())
+      fail<DeviceError>("OpenGL ES", "the device was opened before a fork, and only the parent can use it");
+  }
 
   void finish_at_exit() noexcept override {
     const std::uint64_t number =
