@@ -22,7 +22,7 @@ if have_opencl and opencl_dep.type_name() == 'pkgconfig'
 endif
 pkgconfig.generate(
   name: 'sinter',
-  description: 'Tensor expressions fused into one OpenCL kernel or SIMD loop',
+  description: 'Tensor expressions fused into one GPU kernel or SIMD loop',
   requires_private: opencl_packages,
   extra_cflags: sinter_args + thread_flags,
   libraries: thread_flags + loader_flags + opencl_flags,

@@ -75,9 +75,9 @@ TEST_CASE("what cannot be recorded is refused", "[plan][recording][error]") {
     return throws<ArgumentError>([&] { prepare(action); }, {op, "cannot be recorded", "Plan::run()"});
   };
   CHECK(refuses("to_vector", [&] { static_cast<void>(x.to_vector()); }));
-  CHECK(refuses("", [&] { static_cast<void>((x + x).item()); }));
+  CHECK(refuses("item", [&] { static_cast<void>((x + x).item()); }));
   CHECK(refuses("map", [&] { static_cast<void>(x.map()); }));
-  CHECK(refuses("", [&] { std::ostringstream() << x; }));
+  CHECK(refuses("print", [&] { std::ostringstream() << x; }));
   CHECK(refuses("save_npy", [&] { save_npy("never-written.npy", x); }));
   CHECK(refuses("load_npy", [&] { load_npy<float>("never-written.npy", device); }));
   CHECK(refuses("from_host", [&] { x.assign(from_host({2.F}, device)); }));

@@ -60,7 +60,9 @@ class ArrayBase : public ArrayTag {
     if (size() != 1)
       fail<ShapeError>("item", "shape {} has {} elements, but exactly 1 is needed", self().shape(), size());
     T value{};
-    read_elements(Assigner<T>::describe(self()), &value);
+    const Operand window = Assigner<T>::describe(self());
+    check_has_data("item", *window->source);
+    read_elements(window, &value);
     return value;
   }
 

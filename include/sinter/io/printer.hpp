@@ -161,6 +161,7 @@ class TensorPrinter {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 SINTER_ENTRY std::string print_window(const Operand& window, Index most_decimals) {
+  check_has_data("print", *window->source);
   return with_host_memory("print", window->shape, [&] {
     return in_default_float_mode([&] { return TensorPrinter(window, most_decimals).print(); });
   });

@@ -1,4 +1,4 @@
-// The edges of a histogram's bins, as a table that both back ends read.
+// The edges of a histogram's bins, as a table that every back end reads.
 #pragma once
 
 #include <sinter/ops/histogram.hpp>

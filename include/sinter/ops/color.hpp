@@ -40,7 +40,7 @@ struct YuvCodes {
   YuvCodes(const char* op, const ColorOptions& options, int type_bits) {
     const int bits = options.bits != 0 ? options.bits : type_bits;
     if (bits < 8 || bits > type_bits)
-      fail<ArgumentError>(op, "bits is {}, but must be from 8 to the {} that a sample has", bits, type_bits);
+      fail<ArgumentError>(op, "bits is {}, but must be at least 8, and a sample has only {}", bits, type_bits);
     const auto unit = static_cast<double>(1 << (bits - 8));
     const bool limited = options.range == ColorRange::limited;
     black = limited ? 16 * unit : 0;

@@ -40,7 +40,7 @@ struct RefusedOperator {
 
 }  // namespace detail
 
-/// Makes an operator for both back ends from a generic lambda that captures nothing. The lambda may use every
+/// Makes an operator for every back end from a generic lambda that captures nothing. The lambda may use every
 /// elementwise operator, and chooses with `where`, never `if`. Numbers written in it are compiled in; pass those that
 /// change as operands.
 template <class Function>

@@ -1,4 +1,4 @@
-// The filters of `resize`, and other weights, as tables that both back ends read.
+// The filters of `resize`, and other weights, as tables that every back end reads.
 #pragma once
 
 #include <algorithm>
