@@ -63,7 +63,7 @@ std::vector<CountedRow> counted_rows() {
       {{"sort_rows", sort, {8, 1024}}},
       {{"histogram", histogram, {1, 120, 320}, u8}},
       {{.name = "top_40_of_50257", .operation = top_k, .shape = {1, 50257}, .kept = 40}},
-      {{.name = "detector_decode", .operation = detector_decode, .shape = {1, 84, 2100}, .kept = 100}},
+      {{.name = "detector_decode", .operation = detector_decode, .shape = {1, 84, 8400}, .kept = 300}},
   };
 }
 

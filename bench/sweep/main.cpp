@@ -23,7 +23,8 @@ using SweepRepertoire = Repertoire<
 bool sweep_device(const Options& options) {
   const sinter::Device device = open_device(options.device);
   return sweep({device.name(), device.is_cpu(), is_gpu(device), method_for(device, options),
-                [&](const Problem& problem) { return SweepRepertoire::run(problem, device); }},
+                [&](const Problem& problem) { return SweepRepertoire::run(problem, device); },
+                [](int threads) { sinter::set_thread_count(threads); }},
                options);
 }
 

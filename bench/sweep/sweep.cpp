@@ -33,8 +33,8 @@ std::function<void()> prepare_case(const Variant& variant, const SweepTarget& ta
   problem.generate();
   Run run = target.run(problem);
   if (target.is_cpu) {
-    run.call = [call = run.call, problem, threads = variant.threads > 0 ? variant.threads : default_threads] {
-      omp_set_num_threads(threads);
+    run.call = [call = run.call, problem, &target, threads = variant.threads > 0 ? variant.threads : default_threads] {
+      target.set_thread_count(threads);
       call();
     };
   }

@@ -16,6 +16,7 @@ struct SweepTarget {
   bool is_gpu;
   Method method;
   std::function<Run(const Problem&)> run;
+  void (*set_thread_count)(int);
 };
 
 /// Checks and times the cases that the options pick, with their baselines, and reports. True if all were right.
