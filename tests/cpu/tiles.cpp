@@ -69,6 +69,32 @@ TEST_CASE("every layout is read, and written in place, element for element", "[c
   check_layouts<double>();
 }
 
+TEST_CASE("a turned or mirrored image of floats is split into padded planes", "[cpu]") {
+  const Index channels = GENERATE(2, 3, 4);
+  const auto [rows, columns] = GENERATE(table<Index, Index>({{5, 40}, {40, 5}, {16, 16}, {37, 131}, {300, 71}}));
+  const Values values = random_values(rows * columns * channels, 1);
+  const View<const float> image = make_tensor<float>(values, {rows, columns, channels}, host());
+  const auto transposed = permute(image, {1, 0, 2});
+  for (const Index flips : {0, 1, 2, 3}) {
+    CAPTURE(channels, rows, columns, flips);
+    const bool is_upside_down = flips % 2 == 1;
+    const bool is_mirrored = flips >= 2;
+    Values expected;
+    for (Index channel = 0; channel < channels; ++channel) {
+      for (Index row = 0; row < columns; ++row) {
+        expected.insert(expected.end(), 3, 7);
+        for (Index column = 0; column < rows; ++column) {
+          const Index pixel =
+              (is_mirrored ? rows - 1 - column : column) * columns + (is_upside_down ? columns - 1 - row : row);
+          expected.push_back(values[pixel * channels + channel]);
+        }
+      }
+    }
+    const auto upright = is_upside_down ? flip(transposed, 0) : transposed;
+    CHECK(close(to_values(to_nchw(pad(is_mirrored ? flip(upright, 1) : upright, 1, 3, 0, 7))), expected));
+  }
+}
+
 struct Reduced {
   Shape shape;
   Axes axes;

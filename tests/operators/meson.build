@@ -9,6 +9,7 @@ operator_tests = files(
   'extreme_values.cpp',
   'filters.cpp',
   'float_mode.cpp',
+  'grid_warps.cpp',
   'hard_inputs.cpp',
   'histograms.cpp',
   'image_reference.cpp',
@@ -45,8 +46,9 @@ operators = executable(
   dependencies: test_support_dep,
   override_options: get_option('unity') == 'on' ? [] : in_halves,
 )
-test('operators', operators, suite: 'operators')
+test('operators', operators, suite: ['operators'] + (have_opencl ? ['slow'] : []))
 if have_opencl
+  test('operators-cpu', operators, env: {'SINTER_DEVICE': 'cpu'}, suite: 'operators')
   # Under oclgrind these get the plans and the schedules of a GPU.
   test('reuse', operators, args: '[reuse]', env: {'SINTER_DEVICE': 'opencl'}, suite: ['operators', 'oclgrind'])
 endif

@@ -13,21 +13,9 @@ class ColumnPicker {
   /// Whether that can be done for `source`, and saves time, if at most `picked` of `span` columns along `axis` are
   /// read.
   static bool suits(const ir::Kernel& kernel, int source, int axis, Index picked, Index span) {
-    if (!kernel.values[source].is<ir::Map>()) return false;
-    bool picks_anyway = false;
-    List<bool> is_read(kernel.values.size());
-    is_read[source] = true;
-    for (int number = source; number >= 0; --number) {
-      const ir::Value& value = kernel.values[number];
-      if (!is_read[number] || !contains(value.axes, axis)) continue;
-      if (value.is<ir::Map>()) {
-        for (const int input : value.inputs) is_read[input] = true;
-      } else if (picked_load(kernel, value) == nullptr || size_of(value.type) > widest_picked_element) {
-        return false;
-      }
-      picks_anyway = picks_anyway || value.is<ir::Resample>();
-    }
-    return picks_anyway || 3 * picked <= 2 * span;
+    const List<const ir::Value*> values = picked_values(kernel, source, axis);
+    const bool picks_anyway = std::ranges::any_of(values, [](auto* value) { return value->source_axes() != nullptr; });
+    return !values.empty() && (picks_anyway || 3 * picked <= 2 * span);
   }
 
   /// `make` makes a `PickedStep`.
@@ -35,7 +23,7 @@ class ColumnPicker {
       : columns_(scratch.array<std::int32_t>(whole_packs(picked))),
         columns_end_(columns_ + whole_packs(picked)),
         ranks_(scratch.array<std::int32_t>(span)),
-        picks{.axis = axis, .columns = columns_, .changes = 0, .make = make} {}
+        picks{.axis = axis, .columns = columns_, .changes = 0, .make = make, .row_axis = axis - 1} {}
 
   /// Picks the columns that `range` reads, of the `span` from its origin on, and has it find them there. Gives their
   /// number, rounded up to a whole pack, which spares the maps a ragged end. The last column fills all spare places.

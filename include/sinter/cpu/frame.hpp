@@ -29,6 +29,9 @@ struct ColumnPicks {
   Index changes;
   /// Makes the step of a value that varies along the axis and is not a map.
   Step& (*make)(Frame& frame, const ir::Value& value);
+  /// The frame moves from row to row along this axis. The row that is `rows_ahead` on is prefetched, unless that is 0.
+  int row_axis;
+  Index rows_ahead = 0;
 };
 
 /// Each thread has one for the kernel's domain. A gather has further ones, at the places where it reads its inputs.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sinter/cpu/filter_step.hpp>
+#include <sinter/cpu/grid_warp_step.hpp>
 #include <sinter/cpu/integer_sum_step.hpp>
 #include <sinter/cpu/loops/channels.hpp>
 #include <sinter/cpu/loops/reductions.hpp>
@@ -97,7 +98,10 @@ struct CodeFor<ir::Warp, Narrowest, Real> {
     const bool is_real = frame.kernel.values[value.inputs[0]].type == type_of<Real>;
     const auto loops = is_real ? SINTER_BY_TARGET(interpolating_loops<Real, Real>)
                                : SINTER_BY_TARGET(interpolating_loops<Narrowest, Real>);
-    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, loops(value.find<ir::Warp>()->taps));
+    const int taps = value.find<ir::Warp>()->taps;
+    if (const auto grid = is_real ? cpu::WarpGrid::of(frame, value) : std::nullopt)
+      return frame.scratch.make<cpu::GridWarpStep<Real>>(frame, value, *grid, loops(taps));
+    return frame.scratch.make<cpu::WarpStep<Real>>(frame, value, loops(taps));
   }
   static constexpr cpu::StepCode code{{}, make};
 };

@@ -2,20 +2,11 @@
 // only some columns, or of a nearest resample of a load, as the chroma of a camera's frame is.
 #pragma once
 
+#include <sinter/cpu/pickable.hpp>
 #include <sinter/cpu/row_filters.hpp>
 #include <sinter/cpu/step.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
-
-/// Picking wider elements takes longer than most maps do.
-inline constexpr Index widest_picked_element = 2;
-
-/// The load that `value` is, or that it copies pixels of. Null if there is none.
-inline const ir::Value* picked_load(const ir::Kernel& kernel, const ir::Value& value) {
-  const auto* const resample = value.find<ir::Resample>();
-  const ir::Value& source = resample != nullptr && !resample->taps[0].weighted ? kernel.values[value.inputs[0]] : value;
-  return source.is<ir::Load>() ? &source : nullptr;
-}
 
 /// An element's address is a sum of one offset for each dim. The dims from that of the columns inwards make a run,
 /// which is picked at once. A template only so that it is compiled where it is used.
@@ -38,9 +29,11 @@ class PickedStep final : public Step {
       const ir::Position& position = source->positions[k];
       const int dim = frame.geometry.dim_of(position.axis);
       const bool is_in_run = dim >= run_dim_ && dim != no_dim;
+      const ir::Taps& taps = frame.context.attachments.table(value.find<ir::Resample>()->taps[k]);
       (is_in_run ? in_run_ : across_runs_)
           .add({.position = position,
-                .indices = frame.context.attachments.table(value.find<ir::Resample>()->taps[k]).indices.data(),
+                .indices = taps.indices.data(),
+                .outputs = taps.outputs,
                 .dim = dim,
                 .step = position.axis < 0 ? 0 : position.step * frame.geometry.steps[position.axis],
                 .stride = at_.strides[source->first + k] * element_size});
@@ -57,8 +50,9 @@ class PickedStep final : public Step {
     if (runs_ == 1) {
       // A row of chroma serves two rows of the image.
       const std::pair present{first + across_runs_.offset_of({}), frame.start[run_axis]};
-      if (std::exchange(picked_, present) != present) picker_(tile.data, present.first);
-      return;
+      if (std::exchange(picked_, present) == present) return;
+      if (prefetches && is_picked_ && frame.picks->rows_ahead != 0) picker_.fetch(present.first, bytes_to_row_ahead());
+      return picker_(tile.data, present.first);
     }
     picked_ = {};
     for_each_place({count_[0], run_dim_ == 2 ? count_[1] : 1, 1}, [&](const PerDim& run) {
@@ -77,6 +71,7 @@ class PickedStep final : public Step {
 
     ir::Position position;
     const std::int32_t* indices;
+    Index outputs;
     int dim;
     /// In outputs, from one place in the dim to the next; and in bytes, from one source to the next.
     Index step;
@@ -100,6 +95,18 @@ class PickedStep final : public Step {
     Table all[2]{};
     Index count = 0;
   };
+
+  [[nodiscard]] Index bytes_to_row_ahead() {
+    const ColumnPicks& picks = *frame.picks;
+    Index bytes =
+        contains(moving_axes_, picks.row_axis) ? picks.rows_ahead * at_.strides[picks.row_axis] * element_size : 0;
+    for (const Table& table : across_runs_) {
+      if (table.position.axis != picks.row_axis) continue;
+      const Index ahead = std::clamp<Index>(table.start + picks.rows_ahead * table.position.step, 0, table.outputs - 1);
+      bytes += (table.indices[ahead] - table.indices[table.start]) * table.stride;
+    }
+    return bytes;
+  }
 
   /// Says whether a run has changed.
   [[gnu::noinline]] bool measure() {

@@ -38,11 +38,15 @@ class RowResampler : public RowStep {
     return {&taps(axis), outputs.first, outputs.step, outputs.count};
   }
 
-  /// Of a source in memory: from the rows of the first of `outputs` to those of the second, if there is one.
-  [[nodiscard]] Index bytes_to_next_rows(const OutputRange& outputs) const {
+  /// From the source rows of the first of `outputs` to those of the second, if there is one.
+  [[nodiscard]] static Index rows_to_next(const OutputRange& outputs) {
     const Index next = outputs.first + outputs.step;
-    return next < 0 || next >= outputs.taps->outputs ? 0
-                                                     : (outputs.source(1, 0) - outputs.source(0, 0)) * memory_pitch_;
+    return next < 0 || next >= outputs.taps->outputs ? 0 : outputs.source(1, 0) - outputs.source(0, 0);
+  }
+
+  /// If columns are picked, has those of the second of `outputs` prefetched while the first is computed.
+  void fetch_picks(const OutputRange& outputs) {
+    if (prefetches && column_picker_ != nullptr) column_picker_->picks.rows_ahead = rows_to_next(outputs);
   }
 
   /// The place of a source row among those held.
@@ -180,7 +184,8 @@ class InterpolateStep final : public RowResampler {
     const bool lie_in_memory = mixes_first_ && in_memory_;
     const Row top = lie_in_memory ? source_row(0, nullptr, 0) : Row{};
     for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
-      if (prefetches && fetches_) ahead_ = bytes_to_next_rows(rows);
+      if (prefetches && fetches_) ahead_ = rows_to_next(rows) * memory_pitch_;
+      fetch_picks(rows);
       const Index upper = sources[rows.first];
       const Index lower = sources[second_tap + rows.first];
       Row a = top;
@@ -248,7 +253,8 @@ class InterpolateStep final : public RowResampler {
     OutputRange rows = range_of(0, outputs);
     if (rows.taps->count == 2) return compute_pairs(to, pitch, rows);
     for (; rows.count > 0; --rows.count, rows.first += rows.step, to += pitch) {
-      if (fetches_) ahead_ = bytes_to_next_rows(rows);
+      if (fetches_) ahead_ = rows_to_next(rows) * memory_pitch_;
+      fetch_picks(rows);
       compute_row(reinterpret_cast<Real*>(to), rows);
     }
   }

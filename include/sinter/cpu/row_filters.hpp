@@ -61,6 +61,10 @@ class RowFilter {
   void set_outputs(const OutputRange& range) {
     const int taps = table_.taps;
     table_.outputs = range.count;
+    if (only_copies(range)) {
+      loop_ = copy_row;
+      return;
+    }
     const Index scale = table_.channels == 1 ? 1 : table_.channels * Index{sizeof(Real)};
     for (int tap = 0; tap < taps; ++tap) {
       for (Index first = 0; first < padded(range.count); first += block_) {
@@ -80,6 +84,17 @@ class RowFilter {
   void operator()(Real* out, const Real* row) const { loop_(table_, out, row); }
 
  private:
+  /// Whether each output is the source at its own place, as when a row has only the columns that exact taps read.
+  [[nodiscard]] bool only_copies(const OutputRange& range) const {
+    Index output = 0;
+    while (table_.taps == 1 && output < range.count && range.place(output, 0) == output) ++output;
+    return output == range.count;
+  }
+
+  static void copy_row(const FilterTable<Real>& table, Real* out, const Real* row) {
+    __builtin_memcpy(out, row, table.outputs * table.channels * sizeof(Real));
+  }
+
   /// Where there are blocks, they are whole and fill whole packs.
   [[nodiscard]] Index padded(Index outputs) const {
     return block_ > 1 ? ceil_div(whole_packs(outputs), block_) * block_ : outputs;
@@ -130,11 +145,20 @@ class RowPicker {
 
   void set_count(Index outputs) {
     outputs_ = outputs;
+    const auto [lowest, highest] = std::ranges::minmax(std::span(places_, outputs));
+    lowest_ = lowest;
+    highest_ = highest;
     windows_end_ = may_shuffle() ? find_windows() : nullptr;
   }
 
   void operator()(std::byte* out, const std::byte* row) const {
     windows_end_ != nullptr ? shuffle_(out, row, windows_, windows_end_) : pick_one_by_one(out, row);
+  }
+
+  /// Prefetches the pixels of the row that is `ahead` bytes from `row`, unless most of its cache lines have none.
+  void fetch(const std::byte* row, Index ahead) const {
+    if (highest_ - lowest_ > outputs_ * cache_line / 2) return;
+    for (Index place = lowest_; place < highest_ + cache_line; place += cache_line) prefetch(row, ahead + place);
   }
 
  private:
@@ -163,8 +187,8 @@ class RowPicker {
     constexpr Index size = PickedWindow::bytes;
     const Index pixel = pixel_;
     const Index* const places = places_;
-    const auto [lowest, highest] = std::ranges::minmax(std::span(places, outputs_));
-    if (highest + pixel - lowest < size) return nullptr;
+    const Index highest = highest_;
+    if (highest + pixel - lowest_ < size) return nullptr;
     const Index most_pixels = size / pixel;
     PickedWindow* window = windows_;
     for (Index first = 0, end = 0; first < outputs_; first = end, ++window) {
@@ -189,6 +213,9 @@ class RowPicker {
   Index pixel_;
   Index outputs_ = 0;
   Index* places_;
+  /// Of those.
+  Index lowest_ = 0;
+  Index highest_ = 0;
   PickedWindow* windows_;
   /// Null if pixels are moved one by one.
   PickedWindow* windows_end_ = nullptr;

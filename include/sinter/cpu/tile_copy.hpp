@@ -56,8 +56,9 @@ SINTER_ENTRY TileCopy plan_copy(const Extents& extents, const PerDim& to, bool p
   copy.to = {to[leaders[2]], to[leaders[1]], to[leaders[0]], prefetches_to};
   copy.from = {source[leaders[2]], source[leaders[1]], source[leaders[0]],
                from.frame.geometry.from_memory && !from.in_scratch};
-  copy.plane =
-      roles == 0 ? copy_rows : choose_copy_loop(copy, columns, whole_columns, plan.merged(extents.capacity)[1]);
+  const Index rows = plan.merged(extents.capacity)[1];
+  copy.plane = roles == 0 ? copy_rows : choose_copy_loop(copy, columns, whole_columns, rows);
+  copy.volume = choose_volume_loop(copy, rows);
   return plan;
 }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include <sinter/cpu/loops/elements.hpp>
-#include <sinter/cpu/tile.hpp>
+#include <sinter/cpu/pickable.hpp>
 
 namespace sinter::inline SINTER_ABI::detail::cpu {
 
@@ -39,6 +39,8 @@ inline constexpr Index shared_part = 4096;
 inline constexpr Index longest_paired_row = 128;
 /// The least rows in a tile of an image, where it does not hold whole ones.
 inline constexpr Index image_block = 16;
+/// The least rows in a tile of a warp that computes its image a column at a time.
+inline constexpr Index turned_line = 128;
 /// The most planes of an image that a resample or a stencil carries along in each row.
 inline constexpr Index most_planes = 4;
 /// The elements in a band of short rows, which are computed together for a resample or a stencil.
@@ -112,7 +114,19 @@ class Tiling {
       transposed_ = closest;
     }
     reads_interleaved_image_ |= is_image && closest != last_ && distance(at.strides[closest]) == 1;
-    if (kernel_.extents[closest] <= tuning::most_planes) note_turned_pixels(at, type, closest);
+    // Pixels that stay whole are moved one by one, which gains less from tall tiles than a concat loses by them.
+    if (kernel_.extents[closest] <= tuning::most_planes)
+      note_turned_pixels(closest == last_ ? at : through_concats(at), type, closest);
+  }
+
+  /// `at`, moving along the axes that concats join as it does along their source axes.
+  [[nodiscard]] ir::Affine through_concats(ir::Affine at) const {
+    for (const ir::Value& value : kernel_.values) {
+      const ir::SourceAxes* const source = value.is<ir::Concat>() ? value.source_axes() : nullptr;
+      if (source != nullptr && source->positions[0].axis >= 0)
+        at.strides[source->positions[0].axis] += std::exchange(at.strides[source->first], 0);
+    }
+    return at;
   }
 
   /// In a transposed image of a few channels, a pixel shares its cache line with those of the next rows of the result.
@@ -280,6 +294,9 @@ class Tiling {
     const AxisSet pixels = axes_of(ir::Warp::first_position) | axes_of(ir::Warp::first_position + 1);
     need(need(pixels & ~axes_of(0), 2 * tuning::image_block), tuning::image_block);
     need(axes_of(0) & ~pixels, tuning::image_block);
+    // On a grid, an image that is turned is computed a column at a time, so those should be long.
+    const AxisSet down = axes_of(ir::Warp::first_position) & ~axes_of(ir::Warp::first_position + 1);
+    if (down != 0 && picked_axis_of_warp(kernel_, warp) == 0) need(down, tuning::turned_line);
   }
 
   void fill_dims() {

@@ -123,6 +123,19 @@ struct Copies {
     }
   }
 
+  /// The columns of a square whose rows are `pitch` apart.
+  template <class V, int Side>
+  static void load_transposed(V (&lines)[Side], const std::byte* first, Index pitch) {
+#pragma GCC unroll 16
+    for (int i = 0; i < Side; ++i) lines[i] = load_vector<V>(first + i * pitch);
+#pragma GCC unroll 4
+    for (int i = 0; i < Side; i += line_size) transpose_units<1, line_size>(lines + i);
+    if constexpr (Side > line_size) {
+#pragma GCC unroll 4
+      for (int i = 0; i < line_size; ++i) transpose_units<line_size, Side>(lines + i);
+    }
+  }
+
   /// The source is contiguous from one row to the next, and the destination along each row. Squares have `V` as a side.
   template <class V>
   [[gnu::flatten, gnu::noinline]] static void transpose(const Copy& copy, std::byte* to, const std::byte* from,
@@ -148,14 +161,7 @@ struct Copies {
           for (int i = 0; i < side; ++i) prefetch(destination, i * to_pitch + to_ahead);
         }
         V lines[side];
-#pragma GCC unroll 16
-        for (int i = 0; i < side; ++i) lines[i] = load_vector<V>(source + i * from_pitch);
-#pragma GCC unroll 4
-        for (int i = 0; i < side; i += line_size) transpose_units<1, line_size>(lines + i);
-        if constexpr (side > line_size) {
-#pragma GCC unroll 4
-          for (int i = 0; i < line_size; ++i) transpose_units<line_size, side>(lines + i);
-        }
+        load_transposed(lines, source, from_pitch);
 #pragma GCC unroll 16
         for (int i = 0; i < side; ++i) store_vector(destination + i * to_pitch, lines[i]);
       });
@@ -306,6 +312,46 @@ struct Copies {
       pixels(gather, dense, from + done * copy.from.column, count, rows);
       split_loop(split, to + done * size, dense, rows, count);
     }
+  }
+
+  static constexpr Index longest_turned_run = 64;
+
+  /// Splits a turned image into its channels: each row is a channel, and each plane a pixel of a row of the source,
+  /// forwards or backwards. Those rows are transposed as plain runs of elements, and each line goes where it belongs.
+  template <class V = Widest>
+  [[gnu::flatten]] static bool turn_pixels(const Copy& copy, std::byte* to, const std::byte* from,
+                                           const Copy::Counts& counts) {
+    constexpr int side = lane_count<V>;
+    const Index columns = counts[0];
+    const Index channels = counts[1];
+    const Index pixels = counts[2];
+    if (std::min(columns, pixels) < side || channels * size != distance(copy.from.plane)) return false;
+    const bool is_backwards = copy.from.plane < 0;
+    const Index pitch = copy.from.column;
+    const bool fetches = prefetches && copy.from.fetched;
+    const Index run = std::min(pixels, longest_turned_run);
+    std::byte* destinations[longest_turned_run * 4];
+    overlapping_blocks(pixels, run, [&](Index first) {
+      for (Index pixel = 0, n = 0; pixel < run; ++pixel) {
+        for (Index channel = 0; channel < channels; ++channel)
+          destinations[n++] =
+              to + (first + (is_backwards ? run - 1 - pixel : pixel)) * copy.to.plane + channel * copy.to.row;
+      }
+      const std::byte* const lowest = from + (first + (is_backwards ? run - 1 : 0)) * copy.from.plane;
+      overlapping_blocks(columns, side, [&](Index column) {
+        overlapping_blocks(run * channels, side, [&](Index element) {
+          const std::byte* const source = lowest + column * pitch + element * size;
+          if (fetches && element * size % cache_line == 0) {
+            for (int i = 0; i < side; ++i) prefetch(source, (side + i) * pitch);
+          }
+          V lines[side];
+          load_transposed(lines, source, pitch);
+#pragma GCC unroll 16
+          for (int i = 0; i < side; ++i) store_vector(destinations[element + i] + column * size, lines[i]);
+        });
+      });
+    });
+    return true;
   }
 
   static Copy::Plane choose(const Copy& copy, Index columns, Index rows, bool whole) {

@@ -221,13 +221,50 @@ void interpolate_pixels(const WarpedRun& run, const Pixels& image, const TapRows
   }
 }
 
+/// Interpolates a run whose taps lie side by side. `across` starts at the taps that all its outputs share.
+template <int Count, class Real>
+[[gnu::flatten]] void mix_lines(const WarpedRun& run, const TapLines<Real>& tap_lines, const TapRows<Real>& along_taps,
+                                const TapRows<Real>& across) {
+  using V = Vector<Real>;
+  // Copies, which the compiler can keep in registers since no store may change them.
+  const WarpedRun to = run;
+  const TapLines<Real> lines = tap_lines;
+  const TapRows<Real> along = along_taps;
+  V line_weights[Count];
+  for (int line = 0; line < Count; ++line) line_weights[line] = filled<V>(across.weights[line * across.pitch]);
+  const Pack<Real> line_outside = pack_of(across.weights[Count * across.pitch]);
+
+  for (Index done = 0; done < to.count; done += lane_count<V>) {
+    V weights[Count * Count];
+#pragma GCC unroll 16
+    for (int tap = 0; tap < Count * Count; ++tap)
+      weights[tap] = times(line_weights[tap / Count], load_vector<V>(along.weights + tap % Count * along.pitch + done));
+    V border{};
+    if (to.is_near_edge) {
+      const V outside =
+          ir::weight_of_border(line_outside, load_pack(along.weights + Count * along.pitch + done)).parts[0];
+      border = outside == 0 ? outside : outside * load_vector<Real>(to.border_value);
+    }
+    for (Index channel = 0; channel < lines.channels; ++channel) {
+      V sum = border;
+#pragma GCC unroll 16
+      for (int tap = 0; tap < Count * Count; ++tap) {
+        const V samples =
+            load_vector<V>(lines.of_tap[tap / Count] + channel * lines.channel + tap % Count * along.pitch + done);
+        sum = times_plus(weights[tap] == 0 ? weights[tap] : samples, weights[tap], sum);
+      }
+      store_vector(to.data + channel * to.channel + done * Index{sizeof(Real)}, sum);
+    }
+  }
+}
+
 template <class In, class Real>
 WarpLoops<Real> interpolating_loops(int taps) {
   if (taps == 2)
     return {find_warp_taps<2, Real>, bounds_of<Real>, PlaneInterpolator<2, In, Real>::read,
-            interpolate_pixels<2, In, Real>};
+            interpolate_pixels<2, In, Real>, mix_lines<2, Real>};
   return {find_warp_taps<4, Real>, bounds_of<Real>, PlaneInterpolator<4, In, Real>::read,
-          interpolate_pixels<4, In, Real>};
+          interpolate_pixels<4, In, Real>, mix_lines<4, Real>};
 }
 
 /// Copies the only tap of each output, which has `Size` bytes a channel. It suits both layouts.

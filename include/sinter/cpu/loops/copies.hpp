@@ -45,4 +45,11 @@ SINTER_ENTRY Copy::Plane choose_copy_loop(const Copy& copy, Index columns, bool 
   return SINTER_BY_TARGET(choose_loop_by_size)(copy, columns, rows, whole);
 }
 
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+SINTER_ENTRY Copy::Volume choose_volume_loop(const Copy& copy, Index rows) {
+  const bool turns_pixels = copy.size == 4 && rows > 1 && rows <= 4 && copy.to.column == copy.size &&
+                            copy.from.row == copy.size && distance(copy.from.plane) == rows * copy.size;
+  return turns_pixels ? SINTER_BY_TARGET(Copies<std::uint32_t>::turn_pixels<>).chosen() : nullptr;
+}
+
 }  // namespace sinter::inline SINTER_ABI::detail::cpu

@@ -49,6 +49,19 @@ struct WarpedRun {
   bool fetches;
 };
 
+/// Along one axis, with bicubic interpolation.
+inline constexpr int most_warp_taps = 4;
+
+/// The lines that a run of outputs reads, as cpu/grid_warp_step.hpp has them.
+template <class Real>
+struct TapLines {
+  /// A channel of a line is laid out as the weights of the taps along it are.
+  std::array<const Real*, most_warp_taps> of_tap{};
+  /// In elements.
+  Index channel;
+  Index channels;
+};
+
 /// The loops for one number of taps and one type of image.
 template <class Real>
 struct WarpLoops {
@@ -59,12 +72,16 @@ struct WarpLoops {
                                              Index row_pitch, Index count);
   using Read = void (*)(const WarpedRun& run, const Pixels& image, const TapRows<Real>& rows,
                         const TapRows<Real>& columns);
+  using MixLines = void (*)(const WarpedRun& run, const TapLines<Real>& lines, const TapRows<Real>& along,
+                            const TapRows<Real>& across);
 
   Find find;
   Bounds bounds;
   /// An output in each lane; and the channels of one pixel in the lanes, which needs them side by side.
   Read read_planes;
   Read read_pixels;
+  /// Null if there is only one tap.
+  MixLines mix_lines = nullptr;
 };
 
 }  // namespace sinter::inline SINTER_ABI::detail::cpu
