@@ -1,7 +1,7 @@
 #pragma once
 
 #define SINTER_VERSION_MAJOR 0
-#define SINTER_VERSION_MINOR 1
+#define SINTER_VERSION_MINOR 2
 #define SINTER_VERSION_PATCH 0
 
 /// The version as one number for `#if`: 1.2.3 is 10203.

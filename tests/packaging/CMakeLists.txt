@@ -10,6 +10,7 @@ if(SINTER_SOURCE)
   FetchContent_Declare(sinter ${SINTER_SOURCE})
   FetchContent_MakeAvailable(sinter)
 else()
+  # A request for an earlier release finds this one.
   find_package(sinter 0.1 REQUIRED COMPONENTS linalg)
   target_compile_definitions(checks PRIVATE WITH_LINALG)
   target_link_libraries(checks PUBLIC sinter::linalg)
