@@ -1,7 +1,7 @@
 project(
   'sinter',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false', 'pkgconfig.relocatable=true'],
@@ -55,6 +55,9 @@ if march == 'auto'
   march = builds_for_this_x86 and not meson.is_subproject() ? 'native' : ''
 endif
 march_args = march == '' ? [] : ['-march=' + march]
+if march == 'native' and not meson.is_subproject()
+  march_args += '-DSINTER_DETAIL_RUNS_WHERE_BUILT'
+endif
 add_project_arguments(march_args, language: 'cpp')
 
 sinter_dep = declare_dependency(

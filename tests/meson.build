@@ -13,7 +13,10 @@ if have_opencl or have_gles
   test_env.set('MALLOC_PERTURB_', '0')
   test_env.set('GLIBC_TUNABLES', 'glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864')
 endif
-add_test_setup('default', env: test_env, timeout_multiplier: 120, is_default: true)
+# The suite `slow` has the tests in which a driver on the CPU compiles kernels by the hundred. It runs when it is named,
+# when another of their suites is, or with `--setup everything`.
+add_test_setup('default', env: test_env, timeout_multiplier: 120, exclude_suites: 'slow', is_default: true)
+add_test_setup('everything', env: test_env, timeout_multiplier: 120)
 
 # A sanitizer watches the host's code only, and makes generating kernels many times slower.
 is_sanitized = get_option('b_sanitize') != 'none'

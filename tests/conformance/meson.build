@@ -49,6 +49,6 @@ if have_opencl
     conformance,
     args: selection_folder,
     env: {'SINTER_DEVICE': 'opencl'},
-    suite: ['conformance', 'oclgrind'],
+    suite: ['conformance', 'oclgrind', 'slow'],
   )
 endif

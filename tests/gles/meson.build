@@ -24,7 +24,7 @@ if is_variable('test_tuner')
   test('tuner-gles', test_tuner, env: on_gles, suite: 'gles')
 endif
 if is_variable('test_linalg')
-  test('linalg-gles', test_linalg, env: on_gles, suite: 'gles')
+  test('linalg-gles', test_linalg, env: on_gles, suite: ['gles', 'slow'])
 endif
 if is_variable('operators')
   # All of them take llvmpipe seven minutes: run `operators` with SINTER_DEVICE=gles for that.
@@ -45,7 +45,7 @@ if not is_sanitized
       args: run[1],
       env: on_gles + {'LD_PRELOAD': minimum_driver.full_path()},
       depends: minimum_driver,
-      suite: 'gles',
+      suite: name == 'limits' ? 'gles' : ['gles', 'slow'],
     )
   endforeach
 endif

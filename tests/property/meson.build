@@ -53,6 +53,6 @@ if have_opencl
     property,
     args: ['--cover', '3', '--cases', '20000', '--elements', '16384'],
     env: {'SINTER_DEVICE': 'opencl'},
-    suite: ['property', 'oclgrind'],
+    suite: ['property', 'oclgrind', 'slow'],
   )
 endif

@@ -112,6 +112,6 @@ if have_gles
     args: '[plan],[pool],[trace],[exit]~[threads]',
     env: {'SINTER_DEVICE': 'gles'},
     depends: runtime_programs,
-    suite: 'gles',
+    suite: ['gles', 'slow'],
   )
 endif

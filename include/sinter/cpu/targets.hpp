@@ -43,6 +43,14 @@
 #define SINTER_LOWEST_LEVEL 0
 #endif
 
+// Sinter's own tests, examples and benchmarks run where they are built, so on AVX2 they spare the time of compiling
+// more.
+#if SINTER_LOWEST_LEVEL == 2 && defined(SINTER_DETAIL_RUNS_WHERE_BUILT)
+#define SINTER_COMPILES_AVX512 0
+#else
+#define SINTER_COMPILES_AVX512 SINTER_X86
+#endif
+
 // What a file of simd/ may ask about the target that it is being compiled for. Each has all that those before it have.
 #define SINTER_SSE4 (SINTER_X86 && SINTER_TARGET_LEVEL >= 1)
 #define SINTER_AVX2 (SINTER_X86 && SINTER_TARGET_LEVEL >= 2)
@@ -64,6 +72,9 @@
 #if SINTER_LOWEST_LEVEL == 3
 #define SINTER_BY_TARGET(...) \
   cpu::by_target(cpu::avx512::__VA_ARGS__, cpu::avx512::__VA_ARGS__, cpu::avx512::__VA_ARGS__, cpu::avx512::__VA_ARGS__)
+#elif SINTER_LOWEST_LEVEL == 2 && !SINTER_COMPILES_AVX512
+#define SINTER_BY_TARGET(...) \
+  cpu::by_target(cpu::avx2::__VA_ARGS__, cpu::avx2::__VA_ARGS__, cpu::avx2::__VA_ARGS__, cpu::avx2::__VA_ARGS__)
 #elif SINTER_LOWEST_LEVEL == 2
 #define SINTER_BY_TARGET(...) \
   cpu::by_target(cpu::avx2::__VA_ARGS__, cpu::avx2::__VA_ARGS__, cpu::avx2::__VA_ARGS__, cpu::avx512::__VA_ARGS__)
