@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from comparisons import camera, imagenet, lessons, photo_files, segmentation, sentence_search
+from comparisons import camera, detection, imagenet, lessons, photo_files, segmentation, sentence_search, two_stage
 from comparisons.runner import ExampleFailed, Runner
+from detr.network import MODEL as DETECTOR
 from sentences.export import MODEL
 
 COMPARISONS = {
@@ -17,6 +18,8 @@ COMPARISONS = {
     "imagenet": imagenet.compare,
     "segmentation": segmentation.compare,
     "sentences": sentence_search.compare,
+    "detection": detection.compare,
+    "two_stage": two_stage.compare,
 }
 
 
@@ -33,7 +36,8 @@ def main() -> int:
     parser.add_argument("--devices", nargs="+", default=["cpu", "opencl"], help="values of SINTER_DEVICE")
     parser.add_argument("--only", nargs="+", choices=COMPARISONS, default=list(COMPARISONS))
     parser.add_argument("--photos", nargs="+", type=Path, help="JPEG or PNG files, instead of scikit-image's")
-    parser.add_argument("--model", default=MODEL, help="a local copy of the model, instead of Hugging Face's")
+    parser.add_argument("--model", default=MODEL, help="a local copy of the sentence model, instead of Hugging Face's")
+    parser.add_argument("--detector", default=DETECTOR, help="the same for DETR")
     arguments = parser.parse_args()
 
     photos = [photo.resolve() for photo in arguments.photos or shipped_photos()]
@@ -45,7 +49,7 @@ def main() -> int:
         programs /= "examples"
 
     with tempfile.TemporaryDirectory() as folder:
-        runner = Runner(programs, Path(folder), arguments.devices, photos, arguments.model)
+        runner = Runner(programs, Path(folder), arguments.devices, photos, arguments.model, arguments.detector)
         for name in arguments.only:
             print(f"\n== {name}", flush=True)
             try:

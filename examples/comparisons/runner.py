@@ -25,10 +25,11 @@ class Runner:
     devices: list[str]
     photos: list[Path]
     model: str
+    detector: str
     passes: int = 0
     failures: int = 0
 
-    def run(self, program: str, device: str, *arguments: Path) -> str:
+    def run(self, program: str, device: str, *arguments: str | Path) -> str:
         """Gives what the program printed."""
         try:
             result = subprocess.run(
@@ -60,7 +61,7 @@ class Runner:
         if actual.shape != expected.shape:
             self.check(f"{what}: shape {actual.shape}, but {expected.shape} was expected", passed=False)
             return
-        difference = float(np.abs(actual.astype(np.float64) - expected).max())
+        difference = float(np.abs(actual.astype(np.float64) - expected).max(initial=0))
         self.check(f"{what}: largest difference {difference:.3g}, limit {limit:g}", difference <= limit)
 
 
