@@ -48,6 +48,21 @@ TEST_CASE("boxes are cut from a camera's frame that is turned any way", "[warp][
   }
 }
 
+TEST_CASE("a turned image may be narrower than the taps that read it", "[warp]") {
+  const Device device = Device::cpu();
+  const Index rows = GENERATE(1, 2, 3, 4);
+  const Index turns = GENERATE(1, 3);
+  CAPTURE(rows, turns);
+  const Array pixels = random_pixels<std::uint8_t>({1, rows, 79}, 1);
+  const Array boxes{{1, 4}, {0, 3, 3, 70}};
+  const auto image = rot90(sqrt(cast<float>(upload<std::uint8_t>(pixels, device))), Layout::nchw, turns);
+  const RemapOptions sampling{.interpolation = Interpolation::bicubic, .border = Border::replicate};
+  const Array roots = turned_image(each(pixels, [](double v) { return std::sqrt(v); }), turns);
+  CHECK(matches(crop_and_resize(image, Layout::nchw, upload(boxes, device),
+                                {.height = 12, .width = 9, .interpolation = sampling.interpolation}),
+                remapped(roots, maps_of_boxes(boxes, 12, 9), sampling), {.absolute = 1e-3}));
+}
+
 TEST_CASE("a plan of boxes sees each new frame of a batch", "[warp][plan]") {
   const Device device = Device::cpu();
   const Tensor<std::uint8_t> frames = uninitialized<std::uint8_t>({2, 1, 20, 30}, device);

@@ -245,7 +245,8 @@ struct Copies {
   /// The same for two to four runs that go backwards, as the planes of a mirrored image do.
   static void interleave_backwards(const Copy& copy, std::byte* to, const std::byte* from, Index rows, Index columns) {
     constexpr Index batch = 256;
-    if (columns < 2 || columns > 4) return elements(copy, to, from, rows, columns);
+    // A tile that is not full has gaps between its rows.
+    if (columns < 2 || columns * size != copy.to.row) return elements(copy, to, from, rows, columns);
     std::byte runs[batch * 4 * size];
     const Copy::Side forwards{.row = batch * size, .column = size};
     const Copy::Plane join = columns == 2 ? &interleave<2> : columns == 3 ? &interleave<3> : &interleave<4>;
