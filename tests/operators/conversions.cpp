@@ -174,6 +174,15 @@ TEMPLATE_TEST_CASE("16-bit floats compute in float and round once, on the store 
   }
 }
 
+TEST_CASE("a cast to float16 rounds even if only a reduction reads it", "[cast][float16]") {
+  const Device device = each_device();
+  CAPTURE(device);
+  const Array a = random_array({3, 3, 4, 3}, 1, 1, 2);
+  const auto halves = cast<float16>(transpose(upload(a, device)));
+  const Array rounded = each(permuted(a, {0, 1, 3, 2}), nearest_float16);
+  CHECK(matches(sum(cast<float>(halves), {0, 2}), reduced(rounded, {0, 2}, false, sum_of)));
+}
+
 TEMPLATE_TEST_CASE("16-bit floats convert on the host as on a device", "[float16]", float16, bfloat16) {
   Array input = conversion_inputs_of(target_of<float>());
   input.values.insert(input.values.end(), {0x1p-24, 0x1p-25, 0x1.8p-24, 0x1.002p-25, 0x1.ffcp-15, 0x1.fffffep127});

@@ -245,7 +245,8 @@ void main() {
       case Intrinsic::quick_multiply_add:
         if (language_.keeps_float_order) return kept(call("fma"));
         return kept(infix(infix(unforeseen(0), "*", unforeseen(1), product), "+", unforeseen(2), sum));
-      case Intrinsic::to_half: return {join({"packHalf2x16(vec2(", text_of(0), ", 0.0))"})};
+      // NVIDIA's compiler would drop a rounding to half whose result is widened again.
+      case Intrinsic::to_half: return {join({"(packHalf2x16(vec2(", text_of(0), ", 0.0)) ^ opaque_zero)"})};
       case Intrinsic::from_half: return {join({"unpackHalf2x16(", text_of(0), ").x"})};
     }
     not_legalized();
