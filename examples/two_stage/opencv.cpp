@@ -58,7 +58,6 @@ void OpenCvPipeline::second_stage() {
 
 void OpenCvPipeline::find_candidates() {
   const cv::Mat class_scores = output_.rowRange(box_fields, output_.rows);
-  // Several times as fast as cv::reduce.
   class_scores.row(0).copyTo(best_scores_);
   for (int label = 1; label < class_count; ++label) cv::max(best_scores_, class_scores.row(label), best_scores_);
 
