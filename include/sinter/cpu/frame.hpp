@@ -64,6 +64,12 @@ class Frame {
     ++resizes;
   }
 
+  /// Call it when the columns of `picks` have changed.
+  void note_new_picks() {
+    moved |= axis_bit(picks->axis);
+    ++resizes;
+  }
+
   /// Moves, along `axes`, to the element of `outer`'s tile at `place`.
   [[gnu::noinline]] void follow(const Frame& outer, AxisSet axes, const PerDim& place) {
     for (; axes != 0; axes &= axes - 1) {

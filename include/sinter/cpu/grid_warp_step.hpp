@@ -59,7 +59,7 @@ class GridWarpStep final : public Step {
         picks_{.axis = along_.source_axis,
                .columns = places_,
                .changes = 0,
-               .make = make_picked_step,
+               .make = make_picked_step<Picker>,
                .row_axis = across_.source_axis} {
     std::fill_n(places_, line_length(), -1);
     PerDim strides{};
@@ -111,11 +111,8 @@ class GridWarpStep final : public Step {
     TapRows<Real> taps;
   };
 
-  static Step& make_picked_step(Frame& frame, const ir::Value& value) {
-    // The picker's type is made to depend on `Real` so that it is compiled only where this step is used.
-    using Picker = RowPicker<std::enable_if_t<sizeof(Real) != 0, std::uint8_t>>;
-    return frame.scratch.make<PickedStep<Picker>>(frame, value, pixel_dim);
-  }
+  /// Made to depend on `Real`, so that it is compiled only where this step is used.
+  using Picker = RowPicker<std::enable_if_t<sizeof(Real) != 0, std::uint8_t>>;
 
   Side side_for(const ir::Value& value, int k, int dim) {
     Step* positions = &frame.shared(value.inputs[ir::Warp::first_position + k]);
@@ -162,8 +159,7 @@ class GridWarpStep final : public Step {
     if (std::equal(places_, places_ + line_length(), taps.places)) return;
     std::copy_n(taps.places, line_length(), places_);
     ++picks_.changes;
-    ++image_frame_->resizes;
-    image_frame_->moved |= axis_bit(along_.source_axis);
+    image_frame_->note_new_picks();
   }
 
   /// The line of one of an output's `taps`. If it is not held, it takes the place of one that the output does not read.

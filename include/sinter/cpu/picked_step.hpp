@@ -151,6 +151,12 @@ class PickedStep final : public Step {
   std::pair<const std::byte*, Index> picked_{};
 };
 
+/// For `ColumnPicks::make`.
+template <class Picker>
+Step& make_picked_step(Frame& frame, const ir::Value& value) {
+  return frame.scratch.make<PickedStep<Picker>>(frame, value, frame.geometry.dim_of(frame.picks->axis));
+}
+
 /// Whether `value`, a nearest resample, is faster as a `PickedStep`. It is if the pixels of a row lie apart in memory,
 /// which spares a copy of the row; and if they are narrow and only an operand, which spares a frame.
 inline bool is_best_picked(const Frame& frame, const ir::Value& value, bool is_operand) {

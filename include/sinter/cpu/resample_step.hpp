@@ -26,11 +26,6 @@ class RowResampler : public RowStep {
     ring_size_ = std::min<Index>(most_rows, std::bit_ceil(static_cast<unsigned>(taps(0).count)));
   }
 
-  template <class Picker>
-  static Step& make_picked_step(Frame& frame, const ir::Value& value) {
-    return frame.scratch.make<PickedStep<Picker>>(frame, value, frame.geometry.dim_of(frame.picks->axis));
-  }
-
   /// The outputs along a row have changed. Source rows will have `span` pixels.
   virtual void set_row_outputs(const OutputRange& range, Index span) = 0;
 
@@ -89,8 +84,7 @@ class RowResampler : public RowStep {
     Columns read{low, high - low + 1};
     if (column_picker_ != nullptr) {
       read = {0, column_picker_->pick(columns, read.count)};
-      source_frame_->moved |= axis_bit(source_axis_ + 1);
-      ++source_frame_->resizes;
+      source_frame_->note_new_picks();
     }
     set_row_outputs(columns, read.count);
     return read;
